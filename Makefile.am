@@ -1,0 +1,47 @@
+# One non-recursive build. Each part lists its own files in a fragment.
+
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARNING_CFLAGS)
+
+providerdir = $(libdir)/weft/providers
+PROVIDER_LDFLAGS = -module -avoid-version -shared -Wl,--no-undefined
+
+pkginclude_HEADERS = include/weft/weft.h include/weft/provider.h
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+TESTS =
+bin_PROGRAMS =
+check_LTLIBRARIES =
+check_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+pkgconfig_DATA =
+provider_LTLIBRARIES =
+
+include core/core.am
+include providers/cpu-blas/cpu-blas.am
+include decoder/decoder.am
+include tools/tools.am
+
+if HAVE_CMOCKA
+AM_TESTS_ENVIRONMENT = \
+	export WEFT_SOURCE_DIR='$(abs_top_srcdir)'; \
+	export WEFT_BUILD_DIR='$(abs_top_builddir)'; \
+	export WEFT_PROVIDER_PATH='$(abs_top_builddir)/providers/.libs:$(abs_top_builddir)/tests/plugins/.libs'; \
+	unset WEFT_CONFIG;
+include tests/core/tests.am
+include tests/providers/tests.am
+include tests/decoder/tests.am
+else
+check-local:
+	@echo 'make check needs cmocka (package libcmocka-dev)' >&2; exit 1
+endif
+
+# Providers are opened with dlopen, and libtool's archives would only mislead.
+install-data-hook:
+	rm -f '$(DESTDIR)$(providerdir)'/*.la
+
+uninstall-hook:
+	rm -f '$(DESTDIR)$(providerdir)'/*.so

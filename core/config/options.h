@@ -1,0 +1,15 @@
+/* What the core reads of a weft_options beyond the public getters. */
+#ifndef CORE_CONFIG_OPTIONS_H
+#define CORE_CONFIG_OPTIONS_H
+
+#include <weft/provider.h>
+#include <weft/weft.h>
+
+/*
+ * Checks the keys and values that were given for a provider against those that it declares, and
+ * sets values[i] to the one in force for declared[i]. They live as long as `options`.
+ */
+weft_status options_for_provider(const weft_options *options, const char *provider,
+                                 const weft_option *declared, size_t count, const char **values);
+
+#endif

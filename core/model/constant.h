@@ -1,0 +1,34 @@
+/* A tensor whose elements are known when the model loads. */
+#ifndef CORE_MODEL_CONSTANT_H
+#define CORE_MODEL_CONSTANT_H
+
+#include "core/base/table.h"
+#include "core/base/tensor.h"
+
+/*
+ * The elements lie in a mapped file (`stored`), on the heap (`heap`), or both. Mapped bytes are
+ * little-endian and dense but may be unaligned, and go away with the model.
+ */
+typedef struct constant {
+    weft_tensor tensor; /* `data` is NULL until constant_load() */
+    const void *stored;
+    void *heap;
+    bool file_backed; /* `stored` is in a mapping of ours, whose pages may be dropped */
+    bool hashed;
+    digest hash;
+    struct constant *next; /* the model's list */
+} constant;
+
+/* Points `tensor.data` at aligned elements: `stored` itself if it is aligned, else a copy. */
+weft_status constant_load(constant *weights);
+
+/* Undoes constant_load() for a stored constant, and drops its mapped pages. It can load again. */
+void constant_unload(constant *weights);
+
+/* Frees the elements of a constant that nothing will read again. */
+void constant_discard(constant *weights);
+
+/* Of type, shape and elements. Computed once. */
+digest constant_digest(constant *weights);
+
+#endif

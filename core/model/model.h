@@ -1,0 +1,133 @@
+/* A model in memory: graphs in single-assignment form, with every name resolved. */
+#ifndef CORE_MODEL_MODEL_H
+#define CORE_MODEL_MODEL_H
+
+#include "core/base/memory.h"
+#include "core/model/constant.h"
+
+typedef struct graph graph;
+typedef struct model model;
+
+typedef struct value {
+    const char *name;
+    size_t id;           /* unique in the model, and below its `value_count` */
+    weft_type type;      /* as declared, or WEFT_UNDEFINED, until types are inferred */
+    graph *owner;        /* the graph that defines it; subgraphs read it directly */
+    weft_node *producer; /* NULL for an input or a constant */
+    constant *weights;   /* set if it is a constant */
+    constant *fallback;  /* the default of a top-level input that also has an initializer */
+
+    /* For the passes. */
+    struct value *replacement; /* what readers should read in its place */
+    size_t uses;               /* by nodes and as a graph's output, at any depth */
+    weft_node *reader;         /* the only node that uses it, if `uses` is 1 and a node does */
+} value;
+
+typedef enum attribute_kind {
+    ATTRIBUTE_OTHER, /* one that Weft does not read, such as a type */
+    ATTRIBUTE_INT,
+    ATTRIBUTE_FLOAT,
+    ATTRIBUTE_STRING,
+    ATTRIBUTE_INTS,
+    ATTRIBUTE_FLOATS,
+    ATTRIBUTE_STRINGS,
+    ATTRIBUTE_TENSOR,
+    ATTRIBUTE_GRAPH
+} attribute_kind;
+
+/* A single int, float or string is held as a list of one. */
+typedef struct attribute {
+    const char *name;
+    attribute_kind kind;
+    size_t count;
+    union {
+        const int64_t *ints;
+        const float *floats;
+        const char *const *strings;
+        constant *tensor; /* loaded */
+        graph *body;
+    };
+} attribute;
+
+struct weft_node {
+    const char *name;   /* may be "" */
+    const char *domain; /* "" for the default one */
+    const char *op;
+    int32_t opset;
+    size_t input_count; /* without trailing inputs and outputs that are left out */
+    value **inputs;     /* NULL where one is left out */
+    size_t output_count;
+    value **outputs;
+    size_t attribute_count;
+    attribute *attributes;
+    graph *owner;
+    weft_node *previous;
+    weft_node *next;
+
+    /* From the passes onwards. */
+    const char *fused;           /* the operators that it replaces, or NULL */
+    struct placement *placement; /* see core/graph/place.h */
+    struct preparation *setup;   /* while its kernel is prepared; see core/plugin/host.h */
+};
+
+struct graph {
+    weft_node *holder; /* the node whose attribute it is; NULL for the top graph */
+    size_t input_count;
+    value **inputs;
+    size_t output_count;
+    value **outputs;                  /* may be inputs, constants or an outer graph's values */
+    const weft_port *const *declared; /* the outputs as declared, whose shapes are only hints */
+    weft_node *first;                 /* the nodes, in an order in which they can run */
+    weft_node *last;
+};
+
+struct model {
+    region memory;      /* holds the model's graphs, nodes, values, strings and signature */
+    const char *source; /* for messages: the path as given, or "model in memory" */
+    graph *top;
+    weft_signature signature;
+    size_t value_count;
+    constant *constants;
+    struct mapping *mappings;
+};
+
+/* Errors do not name the file: the caller adds that. */
+weft_status model_load_file(const char *path, model **loaded);
+
+/* `bytes` must outlive the model. */
+weft_status model_load_memory(const void *bytes, size_t size, model **loaded);
+
+/* Also frees the constants' elements and unmaps the files. */
+void model_free(model *owner);
+
+/* These allocate in the model, and return NULL when memory runs out. Strings are not copied. */
+value *value_new(model *owner, graph *scope, const char *name, weft_type type);
+constant *constant_new(model *owner);
+weft_node *node_new(model *owner, const char *domain, const char *op, int32_t opset,
+                    size_t input_count, size_t output_count);
+
+/* Puts a node before `position`, or last if that is NULL, and makes it its outputs' producer. */
+void graph_insert(graph *scope, weft_node *position, weft_node *node);
+void graph_remove(weft_node *node);
+
+/* Whether it is this operator of the default domain. */
+bool node_is(const weft_node *node, const char *op);
+
+/* NULL if the node leaves it out. */
+value *node_input(const weft_node *node, size_t index);
+
+/* NULL if it is absent or of another kind. */
+const attribute *node_attribute(const weft_node *node, const char *name, attribute_kind kind);
+int64_t node_int(const weft_node *node, const char *name, int64_t fallback);
+
+/* `node "name" (Op)` for messages; a node with no name goes by its first output. */
+typedef struct node_text {
+    char text[256];
+} node_text;
+
+node_text node_label(const weft_node *node);
+
+/* A deep copy in `memory`. */
+weft_status signature_copy(region *memory, const weft_signature *from, weft_signature *to);
+
+#endif

@@ -1,0 +1,61 @@
+/* Providers: loaded once in a process, and opened for each session. */
+#ifndef CORE_PLUGIN_PLUGIN_H
+#define CORE_PLUGIN_PLUGIN_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include <weft/provider.h>
+#include <weft/weft.h>
+
+#include "core/base/table.h"
+
+/* A loaded shared object, with the host's own copies of its structs. It is never unloaded. */
+typedef struct plugin {
+    char *name;
+    char *path;
+    weft_provider descriptor;
+    size_t option_count;
+    weft_option *options;
+    size_t kernel_count;
+    weft_kernel *kernels;   /* by domain, then op, then as registered; `domain` is never NULL */
+    weft_compiler compiler; /* `claims` is NULL without the extension */
+    weft_kernel partition_kernel;
+    weft_device device; /* `allocate` is NULL without the extension */
+    struct plugin *next;
+} plugin;
+
+/* The kernels registered for an operator, whatever their opsets. */
+const weft_kernel *plugin_kernels(const plugin *module, const char *domain, const char *op,
+                                  size_t *count);
+
+/* A plugin opened with one session's options. Device memory that outlives the session holds it. */
+typedef struct provider {
+    const plugin *module;
+    void *instance;
+    digest identity; /* of the plugin and its options */
+    atomic_size_t references;
+} provider;
+
+static inline bool provider_is_device(const provider *owner)
+{
+    return owner->module->device.allocate != NULL;
+}
+
+provider *provider_retain(provider *owner);
+void provider_release(provider *owner);
+
+/* The usable providers of a session, in order of priority. */
+typedef struct provider_list {
+    size_t count;
+    provider **items;
+} provider_list;
+
+/*
+ * Opens those that the `providers` key names. One that cannot be used gives a warning, or an error
+ * if `strict` is set or none is left. A wrong option is always an error.
+ */
+weft_status providers_open(const weft_options *options, provider_list *list);
+void providers_close(provider_list *list);
+
+#endif

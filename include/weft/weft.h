@@ -1,0 +1,316 @@
+/*
+ * Weft: run ONNX models.
+ *
+ * A function that can fail returns a weft_status, leaves its message in weft_last_error() and
+ * sets its out-pointer to NULL. Every free and release function accepts NULL. Structs that Weft
+ * hands out are read-only, begin with their size and only grow at the end.
+ */
+#ifndef WEFT_WEFT_H
+#define WEFT_WEFT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* weft.h and provider.h each stand alone, so both hold this block. */
+#ifndef WEFT_BASIC_TYPES
+#define WEFT_BASIC_TYPES
+
+#define WEFT_MAX_RANK 12
+
+#if defined(__GNUC__)
+#define WEFT_EXPORT __attribute__((visibility("default")))
+#define WEFT_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#else
+#define WEFT_EXPORT
+#define WEFT_PRINTF(text, first)
+#endif
+
+typedef enum weft_status {
+    WEFT_OK = 0,
+    WEFT_ERROR_ARGUMENT = 1,    /* a wrong call, or input that the model cannot take */
+    WEFT_ERROR_MODEL = 2,       /* a damaged or inconsistent model */
+    WEFT_ERROR_UNSUPPORTED = 3, /* valid, but nothing here runs it */
+    WEFT_ERROR_CONFIG = 4,
+    WEFT_ERROR_PROVIDER = 5, /* a provider is missing, unusable or broke the ABI's rules */
+    WEFT_ERROR_IO = 6,
+    WEFT_ERROR_MEMORY = 7,
+    WEFT_ERROR_CANCELLED = 8
+} weft_status;
+
+/* Element types, numbered as in ONNX. A bool is one byte, 0 or 1. */
+typedef enum weft_type {
+    WEFT_UNDEFINED = 0,
+    WEFT_FLOAT32 = 1,
+    WEFT_UINT8 = 2,
+    WEFT_INT8 = 3,
+    WEFT_UINT16 = 4,
+    WEFT_INT16 = 5,
+    WEFT_INT32 = 6,
+    WEFT_INT64 = 7,
+    WEFT_STRING = 8,
+    WEFT_BOOL = 9,
+    WEFT_FLOAT16 = 10,
+    WEFT_FLOAT64 = 11,
+    WEFT_UINT32 = 12,
+    WEFT_UINT64 = 13,
+    WEFT_COMPLEX64 = 14,
+    WEFT_COMPLEX128 = 15,
+    WEFT_BFLOAT16 = 16
+} weft_type;
+
+typedef enum weft_log_level {
+    WEFT_LOG_WARNING = 1,
+    WEFT_LOG_INFO = 2,
+    WEFT_LOG_DEBUG = 3
+} weft_log_level;
+
+#endif /* WEFT_BASIC_TYPES */
+
+/* ---- Errors and logging ---- */
+
+/* The library's version, such as "0.1.0". */
+WEFT_EXPORT const char *weft_version(void);
+
+/* The message of this thread's last failure. Valid until the thread's next call into Weft. */
+WEFT_EXPORT const char *weft_last_error(void);
+
+/*
+ * Sets this thread's message and returns `status`, for code that is layered on Weft. To add
+ * context, pass weft_last_error() as an argument.
+ */
+WEFT_EXPORT weft_status weft_fail(weft_status status, const char *format, ...) WEFT_PRINTF(2, 3);
+
+typedef void weft_log_fn(void *user, weft_log_level level, const char *message);
+
+/*
+ * Sends messages up to `level` to `callback`, which any thread may call. The default, and what
+ * NULL restores, writes to standard error. Process-wide: set it before other threads use Weft.
+ */
+WEFT_EXPORT void weft_set_log(weft_log_level level, weft_log_fn *callback, void *user);
+
+/* ---- Options ---- */
+
+/*
+ * The settings for one session or decoder. A key takes its value from the first of:
+ * weft_options_set(), the selected section, the file's [runtime] or [provider] section, the same
+ * in the installed weft.ini, and its default. One thread may change an object, or many may read it.
+ */
+typedef struct weft_options weft_options;
+
+/* Reads the installed weft.ini, and over it `path`, or $WEFT_CONFIG if `path` is NULL. */
+WEFT_EXPORT weft_status weft_options_open(const char *path, weft_options **options);
+WEFT_EXPORT void weft_options_free(weft_options *options);
+
+/* The name of the index-th section of a kind ("session", "decoder"), or NULL past the last. */
+WEFT_EXPORT const char *weft_options_section(const weft_options *options, const char *kind,
+                                             size_t index);
+
+/* Makes [kind name] the section in force. */
+WEFT_EXPORT weft_status weft_options_select(weft_options *options, const char *kind,
+                                            const char *name);
+
+/* Overrides a key, such as "threads", or a provider's, such as "cpu-blas.isa". Copies both. */
+WEFT_EXPORT weft_status weft_options_set(weft_options *options, const char *key, const char *value);
+
+/*
+ * The index-th item of a key's value, or NULL past the last; a key that is no list has one item.
+ * Paths come resolved against their file. Valid until `options` is changed or freed.
+ */
+WEFT_EXPORT const char *weft_options_text(const weft_options *options, const char *key,
+                                          size_t index);
+
+/* The same item of a numeric or boolean key, whatever the locale. 0 past the last. */
+WEFT_EXPORT double weft_options_number(const weft_options *options, const char *key, size_t index);
+
+/* ---- Values ---- */
+
+/* A dense, row-major tensor with a reference count. Any thread may retain or release one. */
+typedef struct weft_value weft_value;
+
+/* "float32", "int64" and so on. */
+WEFT_EXPORT const char *weft_type_name(weft_type type);
+
+/* Bytes an element, or 0 for a type that values cannot hold. */
+WEFT_EXPORT size_t weft_type_size(weft_type type);
+
+/* A new value holding a copy of `data`, or zeros if `data` is NULL. The caller releases it. */
+WEFT_EXPORT weft_status weft_value_create(weft_type type, size_t rank, const int64_t *dims,
+                                          const void *data, weft_value **value);
+WEFT_EXPORT weft_value *weft_value_retain(weft_value *value);
+WEFT_EXPORT void weft_value_release(weft_value *value);
+
+/* What these return lives as long as the value. Do not write to one that a run is reading. */
+WEFT_EXPORT weft_type weft_value_type(const weft_value *value);
+WEFT_EXPORT size_t weft_value_rank(const weft_value *value);
+WEFT_EXPORT const int64_t *weft_value_dims(const weft_value *value);
+WEFT_EXPORT size_t weft_value_count(const weft_value *value);
+WEFT_EXPORT void *weft_value_data(const weft_value *value);
+
+/* Reads a serialised ONNX TensorProto. The caller releases the value. */
+WEFT_EXPORT weft_status weft_value_from_proto(const void *bytes, size_t size, weft_value **value);
+
+/* Serialises as a TensorProto called `name`. The caller frees `*bytes` with free(). */
+WEFT_EXPORT weft_status weft_value_to_proto(const weft_value *value, const char *name, void **bytes,
+                                            size_t *size);
+
+/* ---- Sessions ---- */
+
+/* A model's input or output, as the model declares it. */
+typedef struct weft_port {
+    size_t size;
+    const char *name;
+    weft_type type;
+    int32_t rank;                 /* -1 if the model does not say */
+    const int64_t *dims;          /* -1 where the size is free */
+    const char *const *dim_names; /* NULL where the dimension has no name */
+    int32_t has_default;          /* an input that may be left out */
+} weft_port;
+
+typedef struct weft_signature {
+    size_t size;
+    size_t input_count;
+    const weft_port *const *inputs;
+    size_t output_count;
+    const weft_port *const *outputs;
+    int64_t ir_version;
+    int64_t opset; /* of the default domain */
+    const char *producer;
+} weft_signature;
+
+/* A model that is ready to run. It never changes, so many threads may run it at once. */
+typedef struct weft_session weft_session;
+
+/*
+ * Loads the model at `path`, or the one that the `model` key names if `path` is NULL. NULL
+ * `options` mean those of weft_options_open(NULL). The session keeps neither them nor the file.
+ */
+WEFT_EXPORT weft_status weft_session_open(const char *path, const weft_options *options,
+                                          weft_session **session);
+
+/* The same for a model in memory, which need not outlive the call and has no external data. */
+WEFT_EXPORT weft_status weft_session_open_memory(const void *bytes, size_t size,
+                                                 const weft_options *options,
+                                                 weft_session **session);
+
+/* Free the session's runs first. Values that it returned stay valid. */
+WEFT_EXPORT void weft_session_free(weft_session *session);
+
+/* Lives as long as the session. */
+WEFT_EXPORT const weft_signature *weft_session_signature(const weft_session *session);
+
+/* The position of the input called `name`. The error lists the names that the model has. */
+WEFT_EXPORT weft_status weft_session_find_input(const weft_session *session, const char *name,
+                                                size_t *index);
+
+/*
+ * Runs the model once. Both arrays follow the signature, and an input with a default may be NULL.
+ * The caller releases each output; on failure they are all NULL.
+ */
+WEFT_EXPORT weft_status weft_session_run(weft_session *session, weft_value *const *inputs,
+                                         size_t input_count, weft_value **outputs,
+                                         size_t output_count);
+
+/* Gives back the memory that the session keeps for its next runs. Any thread may call it. */
+WEFT_EXPORT void weft_session_trim(weft_session *session);
+
+/* ---- Runs that can be watched and cancelled ---- */
+
+/* Working memory for running a session many times, from one thread at a time. */
+typedef struct weft_run weft_run;
+
+/* A node that has just run. The times are CLOCK_MONOTONIC; those of If and Loop span their bodies. */
+typedef struct weft_event {
+    size_t size;
+    const char *name; /* the strings live as long as the session */
+    const char *op;
+    const char *provider;
+    int32_t depth; /* 0 in the top graph */
+    int64_t start_ns;
+    int64_t end_ns;
+} weft_event;
+
+typedef void weft_event_fn(void *user, const weft_event *event);
+
+WEFT_EXPORT weft_status weft_run_create(weft_session *session, weft_run **run);
+WEFT_EXPORT void weft_run_free(weft_run *run);
+
+/* Has `callback` called after each node, on the running thread. NULL stops it. */
+WEFT_EXPORT void weft_run_observe(weft_run *run, weft_event_fn *callback, void *user);
+
+/* As weft_session_run(). */
+WEFT_EXPORT weft_status weft_run_execute(weft_run *run, weft_value *const *inputs,
+                                         size_t input_count, weft_value **outputs,
+                                         size_t output_count);
+
+/*
+ * Ends the execution in progress, or else the next one, with WEFT_ERROR_CANCELLED. Any thread
+ * or signal handler may call it.
+ */
+WEFT_EXPORT void weft_run_cancel(weft_run *run);
+
+/* ---- Looking at models and providers ---- */
+
+typedef struct weft_node_info {
+    size_t size;
+    const char *name;
+    const char *domain; /* "" for the default one */
+    const char *op;
+    int32_t opset;
+    size_t input_count; /* an input or output that is left out has the name "" */
+    const char *const *inputs;
+    size_t output_count;
+    const char *const *outputs;
+    ptrdiff_t parent;     /* position in the report of the node that holds this one, or -1 */
+    const char *branch;   /* the parent's attribute that does, such as "body"; else NULL */
+    const char *provider; /* who runs it, "core" included; NULL if nobody does, or not placed */
+    const char *declined; /* "provider: reason" for each that passed, a line each; or NULL */
+    const char *fused;    /* the operators that it replaces, such as "MatMul+Add"; or NULL */
+} weft_node_info;
+
+typedef struct weft_report {
+    size_t size;
+    const weft_signature *signature;
+    uint64_t weight_bytes;
+    size_t node_count; /* in running order, each subgraph right after its node */
+    const weft_node_info *const *nodes;
+} weft_report;
+
+typedef enum weft_stage {
+    WEFT_STAGE_STORED = 0, /* as in the file; needs no provider */
+    WEFT_STAGE_PLACED = 1  /* simplified and given to providers */
+} weft_stage;
+
+/*
+ * Describes a model, also one with operators that nobody runs. `path` and `options` are as for
+ * weft_session_open(). The caller frees the report.
+ */
+WEFT_EXPORT weft_status weft_inspect(const char *path, const weft_options *options,
+                                     weft_stage stage, weft_report **report);
+WEFT_EXPORT void weft_report_free(weft_report *report);
+
+typedef struct weft_provider_info {
+    size_t size;
+    const char *name;
+    const char *path;
+    const char *description; /* NULL if the file did not load */
+    const char *problem;     /* why it cannot be used, or NULL */
+    size_t operator_count;
+    const char *const *operators; /* sorted; "domain::Op" outside the default domain */
+} weft_provider_info;
+
+/* `info` is valid during the call. */
+typedef void weft_provider_fn(void *user, const weft_provider_info *info);
+
+/* Loads and probes every provider on the search path, and reports each. `options` may be NULL. */
+WEFT_EXPORT weft_status weft_list_providers(const weft_options *options, weft_provider_fn *callback,
+                                            void *user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* WEFT_WEFT_H */
