@@ -7,12 +7,15 @@
 #include <weft/provider.h>
 #include <weft/weft.h>
 
+weft_status tensor_check_rank(size_t rank);
+
 /* Checks type, rank and dims, and derives `count` and dense strides from them. */
 weft_status tensor_finish(weft_tensor *tensor);
 
 /* A dense tensor of this type and shape, with no data. */
 weft_status tensor_init(weft_tensor *tensor, weft_type type, size_t rank, const int64_t *dims);
 
+size_t tensor_item_size(const weft_tensor *tensor);
 size_t tensor_bytes(const weft_tensor *tensor);
 bool tensor_is_dense(const weft_tensor *tensor);
 bool tensor_same_shape(const weft_tensor *a, const weft_tensor *b);
