@@ -1,0 +1,34 @@
+"""Points every test at the build under test, and leaves out those that need models."""
+
+import os
+
+import pytest
+
+from support.cli import PROGRAM, PROVIDER_PATH
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption(
+        "--models",
+        action="store_true",
+        help="also run tests that need PyTorch or a model hub",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    os.environ["WEFT_PROVIDER_PATH"] = PROVIDER_PATH
+    os.environ.pop("WEFT_CONFIG", None)
+
+
+def pytest_report_header() -> str:
+    return f"weft: {PROGRAM}"
+
+
+def pytest_collection_modifyitems(
+    config: pytest.Config, items: list[pytest.Item]
+) -> None:
+    if not config.getoption("--models"):
+        config.hook.pytest_deselected(
+            items=[i for i in items if i.get_closest_marker("models")]
+        )
+        items[:] = [i for i in items if not i.get_closest_marker("models")]
