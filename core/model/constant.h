@@ -16,8 +16,12 @@ typedef struct constant {
     bool file_backed; /* `stored` is in a mapping of ours, whose pages may be dropped */
     bool hashed;
     digest hash;
+    size_t readers;        /* that the planner has yet to reach */
     struct constant *next; /* the model's list */
 } constant;
+
+/* Gives a constant that has its type and shape, but no elements yet, a copy of these. */
+weft_status constant_fill(constant *weights, const void *elements);
 
 /* Points `tensor.data` at aligned elements: `stored` itself if it is aligned, else a copy. */
 weft_status constant_load(constant *weights);

@@ -20,7 +20,17 @@ typedef struct value {
     /* For the passes. */
     struct value *replacement; /* what readers should read in its place */
     size_t uses;               /* by nodes and as a graph's output, at any depth */
-    weft_node *reader;         /* the only node that uses it, if `uses` is 1 and a node does */
+
+    /* For placement. */
+    struct provider *device; /* whose memory holds it; NULL for the host's */
+    struct value *next_form; /* the same elements, made dense or copied to another memory */
+    bool strided;            /* it may be a view that is not dense */
+    bool shape_like;         /* computed from shapes and small integer constants alone */
+
+    /* For planning. */
+    bool escapes;           /* its memory may end up as a result of the run */
+    weft_node *last_reader; /* in `owner`; NULL if it lives to the end of that graph */
+    size_t slot;
 } value;
 
 typedef enum attribute_kind {
@@ -67,7 +77,7 @@ struct weft_node {
     /* From the passes onwards. */
     const char *fused;           /* the operators that it replaces, or NULL */
     struct placement *placement; /* see core/graph/place.h */
-    struct preparation *setup;   /* while its kernel is prepared; see core/plugin/host.h */
+    struct preparation *setup;   /* while its kernel is prepared; see core/runtime/prepare.h */
 };
 
 struct graph {
