@@ -24,6 +24,7 @@ typedef struct value {
     /* For placement. */
     struct provider *device; /* whose memory holds it; NULL for the host's */
     struct value *next_form; /* the same elements, made dense or copied to another memory */
+    struct value *original;  /* the value of which it is such a form */
     bool strided;            /* it may be a view that is not dense */
     bool shape_like;         /* computed from shapes and small integer constants alone */
 

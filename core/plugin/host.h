@@ -6,6 +6,9 @@
 
 const weft_host *host_table(void);
 
+/* Its `reason`: text that lasts until the thread makes the next. */
+const char *host_reason(const char *format, ...) WEFT_PRINTF(1, 2);
+
 /* Its entries that the loader provides. */
 weft_status registry_add_kernel(weft_registry *registry, const weft_kernel *kernel);
 weft_status registry_add_extension(weft_registry *registry, const char *name,

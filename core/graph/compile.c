@@ -1,0 +1,59 @@
+#include "core/graph/compile.h"
+
+#include "core/base/error.h"
+#include "core/graph/uses.h"
+
+static weft_status load_model(compiler *job, const model_origin *origin)
+{
+    if (origin->bytes != NULL) {
+        return error_context(model_load_memory(origin->bytes, origin->size, &job->source),
+                             "model in memory");
+    }
+    const char *path = origin->path;
+    if (path == NULL) {
+        path = weft_options_text(job->options, "model", 0);
+    }
+    if (path == NULL) {
+        return weft_fail(WEFT_ERROR_CONFIG, "no model is named: give a path or set \"model\"");
+    }
+    return error_context(model_load_file(path, &job->source), "%s", path);
+}
+
+weft_status compiler_open(compiler *job, const model_origin *origin, const weft_options *options,
+                          bool with_providers)
+{
+    *job = (compiler){.options = options};
+    if (options == NULL) {
+        TRY(weft_options_open(NULL, &job->own_options));
+        job->options = job->own_options;
+    }
+    TRY(load_model(job, origin));
+    return with_providers ? providers_open(job->options, &job->providers) : WEFT_OK;
+}
+
+void compiler_close(compiler *job)
+{
+    if (job->source != NULL) {
+        model_free(job->source);
+    }
+    providers_close(&job->providers);
+    weft_options_free(job->own_options);
+}
+
+weft_status compile_model(compiler *job)
+{
+    graph *top = job->source->top;
+    bool optimize = weft_options_number(job->options, "optimize", 0) != 0;
+    graph_add_uses(top);
+    if (optimize) {
+        remove_dead_code(top);
+    }
+    TRY(simplify(job, optimize));
+    if (optimize) {
+        remove_dead_code(top);
+        TRY(fuse(job, top));
+    }
+    TRY(place_graph(job, top));
+    TRY(form_partitions(job, top));
+    return insert_transfers(job, top);
+}

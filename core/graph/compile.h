@@ -1,0 +1,44 @@
+/* Takes a model from its file to a placed graph. */
+#ifndef CORE_GRAPH_COMPILE_H
+#define CORE_GRAPH_COMPILE_H
+
+#include "core/model/model.h"
+#include "core/plugin/plugin.h"
+
+/* Bytes in memory if there are any, else a path, else the `model` key. */
+typedef struct model_origin {
+    const char *path;
+    const void *bytes;
+    size_t size;
+} model_origin;
+
+typedef struct compiler {
+    const weft_options *options;
+    weft_options *own_options; /* if the caller had none */
+    model *source;
+    provider_list providers;
+} compiler;
+
+/* Loads the model, and the providers if they are wanted. Close it even if this fails. */
+weft_status compiler_open(compiler *job, const model_origin *origin, const weft_options *options,
+                          bool with_providers);
+void compiler_close(compiler *job);
+
+/* Runs the passes and places the nodes. A node that nobody takes is not yet an error. */
+weft_status compile_model(compiler *job);
+
+/* ---- The passes, in the order in which they run ---- */
+
+/* One walk that infers types and, if `optimize` is set, merges and folds what it can. */
+weft_status simplify(compiler *job, bool optimize);
+void remove_dead_code(graph *scope);
+weft_status fuse(compiler *job, graph *scope);
+weft_status place_graph(compiler *job, graph *scope);
+
+/* Gathers the nodes that a provider's compiler has claimed into partitions. */
+weft_status form_partitions(compiler *job, graph *scope);
+
+/* Decides where each value lies, and adds the nodes that copy it or make it dense. */
+weft_status insert_transfers(compiler *job, graph *top);
+
+#endif

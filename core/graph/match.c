@@ -1,0 +1,108 @@
+#include "core/graph/match.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Exporters round constants such as the root of 2 in their own ways. */
+#define NUMBER_TOLERANCE 2e-7F
+
+bool scalar_constant(const value *candidate, float *element)
+{
+    constant *weights = candidate->weights;
+    if (weights == NULL || weights->tensor.type != WEFT_FLOAT32 || weights->tensor.rank != 0) {
+        return false;
+    }
+    memcpy(element, constant_elements(weights), sizeof *element);
+    return true;
+}
+
+static bool match_term(const term *pattern, value *candidate, const graph *scope, match *found);
+
+static bool match_inputs(const term *pattern, const weft_node *node, bool swapped, match *found)
+{
+    size_t count = 0;
+    while (count < TERM_INPUTS && pattern->inputs[count] != NULL) {
+        count++;
+    }
+    if (pattern->more_inputs ? count > node->input_count : count != node->input_count) {
+        return false;
+    }
+    match attempt = *found;
+    for (size_t i = 0; i < count; i++) {
+        value *input = node->inputs[swapped ? count - 1 - i : i];
+        if (!match_term(pattern->inputs[i], input, node->owner, &attempt)) {
+            return false;
+        }
+    }
+    *found = attempt;
+    return true;
+}
+
+static bool match_node(const term *pattern, weft_node *node, match *found)
+{
+    bool named = strcmp(pattern->op, ANY_OP) == 0 || strcmp(pattern->op, node->op) == 0;
+    if (!named || node->output_count != 1 || (node->domain[0] != '\0' && node->fused == NULL)) {
+        return false;
+    }
+    bool commutes = node_is(node, "Add") || node_is(node, "Mul");
+    if (!match_inputs(pattern, node, false, found) &&
+        !(commutes && match_inputs(pattern, node, true, found))) {
+        return false;
+    }
+    for (size_t i = 0; i < found->node_count; i++) {
+        if (found->nodes[i] == node) {
+            return true;
+        }
+    }
+    if (found->node_count == MATCH_NODES) {
+        return false;
+    }
+    found->nodes[found->node_count++] = node;
+    return true;
+}
+
+static bool match_term(const term *pattern, value *candidate, const graph *scope, match *found)
+{
+    if (candidate == NULL || (pattern->accepts != NULL && !pattern->accepts(candidate))) {
+        return false;
+    }
+    if (pattern->name != 0) {
+        if (found->named[pattern->name] != NULL) {
+            return found->named[pattern->name] == candidate;
+        }
+        found->named[pattern->name] = candidate;
+    }
+    if (pattern->is_number) {
+        float element = 0;
+        return scalar_constant(candidate, &element) &&
+               fabsf(element - pattern->number) <= NUMBER_TOLERANCE * fabsf(pattern->number);
+    }
+    weft_node *producer = candidate->producer;
+    return pattern->op == NULL ||
+           (producer != NULL && producer->owner == scope && match_node(pattern, producer, found));
+}
+
+static bool is_private(const match *found, const value *inner)
+{
+    size_t uses = 0;
+    for (size_t i = 0; i < found->node_count; i++) {
+        for (size_t j = 0; j < found->nodes[i]->input_count; j++) {
+            uses += found->nodes[i]->inputs[j] == inner;
+        }
+    }
+    return uses == inner->uses;
+}
+
+bool match_pattern(const term *pattern, weft_node *root, match *found)
+{
+    *found = (match){0};
+    if (root->output_count != 1 || !match_term(pattern, root->outputs[0], root->owner, found)) {
+        return false;
+    }
+    for (size_t i = 0; i + 1 < found->node_count; i++) {
+        if (!is_private(found, found->nodes[i]->outputs[0])) {
+            return false;
+        }
+    }
+    return true;
+}

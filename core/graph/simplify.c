@@ -1,0 +1,130 @@
+#include "core/graph/simplify.h"
+
+#include <string.h>
+
+#include "core/base/error.h"
+#include "core/graph/uses.h"
+
+typedef struct simplifier {
+    compiler *job;
+    bool optimize;
+    table seen; /* constants and nodes, by digest */
+} simplifier;
+
+static weft_status simplify_graph(simplifier *self, graph *scope);
+
+bool node_is_pure(const weft_node *node)
+{
+    return node->domain[0] == '\0' && !node_has_subgraphs(node) &&
+           strncmp(node->op, "Random", strlen("Random")) != 0 && !node_is(node, "Bernoulli") &&
+           !node_is(node, "Multinomial") && !node_is(node, "Dropout");
+}
+
+static weft_status update_reads(simplifier *self, value **reads, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (reads[i] != NULL) {
+            follow_replacement(&reads[i]);
+            TRY(self->optimize ? merge_constant(self->job, &self->seen, &reads[i]) : WEFT_OK);
+        }
+    }
+    return WEFT_OK;
+}
+
+static bool changes_nothing(const weft_node *node)
+{
+    if (node->input_count != 1 || node->output_count != 1) {
+        return false;
+    }
+    return node_is(node, "Identity") || node_is(node, "Dropout") ||
+           (node_is(node, "Cast") && node->inputs[0]->type == node->outputs[0]->type);
+}
+
+/* The branch that an If always takes, or NULL. */
+static graph *settled_branch(const weft_node *node)
+{
+    constant *condition = node_is(node, "If") ? node->inputs[0]->weights : NULL;
+    if (condition == NULL || condition->tensor.count != 1 || constant_load(condition) != WEFT_OK) {
+        return NULL;
+    }
+    const char *name = *(uint8_t *)condition->tensor.data ? "then_branch" : "else_branch";
+    return node_attribute(node, name, ATTRIBUTE_GRAPH)->body;
+}
+
+/* Puts the nodes of a branch in the place of their If, where the walk meets them next. */
+static void inline_branch(weft_node *node, graph *branch)
+{
+    graph *scope = node->owner;
+    while (branch->first != NULL) {
+        weft_node *inner = branch->first;
+        graph_remove(inner);
+        graph_insert(scope, node, inner);
+        for (size_t i = 0; i < inner->output_count; i++) {
+            if (inner->outputs[i] != NULL) {
+                inner->outputs[i]->owner = scope;
+            }
+        }
+    }
+    for (size_t i = 0; i < node->output_count; i++) {
+        follow_replacement(&branch->outputs[i]);
+        value_replace(node->outputs[i], branch->outputs[i]);
+    }
+    node_delete(node);
+}
+
+static weft_status reduce_node(simplifier *self, weft_node *node)
+{
+    if (changes_nothing(node)) {
+        value_replace(node->outputs[0], node->inputs[0]);
+        node_delete(node);
+        return WEFT_OK;
+    }
+    if (!node_is_pure(node)) {
+        return WEFT_OK;
+    }
+    bool merged = false;
+    TRY(merge_node(self->job, &self->seen, node, &merged));
+    return merged ? WEFT_OK : fold_node(self->job, node);
+}
+
+/* Sets `*next` to the node to look at after this one. */
+static weft_status simplify_node(simplifier *self, weft_node *node, weft_node **next)
+{
+    *next = node->next;
+    TRY(update_reads(self, node->inputs, node->input_count));
+    TRY(infer_body_inputs(self->job, node));
+
+    graph *settled = self->optimize ? settled_branch(node) : NULL;
+    if (settled != NULL) {
+        *next = settled->first != NULL ? settled->first : node->next;
+        inline_branch(node, settled);
+        return WEFT_OK;
+    }
+    for (size_t i = 0; i < node->attribute_count; i++) {
+        if (node_subgraph(node, i) != NULL) {
+            TRY(simplify_graph(self, node_subgraph(node, i)));
+        }
+    }
+    TRY(infer_types(self->job, node));
+    return self->optimize ? reduce_node(self, node) : WEFT_OK;
+}
+
+static weft_status simplify_graph(simplifier *self, graph *scope)
+{
+    weft_node *next = NULL;
+    for (weft_node *node = scope->first; node != NULL; node = next) {
+        weft_status status = simplify_node(self, node, &next);
+        if (status != WEFT_OK) {
+            return error_context(status, "%s", node_label(node).text);
+        }
+    }
+    return update_reads(self, scope->outputs, scope->output_count);
+}
+
+weft_status simplify(compiler *job, bool optimize)
+{
+    simplifier self = {.job = job, .optimize = optimize};
+    weft_status status = simplify_graph(&self, job->source->top);
+    table_free(&self.seen);
+    return status;
+}

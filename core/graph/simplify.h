@@ -1,0 +1,25 @@
+/* What the simplifying walk does at each node. Its inputs have their types by then. */
+#ifndef CORE_GRAPH_SIMPLIFY_H
+#define CORE_GRAPH_SIMPLIFY_H
+
+#include "core/graph/compile.h"
+
+/* Checks an If or Loop against its bodies, and gives their inputs types. Before the bodies. */
+weft_status infer_body_inputs(compiler *job, weft_node *node);
+
+/* Gives a node's outputs their types. After its bodies. */
+weft_status infer_types(compiler *job, weft_node *node);
+
+/* Whether the same inputs always give the same outputs, and nothing else comes of it. */
+bool node_is_pure(const weft_node *node);
+
+/* Makes `*read`, if it is a small constant, the first one seen with its content. */
+weft_status merge_constant(compiler *job, table *seen, value **read);
+
+/* Deletes the node if an equal one has already run, and otherwise remembers it. */
+weft_status merge_node(compiler *job, table *seen, weft_node *node, bool *merged);
+
+/* Deletes a node whose inputs are all constant, and makes its outputs constants. */
+weft_status fold_node(compiler *job, weft_node *node);
+
+#endif

@@ -1,0 +1,50 @@
+/* The working memory of one run, in one kind of memory. Not for several threads. */
+#ifndef CORE_RUNTIME_ARENA_H
+#define CORE_RUNTIME_ARENA_H
+
+#include <stdalign.h>
+
+#include "core/base/memory.h"
+#include "core/plugin/plugin.h"
+
+/* Memory that a tensor and its views share. */
+typedef struct block {
+    /* Small host tensors, such as shapes, lie here and never search the arena. */
+    alignas(MEMORY_ALIGNMENT) char small[MEMORY_ALIGNMENT];
+    size_t references; /* 0 in a gap */
+    char *data;
+    size_t size; /* of its stretch of a chunk; 0 if it lies elsewhere */
+    struct arena *home;
+    weft_value *result; /* the value that holds the bytes, if they may outlive the run */
+    struct block *left; /* its neighbours in the chunk */
+    struct block *right;
+    struct block *previous; /* in the list of gaps, or of spare blocks */
+    struct block *next;
+} block;
+
+/*
+ * Shapes change from run to run, so the plan says when each tensor dies and the arena decides where
+ * it lies: in the smallest gap that fits. It grows by chunks, and joins them between runs, so it
+ * settles at about the most that was ever alive at once and then allocates nothing.
+ */
+typedef struct arena {
+    provider *device; /* NULL for the host's memory */
+    void *stream;
+    block *gaps;
+    block *spare;
+    size_t chunk_count;
+    size_t total_bytes; /* in all chunks; with none, the size for the first */
+} arena;
+
+weft_status arena_take(arena *memory, size_t bytes, block **taken);
+
+/* A block over the elements of `result`. It takes over the caller's reference, also on failure. */
+weft_status arena_adopt(arena *memory, weft_value *result, block **taken);
+
+void block_release(block *used);
+
+/* These two need every block released. An arena can be used again after either. */
+void arena_settle(arena *memory);
+void arena_free(arena *memory);
+
+#endif

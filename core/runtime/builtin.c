@@ -1,0 +1,54 @@
+#include "core/runtime/builtin.h"
+
+#include "core/runtime/control.h"
+#include "core/runtime/transfer.h"
+#include "core/runtime/views.h"
+
+static const char *supports_dropout(const weft_node *node)
+{
+    if (node->output_count > 1 && (node->outputs[0] == NULL || node->outputs[1]->uses > 0)) {
+        return "its mask output is not supported";
+    }
+    return NULL;
+}
+
+static const builtin builtins[] = {
+    {"Shape", BUILTIN_SHAPE, 1, 1, 1, .run = run_shape,
+     .numbers = {{"start", 0}, {"end", INT64_MAX}}},
+    {"Size", BUILTIN_SHAPE, 1, 1, 1, .run = run_size},
+    {"Reshape", BUILTIN_RESHAPE, 2, 2, 1, .run = run_reshape, .numbers = {{"allowzero", 0}}},
+    {"Flatten", BUILTIN_RESHAPE, 1, 1, 1, .run = run_flatten, .numbers = {{"axis", 1}}},
+    {"Identity", BUILTIN_RELABEL, 1, 1, 1, .run = run_identity},
+    {"Dropout", BUILTIN_RELABEL, 1, 3, 2, .run = run_dropout, .supports = supports_dropout},
+    {"Squeeze", BUILTIN_RELABEL, 1, 2, 1, .run = run_squeeze, .lists = {[1] = "axes"}},
+    {"Unsqueeze", BUILTIN_RELABEL, 1, 2, 1, .run = run_unsqueeze, .lists = {[1] = "axes"}},
+    {"Transpose", BUILTIN_STRIDE, 1, 2, 1, .run = run_transpose, .lists = {[1] = "perm"}},
+    {"Expand", BUILTIN_STRIDE, 2, 2, 1, .run = run_expand},
+    {"Slice", BUILTIN_STRIDE, 1, 5, 1, .run = run_slice, .lists = {NULL, "starts", "ends", "axes"}},
+    {"Split", BUILTIN_STRIDE, 1, 2, 0, .run = run_split, .lists = {[1] = "split"},
+     .numbers = {{"axis", 0}, {"num_outputs", 0}}},
+    {"If", BUILTIN_IF, 1, 1, 0, .run = run_if, .bodies = {"then_branch", "else_branch"}},
+    {"Loop", BUILTIN_LOOP, 0, UINT32_MAX, 0, .run = run_loop, .bodies = {"body"}},
+};
+
+const builtin builtin_dense = {"Dense", BUILTIN_TRANSFER, 1, 1, 1, .run = run_dense};
+const builtin builtin_copy = {"Copy", BUILTIN_TRANSFER, 1, 1, 1, .run = run_copy};
+
+const builtin *builtin_find(const weft_node *node)
+{
+    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+        if (node_is(node, builtins[i].op)) {
+            return &builtins[i];
+        }
+    }
+    return NULL;
+}
+
+graph *builtin_body(const builtin *row, const weft_node *node, size_t index)
+{
+    if (row == NULL || index >= BUILTIN_BODIES || row->bodies[index] == NULL) {
+        return NULL;
+    }
+    const attribute *found = node_attribute(node, row->bodies[index], ATTRIBUTE_GRAPH);
+    return found != NULL ? found->body : NULL;
+}

@@ -1,0 +1,82 @@
+/* Runs a plan. */
+#ifndef CORE_RUNTIME_EXECUTE_H
+#define CORE_RUNTIME_EXECUTE_H
+
+#include "core/runtime/plan.h"
+#include "core/runtime/threads.h"
+#include "core/runtime/value.h"
+
+/* All that changes while a plan runs. One thread uses it at a time. */
+struct weft_context {
+    const plan *steps;
+    value_pool *results;
+    size_t threads;
+    size_t tensor_limit; /* in bytes; a larger tensor is WEFT_ERROR_UNSUPPORTED */
+    atomic_bool cancelled;
+    weft_event_fn *observer;
+    void *observer_user;
+
+    region memory;
+    slot *slots;
+    arena *spaces; /* the host's, and then each device's */
+    const weft_tensor **call_inputs;
+    weft_tensor **call_outputs;
+    const step *calling; /* the step whose kernel is running */
+    int32_t depth;
+    thread_barrier barrier;
+};
+
+/* The plan and the pool must outlive the context. Free it even if this fails. */
+weft_status context_init(weft_context *context, const plan *steps, value_pool *results,
+                         size_t threads);
+void context_free(weft_context *context);
+
+/* Runs the top program on inputs that have been checked. */
+weft_status context_execute(weft_context *context, weft_value *const *inputs, weft_value **outputs);
+
+/* ---- For the builtins and the host table ---- */
+
+/* The caller fills the program's inputs before, and after reading its outputs empties the rest. */
+weft_status execute_program(weft_context *context, const program *body);
+weft_status execute_kernel(weft_context *context, const step *self);
+
+/* Gives memory to a target whose rank and dims are set, and finishes its tensor. */
+weft_status allocate_target(weft_context *context, const target *output);
+
+/* NULL for an input that is left out. */
+static inline slot *operand_slot(const weft_context *context, const operand *input)
+{
+    return input->index == NO_SLOT ? input->fixed : &context->slots[input->index];
+}
+
+static inline slot *target_slot(const weft_context *context, const target *output)
+{
+    return &context->slots[output->index];
+}
+
+/* Makes an empty slot hold the same tensor as another. */
+static inline void slot_share(slot *to, const slot *from)
+{
+    tensor_assign(&to->tensor, &from->tensor);
+    to->memory = from->memory;
+    if (to->memory != NULL) {
+        to->memory->references++;
+    }
+}
+
+static inline void slot_empty(slot *used)
+{
+    if (used->memory != NULL) {
+        block_release(used->memory);
+        used->memory = NULL;
+    }
+}
+
+static inline void slots_empty(const weft_context *context, const slot_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        slot_empty(&context->slots[list->indices[i]]);
+    }
+}
+
+#endif
