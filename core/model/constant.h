@@ -20,6 +20,12 @@ typedef struct constant {
     struct constant *next; /* the model's list */
 } constant;
 
+/* Wherever they lie, so perhaps unaligned: read them with memcpy(). */
+static inline const void *constant_elements(const constant *weights)
+{
+    return weights->heap != NULL ? weights->heap : weights->stored;
+}
+
 /* Gives a constant that has its type and shape, but no elements yet, a copy of these. */
 weft_status constant_fill(constant *weights, const void *elements);
 

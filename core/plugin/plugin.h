@@ -14,10 +14,13 @@
 typedef struct plugin {
     char *name;
     char *path;
+    void *handle;
+    char *failure; /* why `load` failed, which is not tried twice; or NULL */
     weft_provider descriptor;
     size_t option_count;
     weft_option *options;
     size_t kernel_count;
+    size_t kernel_capacity;
     weft_kernel *kernels;   /* by domain, then op, then as registered; `domain` is never NULL */
     weft_compiler compiler; /* `claims` is NULL without the extension */
     weft_kernel partition_kernel;

@@ -1,0 +1,16 @@
+/* The library's process-wide locks. No thread holds one across a fork, so a child can take them. */
+#ifndef CORE_BASE_LOCK_H
+#define CORE_BASE_LOCK_H
+
+/* While holding one, take only those that come later. */
+typedef enum lock_id {
+    LOCK_PLUGINS,
+    LOCK_PACK_CACHE,
+    LOCK_THREAD_POOL,
+    LOCK_COUNT
+} lock_id;
+
+void lock_acquire(lock_id lock);
+void lock_release(lock_id lock);
+
+#endif

@@ -1,0 +1,103 @@
+#include "core/model/constant.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/error.h"
+#include "core/base/memory.h"
+#include "core/model/mapping.h"
+
+/* A pass over mapped elements drops their pages after this many bytes, to keep the peak low. */
+#define STRETCH ((size_t)4 << 20)
+
+static size_t stretch_at(size_t offset, size_t size)
+{
+    return size - offset < STRETCH ? size - offset : STRETCH;
+}
+
+static void drop_stored(const constant *weights, size_t offset, size_t size)
+{
+    if (weights->file_backed && weights->stored != NULL) {
+        mapping_drop_pages((const char *)weights->stored + offset, size);
+    }
+}
+
+weft_status constant_fill(constant *weights, const void *elements)
+{
+    size_t size = tensor_bytes(&weights->tensor);
+    weights->heap = memory_aligned(size);
+    if (weights->heap == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    for (size_t offset = 0; offset < size; offset += STRETCH) {
+        size_t length = stretch_at(offset, size);
+        memcpy((char *)weights->heap + offset, (const char *)elements + offset, length);
+        drop_stored(weights, offset, length);
+    }
+    return WEFT_OK;
+}
+
+weft_status constant_load(constant *weights)
+{
+    if (weights->tensor.data != NULL) {
+        return WEFT_OK;
+    }
+    if (weights->heap == NULL) {
+        if (weights->stored == NULL && weights->tensor.count > 0) {
+            return weft_fail(WEFT_ERROR_ARGUMENT, "a constant is read after it has been dropped");
+        }
+        size_t alignment = tensor_item_size(&weights->tensor);
+        if (weights->stored != NULL && (uintptr_t)weights->stored % alignment == 0) {
+            weights->tensor.data = (void *)weights->stored;
+            return WEFT_OK;
+        }
+        TRY(constant_fill(weights, weights->stored));
+    }
+    weights->tensor.data = weights->heap;
+    return WEFT_OK;
+}
+
+static void release_elements(constant *weights)
+{
+    drop_stored(weights, 0, tensor_bytes(&weights->tensor));
+    free(weights->heap);
+    weights->heap = NULL;
+    weights->tensor.data = NULL;
+}
+
+void constant_unload(constant *weights)
+{
+    if (weights->stored != NULL) {
+        release_elements(weights);
+    }
+}
+
+void constant_discard(constant *weights)
+{
+    release_elements(weights);
+    weights->stored = NULL;
+}
+
+digest constant_digest(constant *weights)
+{
+    if (weights->hashed) {
+        return weights->hash;
+    }
+    const weft_tensor *tensor = &weights->tensor;
+    digest hash = {0};
+    digest_add(&hash, &tensor->type, sizeof tensor->type);
+    digest_add(&hash, tensor->dims, (size_t)tensor->rank * sizeof *tensor->dims);
+
+    const char *elements = weights->heap != NULL ? weights->heap : weights->stored;
+    size_t size = tensor_bytes(tensor);
+    for (size_t offset = 0; offset < size; offset += STRETCH) {
+        size_t length = stretch_at(offset, size);
+        digest_add(&hash, elements + offset, length);
+        if (tensor->data == NULL) {
+            drop_stored(weights, offset, length);
+        }
+    }
+    weights->hash = hash;
+    weights->hashed = true;
+    return hash;
+}

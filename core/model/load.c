@@ -1,0 +1,142 @@
+/* From a file or from memory to a model: its header here, and its graphs in read_graph.c. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/base/error.h"
+#include "core/model/reader.h"
+
+/* Before this one, arithmetic did not broadcast as NumPy does. */
+#define OLDEST_OPSET 7
+
+static const char *plain_domain(const char *domain)
+{
+    return domain == NULL || strcmp(domain, "ai.onnx") == 0 ? "" : domain;
+}
+
+static opset_import *imported(const model_reader *reader, const char *domain)
+{
+    return table_get(&reader->opsets, domain, strlen(domain));
+}
+
+weft_status reader_find_opset(const model_reader *reader, const char *domain,
+                              const opset_import **opset)
+{
+    domain = plain_domain(domain);
+    *opset = imported(reader, domain);
+    if (*opset == NULL) {
+        return weft_fail(WEFT_ERROR_MODEL, "the model imports no opset for the domain \"%s\"",
+                         domain[0] != '\0' ? domain : "ai.onnx");
+    }
+    return WEFT_OK;
+}
+
+/* Of several imports of one domain, the highest counts. */
+static weft_status add_opset(model_reader *reader, const Onnx__OperatorSetIdProto *proto)
+{
+    const char *domain = plain_domain(proto->domain);
+    if (proto->version < 0 || proto->version > INT32_MAX) {
+        return weft_fail(WEFT_ERROR_MODEL, "the domain \"%s\" has the impossible opset %" PRId64,
+                         domain, proto->version);
+    }
+    const opset_import *earlier = imported(reader, domain);
+    if (earlier != NULL && earlier->version >= proto->version) {
+        return WEFT_OK;
+    }
+    opset_import *opset = region_new(&reader->stored->memory, 1, sizeof *opset);
+    domain = region_text(&reader->target->memory, domain);
+    if (opset == NULL || domain == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    *opset = (opset_import){domain, (int32_t)proto->version};
+    return table_put(&reader->opsets, domain, strlen(domain), opset);
+}
+
+static weft_status read_opsets(model_reader *reader)
+{
+    const Onnx__ModelProto *tree = reader->stored->tree;
+    if (tree->n_opset_import == 0) {
+        return weft_fail(WEFT_ERROR_MODEL,
+                         "truncated, or older than ONNX 1.0: the model imports no opset");
+    }
+    for (size_t i = 0; i < tree->n_opset_import; i++) {
+        TRY(add_opset(reader, tree->opset_import[i]));
+    }
+    const opset_import *standard = imported(reader, "");
+    if (standard == NULL) {
+        return WEFT_OK;
+    }
+    if (standard->version < OLDEST_OPSET) {
+        return weft_fail(WEFT_ERROR_UNSUPPORTED,
+                         "the model has opset %d, but the oldest supported is %d; "
+                         "onnx.version_converter can raise it",
+                         standard->version, OLDEST_OPSET);
+    }
+    reader->target->signature.opset = standard->version;
+    return WEFT_OK;
+}
+
+static weft_status read_model(model_reader *reader, const char *source)
+{
+    const Onnx__ModelProto *tree = reader->stored->tree;
+    model *target = reader->target;
+    const char *name = text_or_empty(tree->producer_name);
+    const char *version = text_or_empty(tree->producer_version);
+    const char *gap = name[0] != '\0' && version[0] != '\0' ? " " : "";
+
+    target->source = region_text(&target->memory, source);
+    target->signature = (weft_signature){
+        .size = sizeof target->signature,
+        .ir_version = tree->ir_version,
+        .producer = region_format(&target->memory, "%s%s%s", name, gap, version),
+    };
+    if (target->source == NULL || target->signature.producer == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    TRY(read_opsets(reader));
+    return read_graph(reader, tree->graph, NULL, &target->top);
+}
+
+/* The model takes over the document's mappings, and needs nothing else of it. */
+static weft_status model_from_document(document *stored, const char *source, model **loaded)
+{
+    model_reader reader = {.stored = stored, .target = memory_new(1, sizeof(model))};
+    if (reader.target == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    weft_status status = read_model(&reader, source);
+    table_free(&reader.opsets);
+    table_free(&reader.names);
+    table_free(&reader.attribute_users);
+    if (status != WEFT_OK) {
+        model_free(reader.target);
+        return status;
+    }
+    reader.target->mappings = stored->mappings;
+    stored->mappings = NULL;
+    *loaded = reader.target;
+    return WEFT_OK;
+}
+
+weft_status model_load_file(const char *path, model **loaded)
+{
+    *loaded = NULL;
+    document stored = {0};
+    weft_status status = document_open_file(&stored, path);
+    if (status == WEFT_OK) {
+        status = model_from_document(&stored, path, loaded);
+    }
+    document_close(&stored);
+    return status;
+}
+
+weft_status model_load_memory(const void *bytes, size_t size, model **loaded)
+{
+    *loaded = NULL;
+    document stored = {0};
+    weft_status status = document_open_memory(&stored, (byte_span){bytes, size});
+    if (status == WEFT_OK) {
+        status = model_from_document(&stored, "model in memory", loaded);
+    }
+    document_close(&stored);
+    return status;
+}

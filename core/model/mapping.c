@@ -1,0 +1,87 @@
+#include "core/model/mapping.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/memory.h"
+
+static weft_status fail_with_errno(const char *action)
+{
+    weft_status status = errno == ENOMEM ? WEFT_ERROR_MEMORY : WEFT_ERROR_IO;
+    return weft_fail(status, "cannot %s the file: %m", action);
+}
+
+static weft_status map_descriptor(int descriptor, byte_span *content)
+{
+    struct stat file;
+    if (fstat(descriptor, &file) != 0) {
+        return fail_with_errno("examine");
+    }
+    if (!S_ISREG(file.st_mode)) {
+        return weft_fail(WEFT_ERROR_IO, "this is %s, not a regular file",
+                         S_ISDIR(file.st_mode) ? "a directory" : "a pipe or a device");
+    }
+    if (file.st_size == 0) {
+        return WEFT_OK;
+    }
+    void *bytes = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED) {
+        return fail_with_errno("map");
+    }
+    *content = (byte_span){bytes, (size_t)file.st_size};
+    return WEFT_OK;
+}
+
+static weft_status map_path(const char *path, byte_span *content)
+{
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        return fail_with_errno("open");
+    }
+    weft_status status = map_descriptor(descriptor, content);
+    close(descriptor);
+    return status;
+}
+
+weft_status mapping_add(mapping **list, const char *path)
+{
+    mapping *file = memory_new(1, sizeof *file);
+    if (file == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    weft_status status = map_path(path, &file->content);
+    if (status != WEFT_OK) {
+        free(file);
+        return status;
+    }
+    file->next = *list;
+    *list = file;
+    return WEFT_OK;
+}
+
+void mapping_free_all(mapping *list)
+{
+    while (list != NULL) {
+        mapping *next = list->next;
+        if (list->content.size > 0) {
+            munmap((void *)list->content.bytes, list->content.size);
+        }
+        free(list);
+        list = next;
+    }
+}
+
+void mapping_drop_pages(const void *bytes, size_t size)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t lead = -(uintptr_t)bytes % page;
+    if (size >= lead + page) {
+        madvise((char *)bytes + lead, (size - lead) / page * page, MADV_DONTNEED);
+    }
+}

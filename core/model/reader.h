@@ -1,0 +1,39 @@
+/* What the parts that turn a document's tree into a model share. */
+#ifndef CORE_MODEL_READER_H
+#define CORE_MODEL_READER_H
+
+#include "core/model/document.h"
+#include "core/model/model.h"
+
+typedef struct opset_import {
+    const char *domain;
+    int32_t version;
+} opset_import;
+
+/* Whatever must not outlive the reading is allocated in the document. */
+typedef struct model_reader {
+    document *stored;
+    model *target;
+    table opsets;          /* domain to opset_import */
+    table names;           /* name to its innermost binding; see scope.h */
+    table attribute_users; /* attribute name to the last NodeProto that had one so called */
+} model_reader;
+
+/* The nodes of a domain that the model does not import have no meaning, so that is an error. */
+weft_status reader_find_opset(const model_reader *reader, const char *domain,
+                              const opset_import **opset);
+
+/* The top graph, whose `holder` is NULL, also fills the ports of the model's signature. */
+weft_status read_graph(model_reader *reader, const Onnx__GraphProto *proto, weft_node *holder,
+                       graph **result);
+
+/* Gives `node` its attributes, subgraphs included. */
+weft_status read_attributes(model_reader *reader, const Onnx__NodeProto *proto, weft_node *node);
+
+/* The value of a Constant node. */
+weft_status read_constant_node(model_reader *reader, const Onnx__NodeProto *proto,
+                               constant **weights);
+
+weft_status read_tensor(model_reader *reader, const Onnx__TensorProto *proto, constant **weights);
+
+#endif
