@@ -1,0 +1,85 @@
+/* Activation functions. Each is written so that NaN passes through it. */
+#include <string.h>
+#include <tgmath.h>
+
+#include "providers/cpu-blas/ops/elementwise.h"
+#include "providers/cpu-blas/ops/ops.h"
+
+/* Macros, so that they serve both floating-point types. */
+#define UNIT_RANGE(x) ((x) < 0 ? 0 : ((x) > 1 ? 1 : (x)))
+#define SOFTPLUS(x) (((x) > 0 ? (x) : 0) + log1p(exp(-fabs(x))))
+
+SIMD_UNARY_ROW(relu_float32, SIMD_RELU)
+UNARY_ROW(relu_float64, double, double, x < 0 ? 0 : x)
+UNARY_ROW(relu_int64, int64_t, int64_t, x < 0 ? 0 : x)
+static const formula_rows relu = {
+    .float32 = relu_float32, .float64 = relu_float64, .int64 = relu_int64};
+
+SIMD_UNARY_ROW(sigmoid_float32, SIMD_SIGMOID)
+UNARY_ROW(sigmoid_float64, double, double, 1 / (1 + exp(-x)))
+static const formula_rows sigmoid = {
+    .float32 = sigmoid_float32, .float64 = sigmoid_float64, .costly = true};
+
+SIMD_UNARY_ROW(gelu_float32, SIMD_GELU)
+UNARY_ROW(gelu_float64, double, double, x / 2 * erfc(-x * M_SQRT1_2))
+static const formula_rows gelu = {.float32 = gelu_float32, .float64 = gelu_float64, .costly = true};
+
+SIMD_UNARY_ROW(gelu_tanh_float32, SIMD_GELU_TANH)
+UNARY_ROW(gelu_tanh_float64, double, double,
+          x / 2 * (1 + tanh(sqrt(M_2_PI) * (x + 0.044715 * x * x * x))))
+static const formula_rows gelu_tanh = {
+    .float32 = gelu_tanh_float32, .float64 = gelu_tanh_float64, .costly = true};
+
+BINARY_ROW(prelu_float32, float, float, x < 0 ? x * y : x)
+BINARY_ROW(prelu_float64, double, double, x < 0 ? x * y : x)
+BINARY_ROW(prelu_int64, uint64_t, int64_t, (uint64_t)x *(uint64_t)(x < 0 ? y : 1))
+static const formula_rows prelu = {
+    .float32 = prelu_float32, .float64 = prelu_float64, .int64 = prelu_int64};
+
+FLOATING_FORMULA(leaky_relu, false, x < 0 ? alpha * x : x);
+FLOATING_FORMULA(thresholded_relu, false, x <= alpha ? 0 : x);
+FLOATING_FORMULA(elu, true, x < 0 ? alpha * expm1(x) : x);
+FLOATING_FORMULA(selu, true, (x < 0 ? alpha * expm1(x) : x) * beta);
+FLOATING_FORMULA(celu, true, x < 0 ? alpha * expm1(x / alpha) : x);
+FLOATING_FORMULA(hard_sigmoid, false, UNIT_RANGE(x *alpha + beta));
+FLOATING_FORMULA(hard_swish, false, UNIT_RANGE((x + 3) / 6) * x);
+FLOATING_FORMULA(swish, true, x / (1 + exp(-alpha * x)));
+FLOATING_FORMULA(softplus, true, SOFTPLUS(x));
+FLOATING_FORMULA(softsign, false, x / (1 + fabs(x)));
+FLOATING_FORMULA(mish, true, tanh(SOFTPLUS(x)) * x);
+
+static const char *adapt_gelu(const weft_node *node, elementwise *plan)
+{
+    const char *approximate = host->attribute_string(node, "approximate", "none");
+    if (strcmp(approximate, "tanh") == 0) {
+        *plan = elementwise_of(&gelu_tanh, plan->types[0]);
+    } else if (strcmp(approximate, "none") != 0) {
+        return host->reason("approximate is \"%s\", but must be none or tanh", approximate);
+    }
+    return NULL;
+}
+
+static const elementwise_op ops[] = {
+    {"Relu", "N>N", .formula = &relu},
+    {"PRelu", "NN>N", .formula = &prelu},
+    {"LeakyRelu", "F>F", .formula = &leaky_relu, .alpha = {"alpha", 0.01f}},
+    {"ThresholdedRelu", "F>F", .formula = &thresholded_relu, .alpha = {"alpha", 1}},
+    {"Elu", "F>F", .formula = &elu, .alpha = {"alpha", 1}},
+    {"Selu", "F>F", .formula = &selu, .alpha = {"alpha", 1.67326319f},
+     .beta = {"gamma", 1.05070102f}},
+    {"Celu", "F>F", .formula = &celu, .alpha = {"alpha", 1}},
+    {"Gelu", "F>F", .formula = &gelu, .adapt = adapt_gelu},
+    {"Sigmoid", "F>F", .formula = &sigmoid},
+    {"HardSigmoid", "F>F", .formula = &hard_sigmoid, .alpha = {"alpha", 0.2f},
+     .beta = {"beta", 0.5f}},
+    {"HardSwish", "F>F", .formula = &hard_swish},
+    {"Swish", "F>F", .formula = &swish, .alpha = {"alpha", 1}},
+    {"Softplus", "F>F", .formula = &softplus},
+    {"Softsign", "F>F", .formula = &softsign},
+    {"Mish", "F>F", .formula = &mish},
+};
+
+weft_status register_activation(weft_registry *registry)
+{
+    return add_elementwise_ops(registry, ops, COUNT_OF(ops));
+}

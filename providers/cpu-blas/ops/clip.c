@@ -1,0 +1,71 @@
+/* Clip, whose bounds are attributes before opset 11 and optional inputs from then on. */
+#include <float.h>
+#include <math.h>
+
+#include "providers/cpu-blas/ops/convert.h"
+#include "providers/cpu-blas/ops/elementwise.h"
+#include "providers/cpu-blas/ops/ops.h"
+#include "providers/cpu-blas/ops/shape.h"
+
+/* The upper bound wins where the two cross, and NaN passes through. */
+#define CLIPPED ((x < y ? y : x) > z ? z : (x < y ? y : x))
+
+TERNARY_ROW(clip_float32, float, float, CLIPPED)
+TERNARY_ROW(clip_float64, double, double, CLIPPED)
+TERNARY_ROW(clip_int64, int64_t, int64_t, CLIPPED)
+TERNARY_ROW(clip_uint64, uint64_t, uint64_t, CLIPPED)
+static const formula_rows clipping = {clip_float32, clip_float64, clip_int64,
+                                      .uint64 = clip_uint64};
+
+typedef struct clip {
+    elementwise plan;
+    scalar values[2];
+    weft_tensor bounds[2]; /* those values, for a bound that is no input */
+} clip;
+
+static weft_status prepare_clip(weft_setup *setup)
+{
+    const weft_node *node = setup->node;
+    double bounds[2] = {-INFINITY, INFINITY};
+    if (host->node_opset(node) < 11) {
+        bounds[0] = host->attribute_float(node, "min", -FLT_MAX);
+        bounds[1] = host->attribute_float(node, "max", FLT_MAX);
+    }
+    weft_type type = wide_type(host->input_type(node, 0));
+    TRY(keep_state(setup, &(clip){.plan = elementwise_of(&clipping, type)}, sizeof(clip)));
+
+    clip *state = setup->state;
+    for (size_t i = 0; i < 2; i++) {
+        state->values[i] = scalar_of(type, bounds[i]);
+        state->bounds[i] = (weft_tensor){.type = type, .data = &state->values[i], .count = 1};
+    }
+    return WEFT_OK;
+}
+
+static weft_status run_clip(weft_call *call)
+{
+    const clip *state = call->state;
+    const weft_tensor *low = call->inputs[1] != NULL ? call->inputs[1] : &state->bounds[0];
+    const weft_tensor *high = call->inputs[2] != NULL ? call->inputs[2] : &state->bounds[1];
+    TRY(check_scalar(low, "min"));
+    TRY(check_scalar(high, "max"));
+    elementwise_apply(call, &state->plan,
+                      (const weft_tensor *[]){call->outputs[0], call->inputs[0], low, high}, 4);
+    return WEFT_OK;
+}
+
+weft_status register_clip(weft_registry *registry)
+{
+    static const weft_kernel kernel = {
+        .op = "Clip",
+        SIGNATURE("N>N"),
+        .required_inputs = 1,
+        .max_inputs = 3,
+        .max_outputs = 1,
+        .strided_inputs = WEFT_ALL_INPUTS,
+        .in_place_inputs = WEFT_INPUT(0),
+        .prepare = prepare_clip,
+        .run = run_clip,
+    };
+    return add_kernels(registry, &kernel, 1);
+}

@@ -1,0 +1,104 @@
+/* Gather, GatherElements and GatherND. */
+#include <string.h>
+
+#include "providers/cpu-blas/ops/copy.h"
+#include "providers/cpu-blas/ops/indexing.h"
+#include "providers/cpu-blas/ops/ops.h"
+#include "providers/cpu-blas/ops/shape.h"
+
+enum {
+    PICK_COST = 8
+};
+
+/* For blocks of one float or int32, where a call for each would be most of the time. */
+static void gather_words(const void *user, const walk_span *span)
+{
+    const pick_plan *picks = user;
+    uint32_t *restrict out = span->data[PICKED];
+    for (size_t i = 0; i < span->count; i++) {
+        memcpy(&out[i], picked_block(picks, span, i), sizeof *out);
+    }
+}
+
+static void gather_blocks(const void *user, const walk_span *span)
+{
+    const pick_plan *picks = user;
+    const weft_type type = picks->data->type;
+    for (size_t i = 0; i < span->count; i++) {
+        void *to = span_at(span, PICKED, i, type);
+        void *from = picked_block(picks, span, i);
+        if (picks->block.rank == 1) {
+            copy_elements(to, 1, from, picks->block.axes[0].steps[DATA], picks->block.count,
+                          element_size(type));
+        } else {
+            tensor_walk block;
+            walk_at(&block, &picks->block, to, from);
+            walk_serial(&block, copy_span, &block);
+        }
+    }
+}
+
+/* The commonest Gather takes one size out of a shape. Returns whether that was the job. */
+static bool gather_one_of_vector(const weft_call *call)
+{
+    const weft_tensor *data = call->inputs[0];
+    if (data->rank != 1 || call->inputs[1]->count != 1) {
+        return false;
+    }
+    int64_t index = integer_at(call->inputs[1], 0);
+    index += index < 0 ? data->dims[0] : 0;
+    if (index < 0 || index >= data->dims[0]) {
+        return false;
+    }
+    copy_elements(call->outputs[0]->data, 1,
+                  element_at(data->data, index * data->strides[0], data->type), 1, 1,
+                  element_size(data->type));
+    return true;
+}
+
+static weft_status run_gather(weft_call *call)
+{
+    if (gather_one_of_vector(call)) {
+        return WEFT_OK;
+    }
+    pick_plan picks;
+    TRY(plan_picks(&picks, call->state, call->inputs[0], call->inputs[1], call->outputs[0]));
+    bool words = picks.block.count == 1 && element_size(picks.data->type) == sizeof(uint32_t);
+    walk_parallel(call, &picks.positions, PICK_COST + picks.block.count,
+                  words ? gather_words : gather_blocks, &picks);
+    return WEFT_OK;
+}
+
+static const char *supports_gather(const weft_setup *setup)
+{
+    return check_types(setup, "Ai>A");
+}
+
+static weft_status prepare_gather(weft_setup *setup)
+{
+    index_rule state = *(const index_rule *)setup->data;
+    state.axis =
+        host->attribute_int(setup->node, state.kind == INDEX_TUPLES ? "batch_dims" : "axis", 0);
+    return keep_state(setup, &state, sizeof state);
+}
+
+static weft_status reshape_gather(weft_call *call)
+{
+    return picked_shape(call->state, call->inputs[0], call->inputs[1], call->outputs[0]);
+}
+
+#define GATHERS(how)                                                                               \
+    .data = &(const index_rule){.kind = (how)}, .required_inputs = 2, .max_inputs = 2,             \
+    .max_outputs = 1, .strided_inputs = WEFT_INPUT(0), .supports = supports_gather,                \
+    .prepare = prepare_gather, .reshape = reshape_gather, .run = run_gather
+
+static const weft_kernel kernels[] = {
+    {.op = "Gather", GATHERS(INDEX_SLICES)},
+    {.op = "GatherElements", GATHERS(INDEX_ELEMENTS)},
+    {.op = "GatherND", GATHERS(INDEX_TUPLES)},
+};
+
+weft_status register_gather(weft_registry *registry)
+{
+    return add_kernels(registry, kernels, COUNT_OF(kernels));
+}

@@ -1,0 +1,82 @@
+/* Shapes, axes and the small integer inputs that describe them. */
+#ifndef CPU_BLAS_OPS_SHAPE_H
+#define CPU_BLAS_OPS_SHAPE_H
+
+#include <inttypes.h>
+
+#include "providers/cpu-blas/cpu_blas.h"
+
+/* "[2,3]", for messages. Lives to the end of the full expression: shown(tensor).text */
+typedef struct shown_shape {
+    char text[WEFT_MAX_RANK * 21 + 3];
+} shown_shape;
+
+shown_shape shown(const weft_tensor *tensor);
+
+static inline size_t at_most(size_t count, size_t limit)
+{
+    return count < limit ? count : limit;
+}
+
+/* An element of a dense int32 or int64 tensor. */
+static inline int64_t integer_at(const weft_tensor *tensor, size_t index)
+{
+    if (tensor->type == WEFT_INT32) {
+        return ((const int32_t *)tensor->data)[index];
+    }
+    return ((const int64_t *)tensor->data)[index];
+}
+
+/* Counts a valid axis from the front, if it is counted from the back. */
+static inline int32_t from_front(int64_t axis, int32_t rank)
+{
+    return (int32_t)(axis < 0 ? axis + rank : axis);
+}
+
+static inline void copy_shape(weft_tensor *to, const weft_tensor *from)
+{
+    to->rank = from->rank;
+    for (int32_t axis = 0; axis < from->rank; axis++) {
+        to->dims[axis] = from->dims[axis];
+    }
+}
+
+/* The number of elements that the axes from `first` up to but not including `end` span. */
+static inline size_t count_between(const weft_tensor *tensor, int32_t first, int32_t end)
+{
+    size_t count = 1;
+    for (int32_t axis = first; axis < end; axis++) {
+        count *= (size_t)tensor->dims[axis];
+    }
+    return count;
+}
+
+weft_status check_axis(int64_t axis, int32_t rank);
+
+/* For an input, called `name` in the error, that must hold exactly one value. */
+weft_status check_scalar(const weft_tensor *tensor, const char *name);
+
+/* For the rank of a result, which may be above that of every input. */
+weft_status check_result_rank(size_t rank);
+
+/* Adds the axes of `from` between `first` and `end` to a shape that has room for them. */
+void append_axes(weft_tensor *to, const weft_tensor *from, int32_t first, int32_t end);
+
+/* The `reshape` of an operator whose inputs broadcast against each other. */
+weft_status reshape_broadcast(weft_call *call);
+
+/* Makes the integer attribute `name` a kernel's whole state, which kept_attribute() reads. */
+weft_status keep_attribute(weft_setup *setup, const char *name, int64_t fallback);
+
+static inline int64_t kept_attribute(const weft_call *call)
+{
+    return *(const int64_t *)call->state;
+}
+
+/* Makes a copy of `state` a kernel's state. */
+weft_status keep_state(weft_setup *setup, const void *state, size_t size);
+
+/* Asks for `count` times `size` bytes of scratch. */
+weft_status request_scratch(weft_call *call, size_t count, size_t size);
+
+#endif

@@ -1,0 +1,56 @@
+/* Element types, and which of them an operator takes. */
+#ifndef CPU_BLAS_OPS_TYPES_H
+#define CPU_BLAS_OPS_TYPES_H
+
+#include "providers/cpu-blas/cpu_blas.h"
+
+typedef struct type_traits {
+    uint8_t size;
+    uint8_t wide;
+} type_traits;
+
+extern const type_traits element_types[WEFT_BFLOAT16 + 1];
+
+/* These take only types that check_types() has let through. */
+static inline size_t element_size(weft_type type)
+{
+    return element_types[type].size;
+}
+
+/*
+ * Arithmetic exists for five types: float32, float64, int64, uint64 and bool. This is the one of
+ * them that holds every value of `type`, or WEFT_UNDEFINED for complex numbers.
+ */
+static inline weft_type wide_type(weft_type type)
+{
+    return (weft_type)element_types[type].wide;
+}
+
+static inline bool is_floating(weft_type type)
+{
+    return wide_type(type) == WEFT_FLOAT32 || type == WEFT_FLOAT64;
+}
+
+/* The address of an element, counted from `data` in either direction. */
+static inline void *element_at(const void *data, ptrdiff_t index, weft_type type)
+{
+    return (char *)data + index * (ptrdiff_t)element_size(type);
+}
+
+/*
+ * NULL if a node's types fit a signature such as "AiA>A", or why they do not. There is a letter for
+ * each input, then for each output, and the last letter of each list covers any further ones:
+ *
+ *   a  any type    r  any but complex    n  number    f  floating point
+ *   b  bool        i  int32 or int64     l  int64
+ *
+ * Capitals mean the same, and all of them stand for one and the same type.
+ */
+const char *check_types(const weft_setup *setup, const char *signature);
+
+/* The `supports` of a kernel whose `data` is its signature. */
+const char *supports_signature(const weft_setup *setup);
+
+#define SIGNATURE(text) .data = (text), .supports = supports_signature
+
+#endif
