@@ -24,6 +24,7 @@ extern const weft_host *host;
 /* The provider as one session has configured it: `instance` in setups and calls. */
 typedef struct cpu_instance {
     const simd_table *simd;
+    bool prefers_openblas; /* for float32 products */
 } cpu_instance;
 
 /* Registers a table of kernels, whose rows need not set `size`. */

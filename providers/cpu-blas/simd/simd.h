@@ -2,7 +2,9 @@
 #ifndef CPU_BLAS_SIMD_H
 #define CPU_BLAS_SIMD_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef enum simd_unary {
     SIMD_RELU,
@@ -32,11 +34,81 @@ typedef void simd_unary_fn(float *out, const float *in, size_t count);
 typedef void simd_binary_fn(float *out, const float *a, size_t a_step, const float *b,
                             size_t b_step, size_t count);
 
+/*
+ * out = activation(start + a b), for a block that fits the cache. Every element is summed in the
+ * order of depth, so its bits do not depend on how a product is cut into blocks.
+ *
+ * b is a row of panels, each `panel_width` columns wide and readable to that width. All strides
+ * count floats.
+ */
+typedef struct simd_gemm {
+    size_t rows;
+    size_t columns;
+    size_t depth;
+    const float *a;
+    ptrdiff_t a_row_stride;
+    ptrdiff_t a_depth_stride;
+    const float *b;
+    ptrdiff_t b_depth_stride;
+    ptrdiff_t b_panel_stride;
+    const float *next_b; /* the packed block to prefetch meanwhile, or NULL */
+    const float *start;  /* NULL for zeros; may be `out` */
+    ptrdiff_t start_stride;
+    float *out;
+    ptrdiff_t out_stride;
+    simd_unary_fn *activation; /* or NULL */
+} simd_gemm;
+
+/* One step of one row of an LSTM with the usual activations, for whole panels of hidden units. */
+typedef struct simd_lstm {
+    size_t panels;
+    const float *gates;     /* for each panel of units, a panel each of i, o, f and c */
+    const float *peepholes; /* likewise i, o and f; or NULL */
+    float clip;             /* 0 for none */
+    bool input_forget;
+    float *cell; /* updated */
+    float *hidden;
+} simd_lstm;
+
+typedef struct simd_moments {
+    float mean;
+    float inverse_deviation;
+} simd_moments;
+
+/* `out` may be `in`, here and below. `count` is at least 1. */
+typedef void simd_softmax_fn(float *out, const float *in, size_t count);
+
+/* `bias` may be NULL. */
+typedef simd_moments simd_layer_norm_fn(float *out, const float *in, const float *scale,
+                                        const float *bias, size_t count, float epsilon);
+
+/* out[column][row] = in[row][column], without overlap. */
+typedef void simd_transpose_fn(float *out, ptrdiff_t out_stride, const float *in,
+                               ptrdiff_t in_stride, size_t rows, size_t columns);
+
 typedef struct simd_table {
     const char *name;
     simd_unary_fn *unary[SIMD_UNARY_COUNT];
     simd_binary_fn *binary[SIMD_BINARY_COUNT];
     float (*sum)(const float *in, size_t count);
+    simd_softmax_fn *softmax;
+    simd_softmax_fn *log_softmax;
+    simd_layer_norm_fn *layer_norm;
+    simd_transpose_fn *transpose;
+    void (*lstm)(const simd_lstm *step);
+
+    void (*gemm)(const simd_gemm *block);
+    size_t panel_width;
+    size_t tile_rows;  /* the most rows that share one pass over b */
+    size_t block_rows; /* the largest block that suits the caches */
+    size_t block_columns;
+    size_t block_depth;
 } simd_table;
+
+/*
+ * Fills `table` from the best tier that the WEFT_CPU_ `features` allow and that is no higher than
+ * the one called `cap`. Any other name sets no limit.
+ */
+void simd_select(simd_table *table, uint32_t features, const char *cap);
 
 #endif

@@ -1,0 +1,200 @@
+/*
+ * The inner loops of the matrix product. A block is cut into strips of a few rows, and a strip
+ * into tiles whose sums stay in registers. A strip of few rows takes several panels to a tile, so
+ * that there are always enough independent sums to keep the multipliers busy.
+ */
+#include "providers/cpu-blas/simd/tier.h"
+
+enum {
+    MOST_PANELS = 4,
+    MOST_VECTORS = MOST_PANELS * PANEL_VECTORS,
+    STEPS_A_PREFETCH = 4,
+    CACHE_LINE = 64
+};
+
+/* A strip's rows of the block's matrices, and its share of the prefetching. */
+typedef struct strip {
+    const float *a;
+    const float *start;
+    float *out;
+    uintptr_t ahead;   /* the address to prefetch with the first panel */
+    size_t ahead_step; /* how many bytes it moves each time */
+} strip;
+
+typedef vec tile_sums[TILE_ROWS][MOST_VECTORS];
+
+/* One step of depth. Whichever of a and b has fewer values here is held in registers. */
+INLINE void add_products(tile_sums sums, ptrdiff_t rows, ptrdiff_t vectors, const float *a,
+                         ptrdiff_t a_row_stride, const float *b, ptrdiff_t b_panel_stride)
+{
+    if (rows < vectors) {
+        UNROLL
+        for (ptrdiff_t v = 0; v < vectors; v++) {
+            vec weights =
+                vec_load(b + v / PANEL_VECTORS * b_panel_stride + v % PANEL_VECTORS * LANES);
+            UNROLL
+            for (ptrdiff_t row = 0; row < rows; row++) {
+                sums[row][v] = vec_fma(vec_all(a[row * a_row_stride]), weights, sums[row][v]);
+            }
+        }
+        return;
+    }
+    UNROLL
+    for (ptrdiff_t row = 0; row < rows; row++) {
+        vec factor = vec_all(a[row * a_row_stride]);
+        UNROLL
+        for (ptrdiff_t v = 0; v < vectors; v++) {
+            vec weights =
+                vec_load(b + v / PANEL_VECTORS * b_panel_stride + v % PANEL_VECTORS * LANES);
+            sums[row][v] = vec_fma(factor, weights, sums[row][v]);
+        }
+    }
+}
+
+INLINE void multiply_tile(const simd_gemm *block, const strip *at, size_t panel, ptrdiff_t rows,
+                          ptrdiff_t panels)
+{
+    const ptrdiff_t vectors = panels * PANEL_VECTORS;
+    const size_t column = panel * PANEL_WIDTH;
+    tile_sums sums;
+    UNROLL
+    for (ptrdiff_t row = 0; row < rows; row++) {
+        UNROLL
+        for (ptrdiff_t v = 0; v < vectors; v++) {
+            sums[row][v] =
+                at->start == NULL
+                    ? vec_all(0.0F)
+                    : vec_load(at->start + row * block->start_stride + column + v * LANES);
+        }
+    }
+
+    const ptrdiff_t panel_offset = (ptrdiff_t)panel * block->b_panel_stride;
+    const float *a = at->a;
+    const float *b = block->b + panel_offset;
+    uintptr_t ahead = at->ahead + (size_t)panel_offset * sizeof(float);
+    size_t left = block->depth;
+    for (; left >= STEPS_A_PREFETCH; left -= STEPS_A_PREFETCH) {
+        if (panels == 1) {
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside b. */
+            __builtin_prefetch((const void *)ahead, 0, 2);
+            ahead += at->ahead_step;
+        }
+        UNROLL
+        for (size_t step = 0; step < STEPS_A_PREFETCH; step++) {
+            add_products(sums, rows, vectors, a, block->a_row_stride, b, block->b_panel_stride);
+            a += block->a_depth_stride;
+            b += block->b_depth_stride;
+        }
+    }
+    for (; left > 0; left--) {
+        add_products(sums, rows, vectors, a, block->a_row_stride, b, block->b_panel_stride);
+        a += block->a_depth_stride;
+        b += block->b_depth_stride;
+    }
+
+    float *out = at->out + column;
+    const ptrdiff_t out_stride = block->out_stride;
+    UNROLL
+    for (ptrdiff_t row = 0; row < rows; row++) {
+        UNROLL
+        for (ptrdiff_t v = 0; v < vectors; v++) {
+            vec_store(out + row * out_stride + v * LANES, sums[row][v]);
+        }
+    }
+}
+
+INLINE void multiply_tiles(const simd_gemm *block, const strip *at, size_t panels, ptrdiff_t rows)
+{
+    const size_t most = TILE_ROWS / (size_t)rows;
+    const size_t wide = most >= MOST_PANELS ? MOST_PANELS : most >= 2 ? 2 : 1;
+    size_t panel = 0;
+    for (; panel + wide <= panels; panel += wide) {
+        multiply_tile(block, at, panel, rows, (ptrdiff_t)wide);
+    }
+    if (wide > 2 && panel + 2 <= panels) {
+        multiply_tile(block, at, panel, rows, 2);
+        panel += 2;
+    }
+    if (wide > 1 && panel < panels) {
+        multiply_tile(block, at, panel, rows, 1);
+    }
+}
+
+/* The unrolled loop makes a copy of the tiles for each number of rows. */
+static void multiply_panels(const simd_gemm *block, const strip *at, size_t panels, size_t rows)
+{
+    UNROLL
+    for (size_t candidate = 1; candidate <= TILE_ROWS; candidate++) {
+        if (rows == candidate) {
+            multiply_tiles(block, at, panels, (ptrdiff_t)candidate);
+        }
+    }
+}
+
+/* The last columns, which are fewer than a panel, pass through a buffer as wide as one. */
+static void multiply_edge(const simd_gemm *block, const strip *at, size_t rows)
+{
+    const size_t panel = block->columns / PANEL_WIDTH;
+    const size_t column = panel * PANEL_WIDTH;
+    const size_t bytes = (block->columns - column) * sizeof(float);
+    float buffer[TILE_ROWS * PANEL_WIDTH] = {0};
+    for (ptrdiff_t row = 0; at->start != NULL && row < (ptrdiff_t)rows; row++) {
+        memcpy(buffer + row * PANEL_WIDTH, at->start + row * block->start_stride + column, bytes);
+    }
+
+    simd_gemm edge = *block;
+    edge.b += (ptrdiff_t)panel * block->b_panel_stride;
+    edge.start_stride = PANEL_WIDTH;
+    edge.out_stride = PANEL_WIDTH;
+    const strip buffered = {at->a, buffer, buffer, (uintptr_t)edge.b, 0};
+    multiply_panels(&edge, &buffered, 1, rows);
+
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)rows; row++) {
+        memcpy(at->out + row * block->out_stride + column, buffer + row * PANEL_WIDTH, bytes);
+    }
+}
+
+static void gemm(const simd_gemm *block)
+{
+    const size_t strips = (block->rows + TILE_ROWS - 1) / TILE_ROWS;
+    if (strips == 0) {
+        return;
+    }
+    /* Each strip prefetches an equal part of each panel of the next block. */
+    const size_t stride = STEPS_A_PREFETCH * PANEL_WIDTH * sizeof(float) / strips + 1;
+    strip at = {.ahead = (uintptr_t)block->b};
+    if (block->next_b != NULL) {
+        at.ahead = (uintptr_t)block->next_b;
+        at.ahead_step = stride < CACHE_LINE ? stride : CACHE_LINE;
+    }
+
+    size_t done = 0;
+    for (size_t left = strips; left > 0; left--) {
+        /* Strips are of nearly equal height: seven rows are better as 4 + 3 than as 6 + 1. */
+        const size_t rows = (block->rows - done + left - 1) / left;
+        const ptrdiff_t first = (ptrdiff_t)done;
+        at.a = block->a + first * block->a_row_stride;
+        at.start = block->start == NULL ? NULL : block->start + first * block->start_stride;
+        at.out = block->out + first * block->out_stride;
+        multiply_panels(block, &at, block->columns / PANEL_WIDTH, rows);
+        if (block->columns % PANEL_WIDTH != 0) {
+            multiply_edge(block, &at, rows);
+        }
+        for (ptrdiff_t row = 0; block->activation != NULL && row < (ptrdiff_t)rows; row++) {
+            float *sums = at.out + row * block->out_stride;
+            block->activation(sums, sums, block->columns);
+        }
+        at.ahead += at.ahead_step * (block->depth / STEPS_A_PREFETCH);
+        done += rows;
+    }
+}
+
+void TIER(simd_fill_gemm)(simd_table *table)
+{
+    table->gemm = gemm;
+    table->panel_width = PANEL_WIDTH;
+    table->tile_rows = TILE_ROWS;
+    table->block_rows = BLOCK_ROWS;
+    table->block_columns = BLOCK_COLUMNS;
+    table->block_depth = BLOCK_DEPTH;
+}

@@ -1,0 +1,11 @@
+/* Gathers the kernels of one instruction set. */
+#include "providers/cpu-blas/simd/tier.h"
+
+void TIER(simd_fill)(simd_table *table)
+{
+    TIER(simd_fill_elementwise)(table);
+    TIER(simd_fill_gemm)(table);
+    TIER(simd_fill_lstm)(table);
+    TIER(simd_fill_normalize)(table);
+    TIER(simd_fill_transpose)(table);
+}

@@ -1,0 +1,89 @@
+/*
+ * What a vector kernel is written in. The files that include this one are compiled once for each
+ * instruction set, whose header gives:
+ *
+ * - TIER(name), which makes a global name distinct;
+ * - `vec`, LANES floats, on which C's operators work lane by lane, and the vec_ functions that
+ *   have no operator;
+ * - the sizes of the matrix product's tiles and blocks.
+ */
+#ifndef CPU_BLAS_SIMD_TIER_H
+#define CPU_BLAS_SIMD_TIER_H
+
+#include <string.h>
+
+#include "providers/cpu-blas/simd/simd.h"
+
+/* For code that is only fast once its constant arguments are known. */
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 32")
+
+#if defined(SIMD_TIER_AVX2)
+#include "providers/cpu-blas/simd/isa_avx2.h"
+#else
+#include "providers/cpu-blas/simd/isa_portable.h"
+#endif
+
+enum {
+    PANEL_WIDTH = PANEL_VECTORS * LANES
+};
+
+/* The bits of a vec. A comparison gives a vec_mask, with all of a lane's bits set where it holds.
+ */
+typedef uint32_t vec_bits __attribute__((vector_size(sizeof(vec))));
+typedef int32_t vec_mask __attribute__((vector_size(sizeof(vec))));
+
+INLINE vec vec_load(const float *from)
+{
+    vec value;
+    memcpy(&value, from, sizeof(value));
+    return value;
+}
+
+INLINE void vec_store(float *to, vec value)
+{
+    memcpy(to, &value, sizeof(value));
+}
+
+INLINE vec vec_select(vec_mask condition, vec then, vec otherwise)
+{
+    return (vec)((condition & (vec_mask)then) | (~condition & (vec_mask)otherwise));
+}
+
+INLINE vec vec_abs(vec x)
+{
+    return (vec)((vec_bits)x & 0x7fffffffU);
+}
+
+INLINE vec vec_copy_sign(vec magnitude, vec sign)
+{
+    return (vec)((vec_bits)vec_abs(magnitude) | ((vec_bits)sign & 0x80000000U));
+}
+
+/* Keeps the first `count` lanes, and sets the others to `filler`. */
+INLINE vec vec_first(vec x, size_t count, float filler)
+{
+    return vec_select(vec_lane_numbers() < (float)count, x, vec_all(filler));
+}
+
+INLINE float vec_sum(vec x)
+{
+    UNROLL
+    for (size_t half = LANES / 2; half > 0; half /= 2) {
+        UNROLL
+        for (size_t lane = 0; lane < half; lane++) {
+            x[lane] += x[lane + half];
+        }
+    }
+    return x[0];
+}
+
+/* Each file puts its kernels in the table. */
+void TIER(simd_fill)(simd_table *table);
+void TIER(simd_fill_elementwise)(simd_table *table);
+void TIER(simd_fill_gemm)(simd_table *table);
+void TIER(simd_fill_lstm)(simd_table *table);
+void TIER(simd_fill_normalize)(simd_table *table);
+void TIER(simd_fill_transpose)(simd_table *table);
+
+#endif

@@ -1,0 +1,48 @@
+/* Matrix transposition, a square of LANES by LANES at a time. */
+#include "providers/cpu-blas/simd/tier.h"
+
+INLINE void transpose_square(float *out, ptrdiff_t out_stride, const float *in, ptrdiff_t in_stride)
+{
+    vec square[LANES];
+    UNROLL
+    for (ptrdiff_t i = 0; i < LANES; i++) {
+        square[i] = vec_load(in + i * in_stride);
+    }
+    vec_transpose(square);
+    UNROLL
+    for (ptrdiff_t i = 0; i < LANES; i++) {
+        vec_store(out + i * out_stride, square[i]);
+    }
+}
+
+/* Where the square at `index` starts. The last one overlaps its neighbour, so none is partial. */
+INLINE ptrdiff_t square_start(size_t index, size_t count)
+{
+    return (ptrdiff_t)(index + LANES <= count ? index : count - LANES);
+}
+
+static void transpose(float *out, ptrdiff_t out_stride, const float *in, ptrdiff_t in_stride,
+                      size_t rows, size_t columns)
+{
+    if (rows < LANES || columns < LANES) {
+        for (ptrdiff_t row = 0; row < (ptrdiff_t)rows; row++) {
+            for (ptrdiff_t column = 0; column < (ptrdiff_t)columns; column++) {
+                out[column * out_stride + row] = in[row * in_stride + column];
+            }
+        }
+        return;
+    }
+    for (size_t j = 0; j < columns; j += LANES) {
+        ptrdiff_t column = square_start(j, columns);
+        for (size_t i = 0; i < rows; i += LANES) {
+            ptrdiff_t row = square_start(i, rows);
+            transpose_square(out + column * out_stride + row, out_stride,
+                             in + row * in_stride + column, in_stride);
+        }
+    }
+}
+
+void TIER(simd_fill_transpose)(simd_table *table)
+{
+    table->transpose = transpose;
+}
