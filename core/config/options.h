@@ -5,6 +5,9 @@
 #include <weft/provider.h>
 #include <weft/weft.h>
 
+/* As weft_options_open(), with `installed` in place of the installed weft.ini. */
+weft_status options_open_over(const char *installed, const char *path, weft_options **options);
+
 /*
  * Checks the keys and values that were given for a provider against those that it declares, and
  * sets values[i] to the one in force for declared[i]. They live as long as `options`.
