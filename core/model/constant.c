@@ -42,18 +42,14 @@ weft_status constant_load(constant *weights)
     if (weights->tensor.data != NULL) {
         return WEFT_OK;
     }
-    if (weights->heap == NULL) {
-        if (weights->stored == NULL && weights->tensor.count > 0) {
-            return weft_fail(WEFT_ERROR_ARGUMENT, "a constant is read after it has been dropped");
-        }
-        size_t alignment = tensor_item_size(&weights->tensor);
-        if (weights->stored != NULL && (uintptr_t)weights->stored % alignment == 0) {
-            weights->tensor.data = (void *)weights->stored;
-            return WEFT_OK;
-        }
+    if (constant_elements(weights) == NULL) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "a constant is read after it has been dropped");
+    }
+    if (weights->heap == NULL &&
+        (uintptr_t)weights->stored % tensor_item_size(&weights->tensor) != 0) {
         TRY(constant_fill(weights, weights->stored));
     }
-    weights->tensor.data = weights->heap;
+    weights->tensor.data = (void *)constant_elements(weights);
     return WEFT_OK;
 }
 
@@ -88,7 +84,7 @@ digest constant_digest(constant *weights)
     digest_add(&hash, &tensor->type, sizeof tensor->type);
     digest_add(&hash, tensor->dims, (size_t)tensor->rank * sizeof *tensor->dims);
 
-    const char *elements = weights->heap != NULL ? weights->heap : weights->stored;
+    const char *elements = constant_elements(weights);
     size_t size = tensor_bytes(tensor);
     for (size_t offset = 0; offset < size; offset += STRETCH) {
         size_t length = stretch_at(offset, size);

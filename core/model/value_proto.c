@@ -10,7 +10,7 @@ static weft_status read_value(document *stored, byte_span input, constant *weigh
     TRY(tensor_proto_read(stored, (const Onnx__TensorProto *)tree, weights));
     const weft_tensor *tensor = &weights->tensor;
     return weft_value_create(tensor->type, (size_t)tensor->rank, tensor->dims,
-                             weights->heap != NULL ? weights->heap : weights->stored, result);
+                             constant_elements(weights), result);
 }
 
 weft_status weft_value_from_proto(const void *bytes, size_t size, weft_value **value)

@@ -148,7 +148,7 @@ static weft_status read_payload(const outline *copy, int depth, byte_span *rest,
 static weft_status read_field(const outline *copy, const ProtobufCMessageDescriptor *type,
                               int depth, byte_span *rest, wire_field *field)
 {
-    *field = (wire_field){.start = rest->bytes};
+    *field = (wire_field){.start = rest->bytes, .payload = {rest->bytes, 0}};
     uint64_t tag = 0;
     if (!read_varint(rest, &tag)) {
         return bad_varint(copy, field, depth, *rest);

@@ -1,0 +1,153 @@
+"""Names, order, constants and opsets, as the loader reads them."""
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper
+
+from support.cli import SOURCE_DIR, WeftError, run_model
+from support.graphs import floats, parse
+
+X = floats(3)
+
+
+def unary(body: str, opset: int = 18, **weights: object) -> onnx.ModelProto:
+    return parse(f"(float[3] x) => (float[3] y) {{ {body} }}", opset, **weights)
+
+
+def test_unsorted_nodes_and_hidden_names_run() -> None:
+    model = onnx.load(SOURCE_DIR / "tests/fixtures/loading/tangled.onnx")
+    del model.graph.node[-1]  # the one that no provider runs
+    x = 3 * floats(2, 3)
+    y, clipped = run_model(model, {"x": x, "flag": np.array(True)})
+    np.testing.assert_array_equal(clipped, np.minimum(x + np.float32([1, 2, 3]), 6))
+    np.testing.assert_array_equal(y, np.trunc(clipped) * [2, 4, 8])
+
+
+def test_a_long_chain_in_reverse_order_runs() -> None:
+    count = 50_001
+    names = ["x", *map(str, range(count - 1)), "y"]
+    model = unary("")
+    for index in reversed(range(count)):
+        model.graph.node.add(op_type="Neg", input=[names[index]], output=[names[index + 1]])
+    np.testing.assert_array_equal(run_model(model, {"x": X})[0], -X)
+
+
+def nested_ifs(depth: int) -> onnx.ModelProto:
+    """Only the innermost graph reads `x` and the initializer `w`."""
+    model = parse("(float[3] x, bool flag) => (float[3] y) {}", w=floats(3, seed=1))
+    graph = model.graph
+    for _ in range(depth):
+        node = graph.node.add(op_type="If", input=["flag"], output=["y"])
+        other = node.attribute.add(name="else_branch", type=onnx.AttributeProto.GRAPH).g
+        other.node.add(op_type="Constant", output=["y"]).attribute.append(
+            helper.make_attribute("value_floats", [0.0, 0.0, 0.0])
+        )
+        other.output.add(name="y")
+        graph = node.attribute.add(name="then_branch", type=onnx.AttributeProto.GRAPH).g
+        graph.output.add(name="y")
+    graph.node.add(op_type="Add", input=["x", "w"], output=["y"])
+    return model
+
+
+def test_names_reach_through_64_subgraphs() -> None:
+    (y,) = run_model(nested_ifs(64), {"x": X, "flag": np.array(True)})
+    np.testing.assert_array_equal(y, X + floats(3, seed=1))
+
+
+def test_endless_nesting_is_refused() -> None:
+    with pytest.raises(WeftError, match="nested too deeply"):
+        run_model(nested_ifs(1000), {"x": X, "flag": np.array(True)})
+
+
+def branches(then: str) -> str:
+    return f"""If (flag) <then_branch = a () => (float[3] t) {{ {then} }},
+                          else_branch = b () => (float[3] e) {{ e = Neg (x) }}>"""
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("y = Add (x, typo)", r'node "y" \(Add\): no input, initializer or node defines "typo"'),
+        ("z = Neg (x)", 'output "y": no input'),
+        ("y = Neg (x) y = Abs (x)", '"y" is defined twice'),
+        ("x = Neg (x) y = Abs (x)", '"x" is defined twice'),
+        ("flag = Not (flag) y = Abs (x)", '"flag" is defined twice'),
+        ("y = Neg (y)", "cycle"),
+        ("a = Neg (y) y = Add (x, a)", "cycle"),
+        (f"z = {branches('t = Neg (y)')} y = Neg (z)", "cycle"),
+        (f"z = {branches('t = Neg (x)')} y = Neg (t)", 'defines "t"'),
+        (f"y = {branches('t = Neg (e)')}", r'\(If\): attribute "then_branch": .* defines "e"'),
+        ("y = acme.Blur (x)", 'imports no opset for the domain "acme"'),
+        ("y = Elu <alpha = 1.0, alpha = 2.0> (x)", 'attribute "alpha" is given twice'),
+        ("y = Constant ()", "must have 1, its value"),
+        ('y = Constant <value_string = "text"> ()', "only dense tensors of numbers"),
+    ],
+)
+def test_an_inconsistent_graph_is_refused(body: str, message: str) -> None:
+    with pytest.raises(WeftError, match=message):
+        run_model(unary(body, flag=True), {"x": X})
+
+
+def test_every_form_of_constant_is_read() -> None:
+    model = parse(
+        """() => (int64 a, int64[2] b, float c, float[1] d, int8[1, 2] e) {
+            a = Constant <value_int = -7> ()
+            b = Constant <value_ints = [1, 4294967296]> ()
+            c = Constant <value_float = 0.5> ()
+            d = Constant <value_floats = [2.5]> ()
+            e = Constant <value = int8[1, 2] {-1, 2}> ()
+        }"""
+    )
+    expected = [-7, [1, 2**32], np.float32(0.5), np.float32([2.5]), np.int8([[-1, 2]])]
+    for found, wanted in zip(run_model(model, {}), expected, strict=True):
+        np.testing.assert_array_equal(found, np.asarray(wanted), strict=True)
+
+
+def test_an_initializer_is_a_default_from_ir_4_and_a_constant_before() -> None:
+    model = parse("(float[3] x, float[3] w) => (float[3] y) { y = Add (x, w) }", w=2 * X)
+    np.testing.assert_array_equal(run_model(model, {"x": X})[0], X + 2 * X)
+    np.testing.assert_array_equal(run_model(model, {"x": X, "w": X})[0], X + X)
+    model.ir_version = 3
+    np.testing.assert_array_equal(run_model(model, {"x": X})[0], X + 2 * X)
+    with pytest.raises(WeftError, match='"w"'):
+        run_model(model, {"x": X, "w": X})
+
+
+def test_old_spellings_of_the_domain_and_of_attributes_work() -> None:
+    model = unary("y = LeakyRelu <alpha = 0.5> (x)", opset=7)
+    model.opset_import[0].domain = "ai.onnx"
+    model.graph.node[0].attribute[0].ClearField("type")
+    np.testing.assert_array_equal(run_model(model, {"x": -abs(X)})[0], -abs(X) / 2)
+
+
+def test_an_opset_below_7_is_unsupported() -> None:
+    with pytest.raises(WeftError, match="opset 6, but the oldest supported is 7"):
+        run_model(unary("y = Neg (x)", opset=6), {"x": X})
+
+
+@pytest.mark.parametrize(
+    ("declaration", "kind"),
+    [
+        ("seq(float[3])", "a sequence"),
+        ("optional(float[3])", "an optional value"),
+        ("map(int64, float[3])", "a map"),
+        ("sparse_tensor(float[3])", "a sparse tensor"),
+        ("string[3]", "string"),
+        ("float8e5m2[3]", "float8e5m2"),
+    ],
+)
+def test_other_kinds_of_value_are_named(declaration: str, kind: str) -> None:
+    model = parse(f"({declaration} x) => ({declaration} y) {{ y = Identity (x) }}")
+    with pytest.raises(WeftError, match=f'input "x": .*{kind}.*supported'):
+        run_model(model, {})
+
+
+def test_other_kinds_of_initializer_are_named() -> None:
+    model = unary("y = Neg (x)")
+    model.graph.initializer.append(helper.make_tensor("w", TensorProto.INT4, [2], [1, 2]))
+    with pytest.raises(WeftError, match=r'initializer "w": .*int4.* not supported'):
+        run_model(model, {"x": X})
+    model.graph.sparse_initializer.add().values.name = "s"
+    with pytest.raises(WeftError, match='initializer "s" is sparse'):
+        run_model(model, {"x": X})

@@ -1,0 +1,155 @@
+"""What `make install` gives, and what works without it."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.cli import BUILD_DIR, PROGRAM
+from support.graphs import parse
+
+LISTER = r"""
+#include <stdio.h>
+#include <weft/decoder.h>
+#include <weft/provider.h>
+#include <weft/weft.h>
+
+static void print(void *user, const weft_provider_info *info)
+{
+    fprintf((FILE *)user, "%s %s\n", info->path, info->problem ? info->problem : "usable");
+}
+
+int main(void)
+{
+    return weft_list_providers(NULL, print, stdout);
+}
+"""
+
+# Leaves a worker thread behind, closes the library, and does both again.
+UNLOADER = r"""
+#include <dlfcn.h>
+#include <weft/weft.h>
+
+#define CALL(name) ((__typeof__(&name))dlsym(library, #name))
+
+int main(int argc, char **argv)
+{
+    for (int round = 0; argc == 3 && round < 2; round++) {
+        void *library = dlopen(argv[1], RTLD_NOW);
+        weft_session *session;
+        weft_value *x, *y;
+        const int64_t dims[] = {512, 512};
+        if (!library || CALL(weft_session_open)(argv[2], NULL, &session) ||
+            CALL(weft_value_create)(WEFT_FLOAT32, 2, dims, NULL, &x) ||
+            CALL(weft_session_run)(session, &x, 1, &y, 1)) {
+            return 1;
+        }
+        CALL(weft_value_release)(x);
+        CALL(weft_value_release)(y);
+        CALL(weft_session_free)(session);
+        dlclose(library);
+    }
+    return 0;
+}
+"""
+
+
+def output_of(*command: object, **variables: object) -> str:
+    """Runs a command with no provider path, unless `variables` has one."""
+    environment = {k: v for k, v in os.environ.items() if k != "WEFT_PROVIDER_PATH"}
+    environment.update({name: str(value) for name, value in variables.items()})
+    result = subprocess.run(
+        [str(word) for word in command], env=environment, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    folder = tmp_path_factory.mktemp("stage")
+    output_of("make", "-C", BUILD_DIR, "install", f"DESTDIR={folder}")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def libdir(stage: Path) -> Path:
+    return next(stage.rglob("libweft.so.0")).parent
+
+
+def pkg_config(stage: Path, libdir: Path, *arguments: str) -> list[str]:
+    return shlex.split(
+        output_of(
+            "pkg-config",
+            *arguments,
+            PKG_CONFIG_PATH=libdir / "pkgconfig",
+            PKG_CONFIG_SYSROOT_DIR=stage,
+        )
+    )
+
+
+def compile_program(source: str, folder: Path, *flags: str) -> Path:
+    (folder / "main.c").write_text(source)
+    output_of(
+        "cc", "-std=c99", "-Wall", "-Werror", folder / "main.c", "-o", folder / "main", *flags
+    )
+    return folder / "main"
+
+
+def test_a_program_builds_with_pkg_config(stage: Path, libdir: Path, tmp_path: Path) -> None:
+    flags = pkg_config(stage, libdir, "--cflags", "--libs", "weft", "weft-decoder")
+    program = compile_program(LISTER, tmp_path, "-pedantic", *flags)
+    providers = libdir / "weft/providers"
+    listed = output_of(program, LD_LIBRARY_PATH=libdir, WEFT_PROVIDER_PATH=providers)
+    assert f"{providers}/cpu-blas.so usable" in listed
+
+
+def test_the_library_may_be_closed(stage: Path, libdir: Path, tmp_path: Path) -> None:
+    model = parse("(float[n, n] x) => (float[n, n] y) { y = MatMul (x, x) }")
+    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+    (tmp_path / "weft.ini").write_text("[runtime]\nthreads = 2\n")
+    output_of(
+        compile_program(UNLOADER, tmp_path, *pkg_config(stage, libdir, "--cflags", "weft"), "-ldl"),
+        libdir / "libweft.so.0",
+        tmp_path / "model.onnx",
+        WEFT_CONFIG=tmp_path / "weft.ini",
+        WEFT_PROVIDER_PATH=libdir / "weft/providers",
+    )
+
+
+def test_providers_are_plain_shared_objects(libdir: Path) -> None:
+    assert {path.suffix for path in (libdir / "weft/providers").iterdir()} == {".so"}
+
+
+def exported(library: Path) -> set[str]:
+    lines = output_of("nm", "--dynamic", "--defined-only", library).splitlines()
+    return {name for _, kind, name in map(str.split, lines) if kind != "A"}
+
+
+@pytest.mark.parametrize("library", ["libweft.so.0", "libweft-decoder.so.0"])
+def test_only_versioned_weft_symbols_are_exported(library: str, libdir: Path) -> None:
+    names = exported(libdir / library)
+    assert names
+    assert [name for name in names if not (name.startswith("weft_") and "@@WEFT" in name)] == []
+
+
+def test_a_provider_exports_its_entry_and_does_not_link_the_core(libdir: Path) -> None:
+    provider = libdir / "weft/providers/cpu-blas.so"
+    assert exported(provider) == {"weft_provider_entry"}
+    assert "libweft" not in output_of("readelf", "--dynamic", provider)
+
+
+def test_only_the_uninstalled_program_looks_in_the_build_tree(stage: Path, libdir: Path) -> None:
+    assert str(BUILD_DIR) in output_of(PROGRAM, "providers")
+    installed = next(stage.rglob("bin/weft"))
+    result = subprocess.run(
+        [installed, "providers"],
+        env={"LD_LIBRARY_PATH": str(libdir)},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode in (0, 1), result.stderr
+    assert str(BUILD_DIR) not in result.stdout + result.stderr
+    assert str(BUILD_DIR) not in output_of("readelf", "--dynamic", installed)
