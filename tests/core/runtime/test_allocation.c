@@ -1,0 +1,151 @@
+/* Linked with --wrap, so that each allocation of the core and its providers passes through here. */
+#include "tests/core/runtime/layers.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <string.h>
+
+static atomic_size_t calls;
+static atomic_size_t failing_call; /* 0 for none */
+
+static bool may_allocate(void)
+{
+    return ++calls != failing_call;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+void *__real_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *old, size_t size);
+int __real_posix_memalign(void **memory, size_t alignment, size_t size);
+void *__wrap_malloc(size_t size);
+void *__wrap_calloc(size_t count, size_t size);
+void *__wrap_realloc(void *old, size_t size);
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t size);
+
+void *__wrap_malloc(size_t size)
+{
+    return may_allocate() ? __real_malloc(size) : NULL;
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    return may_allocate() ? __real_calloc(count, size) : NULL;
+}
+
+void *__wrap_realloc(void *old, size_t size)
+{
+    return may_allocate() ? __real_realloc(old, size) : NULL;
+}
+
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t size)
+{
+    return may_allocate() ? __real_posix_memalign(memory, alignment, size) : ENOMEM;
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+
+/* How many allocations a run makes. */
+static size_t count_run(weft_session *session, int64_t rows)
+{
+    layers_call call = layers_begin(rows, 3);
+    size_t before = calls;
+    assert_ok(layers_run(session, &call));
+    size_t made = calls - before;
+    assert_true(layers_check(&call));
+    layers_end(&call);
+    return made;
+}
+
+static void a_steady_run_allocates_nothing(void **state)
+{
+    (void)state;
+    weft_session *session = NULL;
+    assert_ok(open_fixture("layers", "cpu-blas", &session));
+    assert_true(count_run(session, 30000) > 0);
+    count_run(session, 30000);
+    for (int i = 0; i < 5; i++) {
+        assert_int_equal(count_run(session, 30000 - i), 0);
+    }
+    weft_session_trim(session);
+    assert_true(count_run(session, 30000) > 0);
+    weft_session_free(session);
+}
+
+static void memory_levels_off_under_varied_lengths(void **state)
+{
+    (void)state;
+    weft_session *session = NULL;
+    assert_ok(open_fixture("layers", "cpu-blas", &session));
+    count_run(session, 500000);
+    for (int round = 0; round < 3; round++) {
+        size_t made = 0;
+        for (int64_t i = 0; i < 200; i++) {
+            made += count_run(session, i * 37 % 1999);
+        }
+        assert_true(round < 2 || made == 0);
+    }
+    weft_session_free(session);
+}
+
+static weft_status open_and_run(const char *providers, layers_call *call)
+{
+    weft_session *session = NULL;
+    weft_status status = open_fixture("layers", providers, &session);
+    if (status == WEFT_OK) {
+        status = layers_run(session, call);
+        assert_true(status != WEFT_OK || layers_check(call));
+
+        /* A session that has opened survives a run that failed. */
+        failing_call = 0;
+        assert_ok(layers_run(session, call));
+        assert_true(layers_check(call));
+    }
+    weft_session_free(session);
+    return status;
+}
+
+/* The sanitizers look for the leaks. */
+static void fail_each_allocation(const char *providers)
+{
+    layers_call call = layers_begin(100, 3);
+    assert_ok(open_and_run(providers, &call));
+    size_t before = calls;
+    assert_ok(open_and_run(providers, &call));
+    size_t total = calls - before;
+    size_t refusals = 0;
+    for (size_t i = 1; i <= total; i++) {
+        failing_call = calls + i;
+        weft_status status = open_and_run(providers, &call);
+        failing_call = 0;
+        if (status != WEFT_OK) {
+            assert_int_equal(status, WEFT_ERROR_MEMORY);
+            assert_non_null(strstr(weft_last_error(), "memory"));
+            refusals++;
+        }
+    }
+    assert_true(refusals > total / 2);
+    layers_end(&call);
+}
+
+static void any_allocation_may_fail(void **state)
+{
+    (void)state;
+    fail_each_allocation("cpu-blas");
+}
+
+static void any_allocation_may_fail_with_a_device(void **state)
+{
+    (void)state;
+    fail_each_allocation("fake-device, cpu-blas");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_steady_run_allocates_nothing),
+        cmocka_unit_test(memory_levels_off_under_varied_lengths),
+        cmocka_unit_test(any_allocation_may_fail),
+        cmocka_unit_test(any_allocation_may_fail_with_a_device),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
