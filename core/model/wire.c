@@ -102,8 +102,8 @@ static weft_status overrun(const outline *copy, const wire_field *field, int dep
         return damaged(copy, field, "runs past the end of its message");
     }
     return weft_fail(WEFT_ERROR_MODEL,
-                     "truncated: the data ends after %zu bytes, at least %" PRIu64 " too soon",
-                     copy->input.size, lack);
+                     "truncated%s: it ends after %zu bytes, at least %" PRIu64 " too soon",
+                     field->known != NULL ? "" : ", or not ONNX data", copy->input.size, lack);
 }
 
 static weft_status bad_varint(const outline *copy, const wire_field *field, int depth,

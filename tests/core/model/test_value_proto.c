@@ -48,7 +48,7 @@ static void malformed_bytes_are_refused_with_the_cause(void **state)
         const char *message;
     } cases[] = {
         {BYTES(""), "no element type"},
-        {BYTES(TYPE("\x01") RAW_DATA "\x04\0\0"), "truncated: the data ends after 6 bytes"},
+        {BYTES(TYPE("\x01") RAW_DATA "\x04\0\0"), "truncated: it ends after 6 bytes"},
         {BYTES(TYPE("\x01") RAW_DATA "\x02\0\0"), "takes 4 bytes, but its raw_data has 2"},
         {BYTES(DIM("\x03") TYPE("\x07") "\x38\x01"), "takes 3 numbers, but its int64_data has 1"},
         {BYTES(DIM("\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01") TYPE("\x01")), "negative"},

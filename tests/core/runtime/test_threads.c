@@ -238,6 +238,9 @@ static void an_idle_worker_goes_to_sleep_and_wakes_for_work(void **state)
 static void a_forked_child_has_a_pool_and_exits(void **state)
 {
     (void)state;
+#ifdef __SANITIZE_THREAD__
+    skip(); /* ThreadSanitizer cannot follow new threads after such a fork */
+#endif
     assert_int_equal(team_in_step(3, 0), 3);
     expect(fflush(NULL) == 0);
     pid_t child = fork();
