@@ -82,9 +82,9 @@ typedef void simd_softmax_fn(float *out, const float *in, size_t count);
 typedef simd_moments simd_layer_norm_fn(float *out, const float *in, const float *scale,
                                         const float *bias, size_t count, float epsilon);
 
-/* out[column][row] = in[row][column], without overlap. */
-typedef void simd_transpose_fn(float *out, ptrdiff_t out_stride, const float *in,
-                               ptrdiff_t in_stride, size_t rows, size_t columns);
+/* Moves a matrix of `rows` by `columns`, whose rows are contiguous, without overlap. */
+typedef void simd_copy_fn(float *out, ptrdiff_t out_stride, const float *in, ptrdiff_t in_stride,
+                          size_t rows, size_t columns);
 
 typedef struct simd_table {
     const char *name;
@@ -94,7 +94,8 @@ typedef struct simd_table {
     simd_softmax_fn *softmax;
     simd_softmax_fn *log_softmax;
     simd_layer_norm_fn *layer_norm;
-    simd_transpose_fn *transpose;
+    simd_copy_fn *copy_rows;
+    simd_copy_fn *transpose;
     void (*lstm)(const simd_lstm *step);
 
     void (*gemm)(const simd_gemm *block);

@@ -1,4 +1,4 @@
-/* Matrix transposition, a square of LANES by LANES at a time. */
+/* Copies of matrices, as they are or transposed. */
 #include "providers/cpu-blas/simd/tier.h"
 
 INLINE void transpose_square(float *out, ptrdiff_t out_stride, const float *in, ptrdiff_t in_stride)
@@ -15,8 +15,8 @@ INLINE void transpose_square(float *out, ptrdiff_t out_stride, const float *in, 
     }
 }
 
-/* Where the square at `index` starts. The last one overlaps its neighbour, so none is partial. */
-INLINE ptrdiff_t square_start(size_t index, size_t count)
+/* Where the vector at `index` starts. The last one overlaps its neighbour, so none is partial. */
+INLINE ptrdiff_t vector_start(size_t index, size_t count)
 {
     return (ptrdiff_t)(index + LANES <= count ? index : count - LANES);
 }
@@ -33,16 +33,35 @@ static void transpose(float *out, ptrdiff_t out_stride, const float *in, ptrdiff
         return;
     }
     for (size_t j = 0; j < columns; j += LANES) {
-        ptrdiff_t column = square_start(j, columns);
+        ptrdiff_t column = vector_start(j, columns);
         for (size_t i = 0; i < rows; i += LANES) {
-            ptrdiff_t row = square_start(i, rows);
+            ptrdiff_t row = vector_start(i, rows);
             transpose_square(out + column * out_stride + row, out_stride,
                              in + row * in_stride + column, in_stride);
         }
     }
 }
 
+/* Rows are mostly a panel wide, which is too short to be worth a call of memcpy(). */
+static void copy_rows(float *out, ptrdiff_t out_stride, const float *in, ptrdiff_t in_stride,
+                      size_t rows, size_t columns)
+{
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)rows; row++) {
+        float *to = out + row * out_stride;
+        const float *from = in + row * in_stride;
+        if (columns == PANEL_WIDTH) {
+            UNROLL
+            for (size_t column = 0; column < PANEL_WIDTH; column += LANES) {
+                vec_store(to + column, vec_load(from + column));
+            }
+        } else {
+            memcpy(to, from, columns * sizeof(float));
+        }
+    }
+}
+
 void TIER(simd_fill_transpose)(simd_table *table)
 {
+    table->copy_rows = copy_rows;
     table->transpose = transpose;
 }

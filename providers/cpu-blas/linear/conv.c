@@ -1,0 +1,259 @@
+/*
+ * Conv of any rank, as a product of the filters with patches of the input, a tile of positions at a
+ * time. Constant filters are packed as the product's columns, which is as quick for one position as
+ * for thousands. Where a group has too few filters to fill a panel, the positions are the columns.
+ * Both sum in the same order.
+ */
+#include "providers/cpu-blas/linear/linear.h"
+#include "providers/cpu-blas/linear/window.h"
+#include "providers/cpu-blas/ops/shape.h"
+
+enum {
+    TILE_GRAIN = 48,       /* positions; whole strips of rows and whole panels on every tier */
+    TILE_ELEMENTS = 32768, /* of patches and results, to stay in the second-level cache */
+};
+
+typedef struct conv_state {
+    product_state product;
+    window_attributes window;
+    int64_t groups;
+} conv_state;
+
+typedef struct conv_plan {
+    const weft_call *call;
+    sliding_window window;
+    size_t channels; /* in a group, as are the filters */
+    size_t filters;
+    size_t depth;
+    size_t positions; /* in the whole batch */
+    size_t tile_positions;
+    size_t tiles;
+    size_t part_filters;
+    size_t parts;
+    size_t threads;
+    size_t worker_size; /* bytes of scratch */
+} conv_plan;
+
+static weft_status prepare_conv(weft_setup *setup)
+{
+    TRY(prepare_product(setup, sizeof(conv_state)));
+    conv_state *state = setup->state;
+    TRY(read_window(setup->node, &state->window));
+    state->groups = host->attribute_int(setup->node, "group", 1);
+    if (state->groups < 1) {
+        return host->fail(WEFT_ERROR_MODEL, "group is %" PRId64 ", but must be at least 1",
+                          state->groups);
+    }
+
+    const multiplier *by = &state->product.multiplier;
+    const weft_tensor *weights = host->constant(setup->node, 1);
+    if (weights == NULL || weights->rank < 3 || weights->dims[0] % state->groups != 0) {
+        return WEFT_OK;
+    }
+    const weight_layout layout = {
+        .count = (size_t)state->groups,
+        .depth = count_between(weights, 1, weights->rank),
+        .columns = (size_t)(weights->dims[0] / state->groups),
+        .transposed = true,
+        .sections = 1,
+    };
+    if (layout.columns < by->simd->panel_width) {
+        return WEFT_OK;
+    }
+    return share_weights(by, setup->node, 1, &layout, &state->product.packed);
+}
+
+static weft_status check_shapes(const weft_call *call)
+{
+    const conv_state *state = call->state;
+    const weft_tensor *input = call->inputs[0];
+    const weft_tensor *weights = call->inputs[1];
+    const weft_tensor *bias = call->inputs[2];
+    if (input->rank < 3 || weights->rank != input->rank) {
+        return host->fail(WEFT_ERROR_ARGUMENT,
+                          "the input is %s and the weights are %s, but they need the same rank, "
+                          "of at least 3",
+                          shown(input).text, shown(weights).text);
+    }
+    if (input->dims[1] % state->groups != 0 || weights->dims[0] % state->groups != 0 ||
+        input->dims[1] / state->groups != weights->dims[1]) {
+        return host->fail(WEFT_ERROR_ARGUMENT,
+                          "the input %s has %" PRId64 " channels, which weights of %s do not fit "
+                          "with group = %" PRId64,
+                          shown(input).text, input->dims[1], shown(weights).text, state->groups);
+    }
+    if (bias != NULL && (bias->rank != 1 || bias->dims[0] != weights->dims[0])) {
+        return host->fail(WEFT_ERROR_ARGUMENT, "the bias is %s, but must be [%" PRId64 "]",
+                          shown(bias).text, weights->dims[0]);
+    }
+    return WEFT_OK;
+}
+
+/* Cuts the work into tasks. If the tiles are too few for the threads, so are the filters cut. */
+static weft_status plan_conv(conv_plan *plan, const weft_call *call)
+{
+    const conv_state *state = call->state;
+    const multiplier *by = &state->product.multiplier;
+    const weft_tensor *weights = call->inputs[1];
+    const size_t groups = (size_t)state->groups;
+    TRY(place_window(&plan->window, &state->window, call->inputs[0], weights->dims + 2));
+    plan->call = call;
+    plan->channels = (size_t)weights->dims[1];
+    plan->filters = (size_t)weights->dims[0] / groups;
+    plan->depth = plan->channels * plan->window.taps;
+    plan->positions = (size_t)call->inputs[0]->dims[0] * plan->window.positions;
+    plan->worker_size = 0;
+    if (plan->filters == 0 || plan->positions == 0) {
+        return WEFT_OK;
+    }
+
+    size_t lines = plan->depth + plan->filters;
+    size_t tile = round_up(TILE_ELEMENTS / lines + 1, TILE_GRAIN);
+    /* With an odd number of grains, the rows of patches do not crowd into a few cache sets. */
+    plan->tile_positions = at_most(plan->positions, (tile / TILE_GRAIN | 1) * TILE_GRAIN);
+    plan->tiles = parts_of(plan->positions, plan->tile_positions);
+    double cost = product_cost(plan->positions, packed_columns(by, plan->filters), plan->depth);
+    plan->threads = threads_for_cost(call, cost * (double)groups);
+    size_t parts =
+        plan->tiles >= 4 * plan->threads || groups >= 4 * plan->threads ? 1 : plan->threads;
+    plan->part_filters = packed_columns(by, parts_of(plan->filters, parts));
+    plan->parts = parts_of(plan->filters, plan->part_filters);
+
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(lines, plan->tile_positions * element_size(by->type), &bytes) ||
+        bytes > PTRDIFF_MAX) {
+        return host->fail(WEFT_ERROR_MEMORY, "weights of %s are too large", shown(weights).text);
+    }
+    plan->worker_size = by->scratch_size + round_up(bytes, 64);
+    return WEFT_OK;
+}
+
+static weft_status reshape_conv(weft_call *call)
+{
+    conv_plan plan;
+    TRY(check_shapes(call));
+    TRY(plan_conv(&plan, call));
+    weft_tensor *out = call->outputs[0];
+    out->rank = call->inputs[0]->rank;
+    out->dims[0] = call->inputs[0]->dims[0];
+    out->dims[1] = call->inputs[1]->dims[0];
+    for (int32_t axis = 0; axis < plan.window.rank; axis++) {
+        out->dims[axis + 2] = plan.window.axes[axis].output_size;
+    }
+    return request_scratch(call, call->threads, plan.worker_size);
+}
+
+/* Some filters of one group, at some positions. */
+typedef struct conv_tile {
+    size_t group;
+    size_t first_filter; /* within the group */
+    size_t filters;
+    patch_range range;
+} conv_tile;
+
+/* Gives a matrix in `memory` with a row for each filter and a column for each position. */
+static matrix apply_filters(const conv_plan *plan, const conv_tile *tile, matrix patches,
+                            void *memory, void *scratch)
+{
+    const product_state *state = plan->call->state;
+    const multiplier *by = &state->multiplier;
+    const weft_tensor *biases = plan->call->inputs[2];
+    const size_t positions = tile->range.positions;
+    const size_t first = tile->group * plan->filters + tile->first_filter;
+    matrix bias = dense_matrix(biases == NULL ? NULL : biases->data, by->type, 0);
+    product job = {
+        .depth = plan->depth,
+        .start = matrix_from(bias, 0, first),
+        .activation = state->activation,
+    };
+    if (state->packed != NULL) {
+        size_t column = tile->group * packed_columns(by, plan->filters) + tile->first_filter;
+        job.rows = positions;
+        job.columns = tile->filters;
+        job.a = transposed(patches);
+        job.b = matrix_from(packed_matrix(by, state->packed, plan->depth), 0, column);
+        job.b_is_packed = true;
+        job.out = dense_matrix(memory, by->type, tile->filters);
+        multiply(by, &job, scratch);
+        return transposed(job.out);
+    }
+    job.rows = tile->filters;
+    job.columns = positions;
+    job.a = matrix_from(dense_matrix(plan->call->inputs[1]->data, by->type, plan->depth), first, 0);
+    job.b = patches;
+    job.out = dense_matrix(memory, by->type, positions);
+    job.start = transposed(job.start);
+    start_product(by, &job);
+    job.start = job.out;
+    multiply(by, &job, scratch);
+    return job.out;
+}
+
+/* A tile may reach over several images. */
+static void store_tile(const conv_plan *plan, const conv_tile *tile, matrix results)
+{
+    const cpu_instance *cpu = plan->call->instance;
+    const weft_tensor *out = plan->call->outputs[0];
+    const size_t image_size = plan->window.positions;
+    const matrix planes = dense_matrix(out->data, out->type, image_size);
+    const size_t filter = tile->group * plan->filters + tile->first_filter;
+    size_t done = 0;
+    while (done < tile->range.positions) {
+        size_t image = (tile->range.first_position + done) / image_size;
+        size_t position = (tile->range.first_position + done) % image_size;
+        size_t count = at_most(tile->range.positions - done, image_size - position);
+        copy_matrix(cpu->simd, matrix_from(planes, image * (size_t)out->dims[1] + filter, position),
+                    matrix_from(results, 0, done), tile->filters, count);
+        done += count;
+    }
+}
+
+static void convolve_tile(void *user, size_t index, size_t worker)
+{
+    const conv_plan *plan = user;
+    const weft_call *call = plan->call;
+    const multiplier *by = &((const product_state *)call->state)->multiplier;
+    if (host->cancelled(call)) {
+        return;
+    }
+    conv_tile tile = {
+        .group = index / plan->parts / plan->tiles,
+        .first_filter = index % plan->parts * plan->part_filters,
+        .range.channels = plan->channels,
+        .range.first_position = index / plan->parts % plan->tiles * plan->tile_positions,
+    };
+    tile.filters = at_most(plan->filters - tile.first_filter, plan->part_filters);
+    tile.range.first_channel = tile.group * plan->channels;
+    tile.range.positions =
+        at_most(plan->positions - tile.range.first_position, plan->tile_positions);
+
+    char *scratch = (char *)call->scratch + worker * plan->worker_size;
+    matrix patches = dense_matrix(scratch + by->scratch_size, by->type, tile.range.positions);
+    gather_patches(by->simd, patches, &plan->window, call->inputs[0], &tile.range);
+    void *results = matrix_from(patches, plan->depth, 0).data;
+    store_tile(plan, &tile, apply_filters(plan, &tile, patches, results, scratch));
+}
+
+static weft_status run_conv(weft_call *call)
+{
+    const conv_state *state = call->state;
+    conv_plan plan = {0};
+    TRY(plan_conv(&plan, call));
+    size_t tasks = (size_t)state->groups * plan.tiles * plan.parts;
+    run_tasks(call, plan.threads, tasks, convolve_tile, &plan);
+    return host->cancelled(call) ? WEFT_ERROR_CANCELLED : WEFT_OK;
+}
+
+#define CONV                                                                                       \
+    .op = "Conv", .required_inputs = 2, .max_inputs = 3, .max_outputs = 1,                         \
+    .strided_inputs = WEFT_INPUT(0), .data = "F>F", .supports = supports_linear,                   \
+    .prepare = prepare_conv, .reshape = reshape_conv, .run = run_conv
+
+weft_status register_conv(weft_registry *registry)
+{
+    static const weft_kernel kernels[] = {
+        {CONV},
+        {CONV, .domain = "weft", .last_opset = 1},
+    };
+    return add_kernels(registry, kernels, COUNT_OF(kernels));
+}

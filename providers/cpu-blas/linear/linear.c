@@ -1,0 +1,77 @@
+#include "providers/cpu-blas/linear/linear.h"
+
+#include <string.h>
+
+/* The activation that the core has fused into a node, or NULL if none or an unknown one. */
+static simd_unary_fn *fused_activation(const weft_setup *setup)
+{
+    static const struct {
+        const char *name;
+        simd_unary function;
+    } known[] = {
+        {"Relu", SIMD_RELU}, {"Sigmoid", SIMD_SIGMOID},    {"Tanh", SIMD_TANH},
+        {"Gelu", SIMD_GELU}, {"GeluTanh", SIMD_GELU_TANH},
+    };
+    const cpu_instance *cpu = setup->instance;
+    const char *name = host->attribute_string(setup->node, "activation", "");
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (strcmp(name, known[i].name) == 0) {
+            return cpu->simd->unary[known[i].function];
+        }
+    }
+    return NULL;
+}
+
+const char *supports_linear(const weft_setup *setup)
+{
+    const char *mismatch = supports_signature(setup);
+    if (mismatch != NULL) {
+        return mismatch;
+    }
+    weft_type type = host->input_type(setup->node, 0);
+    if (type == WEFT_FLOAT16 || type == WEFT_BFLOAT16) {
+        return host->reason("there is no kernel for %s; cast to float32", host->type_name(type));
+    }
+    const char *activation = host->attribute_string(setup->node, "activation", NULL);
+    if (activation != NULL && (type != WEFT_FLOAT32 || fused_activation(setup) == NULL)) {
+        return host->reason("%s cannot be fused for %s", activation, host->type_name(type));
+    }
+    return NULL;
+}
+
+weft_status prepare_product(weft_setup *setup, size_t size)
+{
+    product_state *state = host->node_memory(setup->node, 1, size);
+    if (state == NULL) {
+        return WEFT_ERROR_MEMORY;
+    }
+    setup->state = state;
+    state->activation = fused_activation(setup);
+    return choose_multiplier(&state->multiplier, setup->instance, host->input_type(setup->node, 0));
+}
+
+weft_status pack_constant_matrix(weft_setup *setup, bool is_transposed)
+{
+    product_state *state = setup->state;
+    const weft_tensor *b = host->constant(setup->node, 1);
+    if (b == NULL || b->rank != 2) {
+        return WEFT_OK;
+    }
+    const weight_layout layout = {
+        .count = 1,
+        .depth = (size_t)b->dims[is_transposed ? 1 : 0],
+        .columns = (size_t)b->dims[is_transposed ? 0 : 1],
+        .transposed = is_transposed,
+        .sections = 1,
+    };
+    return share_weights(&state->multiplier, setup->node, 1, &layout, &state->packed);
+}
+
+weft_status register_linear(weft_registry *registry)
+{
+    TRY(register_conv(registry));
+    TRY(register_gemm(registry));
+    TRY(register_layer_norm(registry));
+    TRY(register_matmul(registry));
+    return register_softmax(registry);
+}

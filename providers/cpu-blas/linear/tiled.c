@@ -1,0 +1,94 @@
+/*
+ * Our own float32 product: cuts it into blocks that fit the caches, for the vector kernel. The
+ * kernel reads `a` where it lies, whatever its strides. A `b` that was not packed at load is packed
+ * here a block at a time, unless so few rows use it that it is better read in place.
+ */
+#include "providers/cpu-blas/linear/product.h"
+#include "providers/cpu-blas/ops/shape.h"
+
+/* The size of equal parts that are no larger than `most`, a multiple of `grain`. */
+static size_t even_part(size_t count, size_t most, size_t grain)
+{
+    return count <= most ? count : round_up(parts_of(count, parts_of(count, most)), grain);
+}
+
+static const float *packed_block(const product *job, size_t width, size_t step, size_t column)
+{
+    return (const float *)job->b.data + column * job->depth + step * width;
+}
+
+/* Points `block` at the part of b from depth `step` and `column` on. */
+static void find_b(const multiplier *self, const product *job, simd_gemm *block, size_t step,
+                   size_t column, float *scratch)
+{
+    const size_t width = self->simd->panel_width;
+    block->b_depth_stride = (ptrdiff_t)width;
+    if (job->b_is_packed) {
+        block->b = packed_block(job, width, step, column);
+        block->b_panel_stride = (ptrdiff_t)(width * job->depth);
+        if (step + block->depth < job->depth) {
+            block->next_b = packed_block(job, width, step + block->depth, column);
+        } else if (column + block->columns < job->columns) {
+            block->next_b = packed_block(job, width, 0, column + block->columns);
+        }
+        return;
+    }
+    matrix b = matrix_from(job->b, step, column);
+    if (b.column_stride == 1 && block->columns % width == 0 &&
+        block->rows <= 2 * self->simd->tile_rows) {
+        block->b = b.data;
+        block->b_depth_stride = b.row_stride;
+        block->b_panel_stride = (ptrdiff_t)width;
+        return;
+    }
+    pack_matrix(self, scratch, b, block->depth, block->columns);
+    block->b = scratch;
+    block->b_panel_stride = (ptrdiff_t)(width * block->depth);
+}
+
+static void compute_tiled(const multiplier *self, const product *job, void *scratch)
+{
+    const simd_table *simd = self->simd;
+    const size_t most_rows = even_part(job->rows, simd->block_rows, simd->tile_rows);
+
+    /* One strip of rows uses each weight once, so there is nothing for a cache to keep. */
+    const bool streams = job->b_is_packed && job->rows <= simd->tile_rows;
+    const size_t most_columns = streams ? job->columns : simd->block_columns;
+    const size_t most_depth = streams ? job->depth : even_part(job->depth, simd->block_depth, 4);
+
+    for (size_t row = 0; row < job->rows; row += most_rows) {
+        for (size_t column = 0; column < job->columns; column += most_columns) {
+            matrix out = matrix_from(job->out, row, column);
+            matrix start = matrix_from(job->start, row, column);
+            for (size_t step = 0; step < job->depth; step += most_depth) {
+                simd_gemm block = {
+                    .rows = at_most(job->rows - row, most_rows),
+                    .columns = at_most(job->columns - column, most_columns),
+                    .depth = at_most(job->depth - step, most_depth),
+                    .a = matrix_from(job->a, row, step).data,
+                    .a_row_stride = job->a.row_stride,
+                    .a_depth_stride = job->a.column_stride,
+                    .start = start.data,
+                    .start_stride = start.row_stride,
+                    .out = out.data,
+                    .out_stride = out.row_stride,
+                    .activation = step + most_depth < job->depth ? NULL : job->activation,
+                };
+                find_b(self, job, &block, step, column, scratch);
+                simd->gemm(&block);
+                start = out;
+            }
+        }
+    }
+}
+
+multiplier tiled_multiplier(const simd_table *simd)
+{
+    return (multiplier){
+        .simd = simd,
+        .type = WEFT_FLOAT32,
+        .packs_panels = true,
+        .scratch_size = simd->block_depth * simd->block_columns * sizeof(float),
+        .compute = compute_tiled,
+    };
+}
