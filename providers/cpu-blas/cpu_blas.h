@@ -33,5 +33,6 @@ weft_status add_kernels(weft_registry *registry, const weft_kernel *kernels, siz
 /* Each registers the kernels of one folder. */
 weft_status register_ops(weft_registry *registry);
 weft_status register_linear(weft_registry *registry);
+weft_status register_recurrent(weft_registry *registry);
 
 #endif

@@ -24,6 +24,7 @@ static weft_status load(const weft_host *given, weft_registry *registry)
 {
     host = given;
     TRY(register_linear(registry));
+    TRY(register_recurrent(registry));
     return register_ops(registry);
 }
 

@@ -1,0 +1,46 @@
+/* The working memory of one run of a recurrent operator, and what goes in and out of it. */
+#ifndef CPU_BLAS_RECURRENT_WORKSPACE_H
+#define CPU_BLAS_RECURRENT_WORKSPACE_H
+
+#include "providers/cpu-blas/recurrent/recurrent.h"
+
+typedef struct direction_memory {
+    bool reverses;
+    matrix weights[2]; /* W and R, packed */
+    matrix bias;
+    matrix peepholes;
+    matrix hidden[2]; /* the state between frames t - 1 and t is in hidden[t % 2] */
+    matrix cell;
+    matrix sums; /* for each running row of each frame of a chunk */
+} direction_memory;
+
+/* Its rows are the sequences sorted by length, so those that have a frame t are the first few. */
+typedef struct workspace {
+    const weft_call *call;
+    const recurrent_layer *layer;
+    size_t frames;
+    size_t batch;
+    size_t features;
+    size_t hidden_size;
+    size_t units;      /* the hidden size with its padding */
+    size_t chunk_rows; /* how many rows of X are multiplied by W at once */
+    size_t longest;
+    size_t *sequence; /* for each row, its place in the batch */
+    size_t *running;  /* for each frame, how many rows have it */
+    void *packing[2]; /* for W and R, if they are not constant */
+    direction_memory directions[2];
+    matrix inputs;  /* `chunk_rows` for each thread */
+    char *products; /* the multiplier's scratch, for each thread */
+} workspace;
+
+/* Lays the workspace out in the call's scratch, and fills it from the inputs. */
+weft_status open_workspace(workspace *work, const weft_call *call);
+
+/* Writes the final states, and the zeros in Y past each sequence's end. */
+void close_workspace(const workspace *work);
+
+/* One frame of X, and of one direction of Y, with a row for each place in the batch. */
+matrix input_frame(const workspace *work, size_t frame);
+matrix output_frame(const workspace *work, size_t frame, size_t direction);
+
+#endif
