@@ -2,8 +2,10 @@
 #include <string.h>
 #include <tgmath.h>
 
+#include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/elementwise.h"
 #include "providers/cpu-blas/ops/ops.h"
+#include "providers/cpu-blas/ops/shape.h"
 
 /* Macros, so that they serve both floating-point types. */
 #define UNIT_RANGE(x) ((x) < 0 ? 0 : ((x) > 1 ? 1 : (x)))
@@ -38,15 +40,51 @@ static const formula_rows prelu = {
 
 FLOATING_FORMULA(leaky_relu, false, x < 0 ? alpha * x : x);
 FLOATING_FORMULA(thresholded_relu, false, x <= alpha ? 0 : x);
-FLOATING_FORMULA(elu, true, x < 0 ? alpha * expm1(x) : x);
-FLOATING_FORMULA(selu, true, (x < 0 ? alpha * expm1(x) : x) * beta);
 FLOATING_FORMULA(celu, true, x < 0 ? alpha * expm1(x / alpha) : x);
 FLOATING_FORMULA(hard_sigmoid, false, UNIT_RANGE(x *alpha + beta));
 FLOATING_FORMULA(hard_swish, false, UNIT_RANGE((x + 3) / 6) * x);
-FLOATING_FORMULA(swish, true, x / (1 + exp(-alpha * x)));
 FLOATING_FORMULA(softplus, true, SOFTPLUS(x));
 FLOATING_FORMULA(softsign, false, x / (1 + fabs(x)));
-FLOATING_FORMULA(mish, true, tanh(SOFTPLUS(x)) * x);
+
+/* For float32 rows around a vector kernel: after(x, kernel(before(x))). */
+static void around_kernel(const row_args *row, row_fn *before, simd_unary kernel, row_fn *after)
+{
+    float inner[CHUNK];
+    row_args part = *row;
+    part.in[1] = inner;
+    for (size_t done = 0; done < row->count; done += CHUNK) {
+        part.count = at_most(row->count - done, CHUNK);
+        part.in[0] = (const float *)row->in[0] + done;
+        part.out = inner;
+        before(&part);
+        row->simd->unary[kernel](inner, inner, part.count);
+        part.out = (float *)row->out + done;
+        after(&part);
+    }
+}
+
+/* `exact` is for float64. For float32, `after` sees kernel(before) as y. */
+#define KERNEL_FORMULA(name, exact, before, kernel, after)                                         \
+    UNARY_ROW(name##_float64, double, double, exact)                                               \
+    UNARY_ROW(name##_before, float, float, before)                                                 \
+    BINARY_ROW(name##_after, float, float, after)                                                  \
+    static void name##_float32(const row_args *row)                                                \
+    {                                                                                              \
+        around_kernel(row, name##_before, kernel, name##_after);                                   \
+    }                                                                                              \
+    static const formula_rows name = {name##_float32, name##_float64, .costly = true}
+
+/* With y = tanh(x / 2), expm1(x) is 2y / (1 - y), which keeps its precision near 0. */
+KERNEL_FORMULA(elu, x < 0 ? alpha * expm1(x) : x, x / 2, SIMD_TANH,
+               x < 0 ? alpha * 2 * y / (1 - y) : x);
+KERNEL_FORMULA(selu, (x < 0 ? alpha * expm1(x) : x) * beta, x / 2, SIMD_TANH,
+               (x < 0 ? alpha * 2 * y / (1 - y) : x) * beta);
+KERNEL_FORMULA(swish, x / (1 + exp(-alpha * x)), (alpha * x), SIMD_SIGMOID, (x * y));
+
+/* With y = exp(x), tanh(softplus(x)) is n / (n + 2) for n = y(y + 2). It is 1 well before x is 20.
+ */
+KERNEL_FORMULA(mish, tanh(SOFTPLUS(x)) * x, x < 20 ? x : 20, SIMD_EXP,
+               (y + 2) * y / ((y + 2) * y + 2) * x);
 
 static const char *adapt_gelu(const weft_node *node, elementwise *plan)
 {

@@ -29,12 +29,14 @@ static bool joins(const weft_tensor *first, const weft_tensor *next, int32_t axi
     return fits;
 }
 
+/* PyTorch and ONNX Runtime let an input that adds nothing have any other sizes, and exports do. */
+static bool adds_nothing(const weft_tensor *in, int32_t axis)
+{
+    return in->count == 0 && (in->rank == 1 || (axis < in->rank && in->dims[axis] == 0));
+}
+
 static weft_status reshape_concat(weft_call *call)
 {
-    /*
-     * As in ONNX Runtime, an empty input need not match on the other axes: exports pass empty
-     * caches of any shape. The first input with elements sets the pattern.
-     */
     const weft_tensor *pattern = call->inputs[0];
     for (size_t i = 1; pattern->count == 0 && i < call->input_count; i++) {
         pattern = call->inputs[i]->count > 0 ? call->inputs[i] : pattern;
@@ -49,7 +51,7 @@ static weft_status reshape_concat(weft_call *call)
             if (__builtin_add_overflow(total, in->dims[axis], &total)) {
                 return host->fail(WEFT_ERROR_ARGUMENT, "the result is too large on axis %d", axis);
             }
-        } else if (in->count > 0 || pattern->count == 0) {
+        } else if (pattern->count == 0 || !adds_nothing(in, axis)) {
             return host->fail(WEFT_ERROR_ARGUMENT,
                               "shapes %s and %s (input %zu) may differ only on axis %d",
                               shown(pattern).text, shown(in).text, i, axis);

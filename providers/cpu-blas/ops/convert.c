@@ -198,6 +198,7 @@ static void convert_chunk(strip to, strip from, size_t count)
     while (from.type != to.type) {
         weft_type next = next_hop(from.type, to.type);
         void *out = next == to.type && to.step == 1 ? to.data : &spares[vacant];
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): next_hop() stays within the table */
         hops[from.type][next](&(row_args){.out = out, .in = {from.data}, .count = count});
         from = (strip){out, next, 1};
         vacant = 1 - vacant;

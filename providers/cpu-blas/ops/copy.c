@@ -144,6 +144,7 @@ void copy_walk(const weft_call *call, tensor_walk *walk)
 {
     int32_t axis = transposed_axis(walk);
     if (axis < 0 || walk->count == 0) {
+        walk_lengthen(walk);
         walk_parallel(call, walk, 1, copy_span, walk);
         return;
     }

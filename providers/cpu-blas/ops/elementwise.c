@@ -51,7 +51,7 @@ static void chunked_span(const void *user, const walk_span *span)
 {
     const apply_job *job = user;
     const elementwise *plan = job->plan;
-    const strip result = {span->data[0], job->tensors[0]->type, 1};
+    const strip result = {span->data[0], job->tensors[0]->type, span->steps[0]};
     chunk spares[1 + ROW_INPUTS];
     row_args row = empty_row(job);
 
@@ -67,7 +67,8 @@ static void chunked_span(const void *user, const walk_span *span)
                                        row.repeats[i - 1] ? 1 : row.count);
         }
         strip out = strip_from(result, done);
-        row.out = out.type == plan->types[0] ? out.data : &spares[0];
+        row.out =
+            out.type == plan->types[0] && (out.step == 1 || row.count == 1) ? out.data : &spares[0];
         plan->compute(&row);
         if (row.out != out.data) {
             convert_elements(out, (strip){row.out, plan->types[0], 1}, row.count);
@@ -102,7 +103,8 @@ void elementwise_apply(const weft_call *call, const elementwise *plan,
 
     tensor_walk walk;
     walk_tensors(&walk, tensors, count);
-    for (size_t i = 1; i < count; i++) {
+    walk_lengthen(&walk);
+    for (size_t i = 0; i < count; i++) {
         ptrdiff_t step = walk_inner(&walk)->steps[i];
         direct &= step == 1 || (step == 0 && plan->takes_repeats);
     }
@@ -183,7 +185,7 @@ static weft_kernel kernel_of(const elementwise_op *op)
         .data = op,
         .supports = supports_elementwise,
         .prepare = prepare_elementwise,
-        .reshape = reshape_broadcast,
+        .reshape = inputs > 1 || op->fold != NULL ? reshape_broadcast : NULL,
         .run = op->fold,
     };
     if (op->fold == NULL) {

@@ -10,30 +10,37 @@ enum {
     PICK_COST = 8
 };
 
-/* For blocks of one float or int32, where a call for each would be most of the time. */
-static void gather_words(const void *user, const walk_span *span)
+static void copy_block(const pick_plan *picks, void *to, void *from)
 {
-    const pick_plan *picks = user;
-    uint32_t *restrict out = span->data[PICKED];
-    for (size_t i = 0; i < span->count; i++) {
-        memcpy(&out[i], picked_block(picks, span, i), sizeof *out);
+    if (picks->block.rank == 1) {
+        copy_elements(to, 1, from, picks->block.axes[0].steps[DATA], picks->block.count,
+                      element_size(picks->data->type));
+        return;
     }
+    tensor_walk block;
+    walk_at(&block, &picks->block, to, from);
+    walk_serial(&block, copy_span, &block);
 }
 
-static void gather_blocks(const void *user, const walk_span *span)
+static void gather_span(const void *user, const walk_span *span)
 {
     const pick_plan *picks = user;
     const weft_type type = picks->data->type;
-    for (size_t i = 0; i < span->count; i++) {
-        void *to = span_at(span, PICKED, i, type);
-        void *from = picked_block(picks, span, i);
-        if (picks->block.rank == 1) {
-            copy_elements(to, 1, from, picks->block.axes[0].steps[DATA], picks->block.count,
-                          element_size(type));
-        } else {
-            tensor_walk block;
-            walk_at(&block, &picks->block, to, from);
-            walk_serial(&block, copy_span, &block);
+    const size_t bytes = picks->block.count * element_size(type);
+    void *data = span->data[DATA];
+    for (size_t done = 0; done < span->count; done += PICKS_AT_ONCE) {
+        ptrdiff_t offsets[PICKS_AT_ONCE];
+        size_t count = find_blocks(picks, span, done, offsets);
+        char *to = span_at(span, PICKED, done, type);
+        if (picks->block.count == 1 && bytes == sizeof(float)) {
+            /* Single scores, where a call for each would be most of the time. */
+            for (size_t i = 0; i < count; i++) {
+                memcpy(to + i * sizeof(float), (float *)data + offsets[i], sizeof(float));
+            }
+            continue;
+        }
+        for (size_t i = 0; i < count; i++) {
+            copy_block(picks, to + i * bytes, element_at(data, offsets[i], type));
         }
     }
 }
@@ -63,9 +70,7 @@ static weft_status run_gather(weft_call *call)
     }
     pick_plan picks;
     TRY(plan_picks(&picks, call->state, call->inputs[0], call->inputs[1], call->outputs[0]));
-    bool words = picks.block.count == 1 && element_size(picks.data->type) == sizeof(uint32_t);
-    walk_parallel(call, &picks.positions, PICK_COST + picks.block.count,
-                  words ? gather_words : gather_blocks, &picks);
+    walk_parallel(call, &picks.positions, PICK_COST + picks.block.count, gather_span, &picks);
     return WEFT_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "providers/cpu-blas/ops/indexing.h"
 
+#include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/shape.h"
 
 static weft_status shape_of_slices(int32_t axis, const weft_tensor *data,
@@ -130,4 +131,26 @@ weft_status plan_picks(pick_plan *picks, const index_rule *indexing, const weft_
                                              data->strides[data->rank - back]}});
     }
     return WEFT_OK;
+}
+
+size_t find_blocks(const pick_plan *picks, const walk_span *span, size_t first,
+                   ptrdiff_t *restrict offsets)
+{
+    const size_t count = at_most(span->count - first, PICKS_AT_ONCE);
+    for (size_t i = 0; i < count; i++) {
+        offsets[i] = (ptrdiff_t)(first + i) * span->steps[DATA];
+    }
+    for (int32_t part = 0; part < picks->depth; part++) {
+        const int64_t size = picks->data->dims[picks->first_axis + part];
+        const int64_t stride = picks->data->strides[picks->first_axis + part];
+        const weft_type type = picks->indices->type;
+        strip from = {element_at(span_at(span, INDICES, first, type), part, type), type,
+                      span->steps[INDICES]};
+        chunk spare;
+        const int64_t *indices = load_chunk(&spare, WEFT_INT64, from, count);
+        for (size_t i = 0; i < count; i++) {
+            offsets[i] += (indices[i] < 0 ? indices[i] + size : indices[i]) * stride;
+        }
+    }
+    return count;
 }

@@ -41,20 +41,14 @@ typedef struct pick_plan {
 weft_status plan_picks(pick_plan *picks, const index_rule *indexing, const weft_tensor *data,
                        const weft_tensor *indices, const weft_tensor *picked);
 
-/* The block of the data that is picked at a position of a span of `positions`. */
-static inline void *picked_block(const pick_plan *picks, const walk_span *span, size_t position)
-{
-    const weft_tensor *data = picks->data;
-    const ptrdiff_t first = (ptrdiff_t)position * span->steps[INDICES];
-    ptrdiff_t offset = (ptrdiff_t)position * span->steps[DATA];
-    for (int32_t i = 0; i < picks->depth; i++) {
-        int32_t axis = picks->first_axis + i;
-        int64_t index = picks->indices->type == WEFT_INT32
-                            ? ((const int32_t *)span->data[INDICES])[first + i]
-                            : ((const int64_t *)span->data[INDICES])[first + i];
-        offset += (index < 0 ? index + data->dims[axis] : index) * data->strides[axis];
-    }
-    return element_at(span->data[DATA], offset, data->type);
-}
+enum {
+    PICKS_AT_ONCE = 128
+};
+
+/*
+ * Finds the blocks that are picked from position `first` of a span of `positions` on, as offsets in
+ * elements from the span's DATA. Returns how many: the rest of the span, or PICKS_AT_ONCE.
+ */
+size_t find_blocks(const pick_plan *picks, const walk_span *span, size_t first, ptrdiff_t *offsets);
 
 #endif

@@ -25,11 +25,15 @@ typedef void row_fn(const row_args *row);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 
+#define ROW_ATTRIBUTES                                                                             \
+    __attribute__((unused)) const float alpha = row->alpha;                                        \
+    __attribute__((unused)) const float beta = row->beta
+
 /* Defines a row function from an expression in x, alpha and beta. */
 #define UNARY_ROW(name, result, operand, expression)                                               \
     static void name(const row_args *row)                                                          \
     {                                                                                              \
-        __attribute__((unused)) const float alpha = row->alpha, beta = row->beta;                  \
+        ROW_ATTRIBUTES;                                                                            \
         const operand *xs = row->in[0];                                                            \
         result *out = row->out;                                                                    \
         for (size_t i = 0, count = row->count; i < count; i++) {                                   \
@@ -38,10 +42,11 @@ typedef void row_fn(const row_args *row);
         }                                                                                          \
     }
 
-/* Defines a row function from an expression in x and y. */
+/* Defines a row function from an expression in x, y, alpha and beta. */
 #define BINARY_ROW(name, result, operand, expression)                                              \
     static void name(const row_args *row)                                                          \
     {                                                                                              \
+        ROW_ATTRIBUTES;                                                                            \
         const operand *xs = row->in[0];                                                            \
         const operand *ys = row->in[1];                                                            \
         result *out = row->out;                                                                    \

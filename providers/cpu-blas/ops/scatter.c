@@ -43,8 +43,12 @@ static void scatter_span(const void *user, const walk_span *span)
 {
     const scatter_job *job = user;
     const weft_type type = job->picks.data->type;
+    ptrdiff_t offsets[PICKS_AT_ONCE];
     for (size_t i = 0; i < span->count; i++) {
-        strip place = {picked_block(&job->picks, span, i), type, 1};
+        if (i % PICKS_AT_ONCE == 0) {
+            find_blocks(&job->picks, span, i, offsets);
+        }
+        strip place = {element_at(span->data[DATA], offsets[i % PICKS_AT_ONCE], type), type, 1};
         strip update = {span_at(span, PICKED, i, type), type, 1};
         if (job->combine != NULL) {
             combine_block(job, place, update);

@@ -53,16 +53,6 @@ static void sift_down(candidate *heap, size_t count, size_t place, candidate ent
     heap[place] = entry;
 }
 
-/* Adds `entry` to such a heap of `count`. */
-static void sift_up(candidate *heap, size_t count, candidate entry)
-{
-    while (count > 0 && is_worse(entry, heap[(count - 1) / 2])) {
-        heap[count] = heap[(count - 1) / 2];
-        count = (count - 1) / 2;
-    }
-    heap[count] = entry;
-}
-
 /* The start of the first block from `start` on that may beat `bar`, or of the part-block at the
  * end. */
 static size_t skip_losers(const float *values, size_t start, size_t length, float bar,
@@ -81,30 +71,45 @@ static size_t skip_losers(const float *values, size_t start, size_t length, floa
     return start;
 }
 
+/* Keys that are higher for better elements. */
+static void rate_block(const selection *state, uint64_t *keys, strip from, size_t count)
+{
+    make_sort_keys(keys, from, count);
+    const bool nan_wins = state->nan_wins && is_floating(from.type);
+    for (size_t i = 0; state->smallest && i < count; i++) {
+        keys[i] = nan_wins && keys[i] == NAN_KEY ? NAN_KEY : ~keys[i];
+    }
+}
+
 /* Leaves the best `k` elements of a lane in `best`, best first. */
 static void select_best(const selection *state, strip lane, size_t length, candidate *best,
                         size_t k)
 {
-    const bool skips = lane.type == WEFT_FLOAT32 && lane.step == 1;
-    const bool nan_wins = state->nan_wins && is_floating(lane.type);
-    const uint64_t flip = state->smallest ? UINT64_MAX : 0;
-    for (size_t start = 0; start < length; start += BLOCK) {
-        if (skips && start >= k) {
+    uint64_t keys[BLOCK];
+    for (size_t i = 0; i < k; i++) {
+        if (i % BLOCK == 0) {
+            rate_block(state, keys, strip_from(lane, i), at_most(k - i, BLOCK));
+        }
+        best[i] = (candidate){keys[i % BLOCK], i};
+    }
+    for (size_t i = k / 2; i > 0; i--) {
+        sift_down(best, k, i - 1, best[i - 1]);
+    }
+
+    for (size_t start = k; start < length; start += BLOCK) {
+        if (lane.type == WEFT_FLOAT32 && lane.step == 1) {
             const float *values = lane.data;
             start = skip_losers(values, start, length, values[best[0].index], state->smallest);
         }
-        uint64_t keys[BLOCK];
         size_t count = at_most(length - start, BLOCK);
-        make_sort_keys(keys, strip_from(lane, start), count);
+        rate_block(state, keys, strip_from(lane, start), count);
         for (size_t i = 0; i < count; i++) {
-            candidate next = {nan_wins && keys[i] == NAN_KEY ? NAN_KEY : keys[i] ^ flip, start + i};
-            if (next.index < k) {
-                sift_up(best, next.index, next);
-            } else if (next.key > best[0].key) {
-                sift_down(best, k, 0, next);
+            if (keys[i] > best[0].key) {
+                sift_down(best, k, 0, (candidate){keys[i], start + i});
             }
         }
     }
+
     for (size_t last = k - 1; last > 0; last--) {
         candidate worst = best[0];
         sift_down(best, last, 0, best[last]);
@@ -126,7 +131,7 @@ static void select_span(const void *user, const walk_span *span)
     const weft_tensor *in = job->tensors[IN];
     const size_t length = (size_t)in->dims[job->axis];
     const ptrdiff_t out_step = (ptrdiff_t)count_between(in, job->axis + 1, in->rank);
-    candidate only;
+    candidate only = {0};
     candidate *best = job->k > 1 ? job->heaps + span->worker * job->k : &only;
 
     for (size_t i = 0; i < span->count; i++) {

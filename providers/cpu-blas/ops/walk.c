@@ -33,14 +33,16 @@ void walk_tensors(tensor_walk *walk, const weft_tensor *const *tensors, size_t c
 void walk_lanes(tensor_walk *walk, const weft_tensor *const *tensors, size_t count, int32_t axis)
 {
     walk_start(walk);
-    for (size_t i = 0; i < count; i++) {
+    walk_set(walk, 0, tensors[0]);
+    for (size_t i = 1; i < count; i++) {
         if (tensors[i] != NULL) {
             walk_set(walk, i, tensors[i]);
         }
     }
     for (int32_t other = 0; other < tensors[0]->rank; other++) {
         walk_axis across = {.size = other == axis ? 1 : (size_t)tensors[0]->dims[other]};
-        for (size_t i = 0; i < count; i++) {
+        across.steps[0] = tensors[0]->strides[other];
+        for (size_t i = 1; i < count; i++) {
             across.steps[i] = tensors[i] != NULL ? tensors[i]->strides[other] : 0;
         }
         walk_add(walk, across);

@@ -10,6 +10,7 @@
 enum {
     WALK_OPERANDS = 4,
     WALK_MAX_RANK = 2 * WEFT_MAX_RANK, /* Tile has two axes for each of its input's */
+    SHORT_SPAN = 4, /* up to here, visiting a span costs more than its elements do */
 };
 
 typedef struct walk_axis {
@@ -82,6 +83,17 @@ static inline void walk_add(tensor_walk *walk, walk_axis axis)
 /* A walk over the shape of tensors[0], to which the others are broadcast. Reads no `count`. */
 void walk_tensors(tensor_walk *walk, const weft_tensor *const *tensors, size_t count);
 
+/* For work that may go in any order: swaps a very short innermost axis with a long next one. */
+static inline void walk_lengthen(tensor_walk *walk)
+{
+    walk_axis *inner = walk_inner(walk);
+    if (walk->rank > 1 && inner->size <= SHORT_SPAN && inner[-1].size > 4 * inner->size) {
+        walk_axis shorter = *inner;
+        *inner = inner[-1];
+        inner[-1] = shorter;
+    }
+}
+
 /* A copy of `pattern` whose first two operands start elsewhere. */
 void walk_at(tensor_walk *copy, const tensor_walk *pattern, void *first, void *second);
 
@@ -97,7 +109,7 @@ void walk_parallel(const weft_call *call, const tensor_walk *walk, size_t cost, 
 
 /*
  * A walk over the lanes of tensors that differ in size only on `axis`: one position for each line
- * along that axis. A tensor may be NULL.
+ * along that axis. Any tensor but the first may be NULL.
  */
 void walk_lanes(tensor_walk *walk, const weft_tensor *const *tensors, size_t count, int32_t axis);
 
