@@ -22,19 +22,29 @@ static void drop_stored(const constant *weights, size_t offset, size_t size)
     }
 }
 
-weft_status constant_fill(constant *weights, const void *elements)
+static void copy_elements(const constant *weights, char *to, const char *from)
 {
     size_t size = tensor_bytes(&weights->tensor);
-    weights->heap = memory_aligned(size);
+    for (size_t offset = 0; offset < size; offset += STRETCH) {
+        size_t length = stretch_at(offset, size);
+        memcpy(to + offset, from + offset, length);
+        drop_stored(weights, offset, length);
+    }
+}
+
+weft_status constant_fill(constant *weights, const void *elements)
+{
+    weights->heap = memory_aligned(tensor_bytes(&weights->tensor));
     if (weights->heap == NULL) {
         return OUT_OF_MEMORY;
     }
-    for (size_t offset = 0; offset < size; offset += STRETCH) {
-        size_t length = stretch_at(offset, size);
-        memcpy((char *)weights->heap + offset, (const char *)elements + offset, length);
-        drop_stored(weights, offset, length);
-    }
+    copy_elements(weights, weights->heap, elements);
     return WEFT_OK;
+}
+
+void constant_copy(const constant *weights, void *to)
+{
+    copy_elements(weights, to, constant_elements(weights));
 }
 
 weft_status constant_load(constant *weights)

@@ -29,6 +29,9 @@ static inline const void *constant_elements(const constant *weights)
 /* Gives a constant that has its type and shape, but no elements yet, a copy of these. */
 weft_status constant_fill(constant *weights, const void *elements);
 
+/* Copies the elements out, without ever having both copies resident in full. */
+void constant_copy(const constant *weights, void *to);
+
 /* Points `tensor.data` at aligned elements: `stored` itself if it is aligned, else a copy. */
 weft_status constant_load(constant *weights);
 

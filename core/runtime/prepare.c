@@ -1,7 +1,5 @@
 #include "core/runtime/prepare.h"
 
-#include <string.h>
-
 #include "core/base/error.h"
 #include "core/graph/place.h"
 #include "core/runtime/transfer.h"
@@ -21,7 +19,7 @@ static weft_status copy_elements(void *user, void *packed)
     if (job->device != NULL) {
         return transfer_upload(job->device, packed, constant_elements(job->weights), bytes);
     }
-    memcpy(packed, constant_elements(job->weights), bytes);
+    constant_copy(job->weights, packed);
     return WEFT_OK;
 }
 

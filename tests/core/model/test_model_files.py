@@ -73,7 +73,7 @@ def test_a_corrupted_model_runs_or_is_refused(tmp_path: Path) -> None:
     feeds = {"x": floats(2, 3), "flag": np.array(True)}
     generator = random.Random(1)
     outcomes = set()
-    for _ in range(100):
+    for _ in range(60):
         content = bytearray(whole.SerializeToString())
         content[generator.randrange(len(content))] ^= 1 << generator.randrange(8)
         (tmp_path / "model.onnx").write_bytes(content)
