@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #include <jansson.h>
 #include <weft/weft.h>
@@ -88,15 +89,46 @@ weft_status cli_misuse(cli_arguments *arguments, const char *format, ...) WEFT_P
  */
 weft_status cli_open_options(cli_arguments *arguments, weft_options **options);
 
+/* The last step of that, for options that the command has opened itself. */
+weft_status cli_apply_options(cli_arguments *arguments, weft_options *options);
+
 /* ---- Output ---- */
+
+/* Writes text that a model or a file supplied, with control and stray bytes as in \x1b. */
+void cli_print_text(FILE *stream, const char *text);
+
+/* The same for text of several lines, with `separator` in place of each line break. */
+void cli_print_lines(FILE *stream, const char *text, const char *separator);
+
+/* The bytes of the UTF-8 character at `text`, or 0 if there is none. */
+size_t cli_character_size(const char *text);
+
+/* Writes a type and a shape, as in "float32 [batch, 80, ?]". */
+void cli_print_port(FILE *stream, const weft_port *port);
+
+/* The value as a port called `name`. It points into the value. */
+weft_port cli_port_of(const weft_value *value, const char *name);
 
 /* A JSON string; null for NULL. Bytes that are not UTF-8 become U+FFFD. NULL if out of memory. */
 json_t *cli_json_text(const char *text);
+
+/* Appends `item` to the array, taking it over. If either is NULL, releases both and sets NULL. */
+void cli_json_append(json_t **array, json_t *item);
 
 /* Prints `value` as one line and releases it. NULL, as from a failed json_pack(), is a failure. */
 weft_status cli_print_json(json_t *value);
 
 /* Flushes standard output, and fails if anything written to it so far was lost. */
 weft_status cli_flush(void);
+
+/* ---- Failures ---- */
+
+/* Unless `status` is WEFT_OK, puts "context: " before the message. Returns `status`. */
+weft_status cli_context(weft_status status, const char *context);
+
+/* Fails with "path: cannot action: " and the text of errno. */
+weft_status cli_fail_errno(const char *path, const char *action);
+
+weft_status cli_out_of_memory(void);
 
 #endif

@@ -1,0 +1,19 @@
+/* Whether a value is close enough to the one that was expected. */
+#ifndef TOOLS_CLI_CLOSENESS_H
+#define TOOLS_CLI_CLOSENESS_H
+
+#include "tools/cli/cli.h"
+
+/* A float may differ by absolute + relative * |expected|. */
+typedef struct tolerance {
+    double relative;
+    double absolute;
+} tolerance;
+
+/*
+ * Fails, with the first difference, unless types and shapes are the same and all elements close.
+ * Integers, booleans and infinities must be equal, and NaN equals NaN.
+ */
+weft_status check_close(const weft_value *found, const weft_value *expected, tolerance allowed);
+
+#endif

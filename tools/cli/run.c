@@ -1,0 +1,133 @@
+/* weft run */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "tools/cli/job.h"
+#include "tools/cli/npy.h"
+#include "tools/cli/staged_files.h"
+
+typedef struct named_value {
+    const char *name;
+    const weft_value *value;
+} named_value;
+
+typedef struct destination {
+    const char *folder;
+    const char *format;
+    file_writer *writer; /* of a named_value */
+} destination;
+
+static weft_status write_npy(const void *content, FILE *stream)
+{
+    const named_value *output = content;
+    return npy_write(output->value, stream);
+}
+
+static weft_status write_pb(const void *content, FILE *stream)
+{
+    const named_value *output = content;
+    void *bytes = NULL;
+    size_t size = 0;
+    TRY(weft_value_to_proto(output->value, output->name, &bytes, &size));
+    (void)fwrite(bytes, 1, size, stream);
+    free(bytes);
+    return WEFT_OK;
+}
+
+static weft_status make_folders(const char *folder)
+{
+    char *path = strdup(folder);
+    weft_status status = path != NULL ? WEFT_OK : cli_out_of_memory();
+    for (size_t end = 1; path != NULL && status == WEFT_OK && end <= strlen(folder); end++) {
+        if (folder[end] != '/' && folder[end] != '\0') {
+            continue;
+        }
+        path[end] = '\0';
+        if (mkdir(path, 0777) != 0 && errno != EEXIST) {
+            status = cli_fail_errno(path, "create the folder");
+        }
+        path[end] = folder[end];
+    }
+    free(path);
+    return status;
+}
+
+static weft_status stage_output(const job *work, size_t index, const destination *to,
+                                staged_files *files)
+{
+    char *path = NULL;
+    if (asprintf(&path, "%s/output_%zu.%s", to->folder, index, to->format) < 0) {
+        return cli_out_of_memory();
+    }
+    const named_value output = {work->signature->outputs[index]->name, work->outputs[index]};
+    weft_status status = staged_files_add(files, path, to->writer, &output);
+    free(path);
+    return status;
+}
+
+static weft_status list_outputs(const job *work, const destination *to)
+{
+    for (size_t i = 0; i < work->signature->output_count; i++) {
+        weft_port port = cli_port_of(work->outputs[i], work->signature->outputs[i]->name);
+        printf("output_%zu.%s  ", i, to->format);
+        cli_print_text(stdout, port.name);
+        printf("  ");
+        cli_print_port(stdout, &port);
+        putchar('\n');
+    }
+    return cli_flush();
+}
+
+static weft_status run_job(cli_arguments *arguments, const destination *to, job *work)
+{
+    TRY(job_open_with_inputs(arguments, work));
+    TRY(job_execute(work));
+    TRY(make_folders(to->folder));
+    staged_files files = {0};
+    weft_status status = WEFT_OK;
+    for (size_t i = 0; status == WEFT_OK && i < work->signature->output_count; i++) {
+        status = stage_output(work, i, to, &files);
+    }
+    TRY(staged_files_finish(&files, status));
+    return list_outputs(work, to);
+}
+
+static weft_status run(cli_arguments *arguments)
+{
+    destination to = {cli_value(arguments, "output-dir"), cli_value(arguments, "format"), write_pb};
+    if (to.folder == NULL || *to.folder == '\0') {
+        return cli_misuse(arguments, "give a folder for the outputs with --output-dir DIR");
+    }
+    if (to.format == NULL || strcmp(to.format, "npy") == 0) {
+        to = (destination){to.folder, "npy", write_npy};
+    } else if (strcmp(to.format, "pb") != 0) {
+        return cli_misuse(arguments, "--format is \"%s\", but must be npy or pb", to.format);
+    }
+    job work = {0};
+    weft_status status = run_job(arguments, &to, &work);
+    job_close(&work);
+    return status;
+}
+
+static const cli_flag flags[] = {
+    JOB_INPUT_FLAG,
+    {"output-dir", "DIR", "where the outputs go; it is made if need be", NULL},
+    {"format", "npy|pb", "format of the outputs (default: npy)", NULL},
+    {0},
+};
+
+const cli_command cli_run_command = {
+    .name = "run",
+    .usage = "MODEL --input NAME=FILE... --output-dir DIR [OPTIONS]",
+    .summary = "run a model on tensors from files",
+    .description =
+        "Runs the model once, writes DIR/output_<position>.<format> for each output, and\n"
+        "prints their names, types and shapes. A failed run leaves no output files.\n"
+        "\"weft inspect MODEL\" lists the inputs.\n\n"
+        "  weft run vad.onnx --input input=audio.npy --input sr=sr.npy --output-dir out\n",
+    .scope = CLI_SESSION,
+    .flags = flags,
+    .run = run,
+};
