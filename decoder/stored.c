@@ -1,0 +1,70 @@
+/* Finding the description of a decoder from the path that a user gives. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include <weft/decoder.h>
+
+#include "decoder/status.h"
+
+static weft_status select_only_decoder(weft_options *options)
+{
+    const char *name = weft_options_section(options, "decoder", 0);
+    const char *other = weft_options_section(options, "decoder", 1);
+    if (name == NULL) {
+        return weft_fail(WEFT_ERROR_CONFIG, "there is no [decoder] section");
+    }
+    if (other != NULL) {
+        return weft_fail(WEFT_ERROR_CONFIG,
+                         "there are several decoders, such as \"%s\" and \"%s\"; give this file "
+                         "as the configuration, and choose one by name",
+                         name, other);
+    }
+    return weft_options_select(options, "decoder", name);
+}
+
+static weft_status read_file(const char *path, weft_options **options)
+{
+    TRY(weft_options_open(path, options));
+    weft_status status = select_only_decoder(*options);
+    if (status != WEFT_OK) {
+        weft_options_free(*options);
+        *options = NULL;
+    }
+    return failing_in(path, status);
+}
+
+static weft_status read_folder(const char *folder, weft_options **options)
+{
+    char *path = NULL;
+    if (asprintf(&path, "%s%sweft.ini", folder, folder[strlen(folder) - 1] == '/' ? "" : "/") < 0) {
+        return out_of_memory();
+    }
+    weft_status status = read_file(path, options);
+    free(path);
+    return status;
+}
+
+weft_status weft_decoder_read_options(const char *path, weft_options **options)
+{
+    if (options != NULL) {
+        *options = NULL;
+    }
+    if (path == NULL || options == NULL) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "weft_decoder_read_options: an argument is NULL");
+    }
+    struct stat facts;
+    if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
+        return read_folder(path, options);
+    }
+    const char *suffix = strrchr(path, '.');
+    if (suffix != NULL && strcasecmp(suffix, ".onnx") == 0) {
+        return weft_fail(WEFT_ERROR_CONFIG,
+                         "%s: a model alone does not say how to decode; give an INI file with a "
+                         "[decoder] section, or a folder with such a weft.ini",
+                         path);
+    }
+    return read_file(path, options);
+}
