@@ -94,6 +94,8 @@ weft_status cli_apply_options(cli_arguments *arguments, weft_options *options);
 
 /* ---- Output ---- */
 
+#define CLI_REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
+
 /* Writes text that a model or a file supplied, with control and stray bytes as in \x1b. */
 void cli_print_text(FILE *stream, const char *text);
 
@@ -111,6 +113,9 @@ weft_port cli_port_of(const weft_value *value, const char *name);
 
 /* A JSON string; null for NULL. Bytes that are not UTF-8 become U+FFFD. NULL if out of memory. */
 json_t *cli_json_text(const char *text);
+
+/* An array of such strings. */
+json_t *cli_json_texts(const char *const *texts, size_t count);
 
 /* Appends `item` to the array, taking it over. If either is NULL, releases both and sets NULL. */
 void cli_json_append(json_t **array, json_t *item);

@@ -8,8 +8,6 @@
 
 #include "tools/cli/cli.h"
 
-#define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
-
 size_t cli_character_size(const char *text)
 {
     utf8proc_int32_t code = 0;
@@ -74,18 +72,27 @@ json_t *cli_json_text(const char *text)
     if (text == NULL) {
         return json_null();
     }
-    char *valid = calloc(strlen(text) + 1, strlen(REPLACEMENT_CHARACTER));
+    char *valid = calloc(strlen(text) + 1, strlen(CLI_REPLACEMENT_CHARACTER));
     if (valid == NULL) {
         return NULL;
     }
     for (char *end = valid; *text != '\0';) {
         size_t size = cli_character_size(text);
-        end = size > 0 ? mempcpy(end, text, size) : stpcpy(end, REPLACEMENT_CHARACTER);
+        end = size > 0 ? mempcpy(end, text, size) : stpcpy(end, CLI_REPLACEMENT_CHARACTER);
         text += size > 0 ? size : 1;
     }
     json_t *result = json_string(valid);
     free(valid);
     return result;
+}
+
+json_t *cli_json_texts(const char *const *texts, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) {
+        cli_json_append(&array, cli_json_text(texts[i]));
+    }
+    return array;
 }
 
 void cli_json_append(json_t **array, json_t *item)

@@ -1,0 +1,262 @@
+/* weft inspect */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/cli/dot.h"
+
+typedef struct operator_count {
+    const weft_node_info *node; /* one of them */
+    size_t count;
+} operator_count;
+
+typedef struct inspection {
+    const weft_report *report;
+    bool placed;
+    operator_count *operators; /* by domain and name */
+    size_t distinct;
+} inspection;
+
+static int compare_operators(const void *first, const void *second)
+{
+    const weft_node_info *left = ((const operator_count *)first)->node;
+    const weft_node_info *right = ((const operator_count *)second)->node;
+    int order = strcmp(left->domain, right->domain);
+    return order != 0 ? order : strcmp(left->op, right->op);
+}
+
+static weft_status count_operators(inspection *view)
+{
+    size_t nodes = view->report->node_count;
+    operator_count *rows = calloc(nodes + 1, sizeof *rows);
+    if (rows == NULL) {
+        return cli_out_of_memory();
+    }
+    for (size_t i = 0; i < nodes; i++) {
+        rows[i] = (operator_count){view->report->nodes[i], 1};
+    }
+    qsort(rows, nodes, sizeof *rows, compare_operators);
+    for (size_t i = 0; i < nodes; i++) {
+        if (i > 0 && compare_operators(&rows[view->distinct - 1], &rows[i]) == 0) {
+            rows[view->distinct - 1].count++;
+        } else {
+            rows[view->distinct++] = rows[i];
+        }
+    }
+    view->operators = rows;
+    return WEFT_OK;
+}
+
+/* ---- As text ---- */
+
+static void print_ports(const char *title, const weft_port *const *ports, size_t count)
+{
+    printf("\n%s\n", title);
+    for (size_t i = 0; i < count; i++) {
+        printf("  ");
+        cli_print_text(stdout, ports[i]->name);
+        printf("  ");
+        cli_print_port(stdout, ports[i]);
+        printf("%s\n", ports[i]->has_default ? "  (has a default)" : "");
+    }
+}
+
+static void print_operator(const weft_node_info *node)
+{
+    cli_print_text(stdout, node->domain);
+    printf("%s", *node->domain != '\0' ? "::" : "");
+    cli_print_text(stdout, node->op);
+}
+
+static int indentation(const weft_report *report, const weft_node_info *node)
+{
+    int columns = 2;
+    for (; node->parent >= 0; node = report->nodes[node->parent]) {
+        columns += 2;
+    }
+    return columns;
+}
+
+static void print_placement(const weft_report *report, const weft_node_info *node)
+{
+    int columns = indentation(report, node);
+    printf("%*s", columns, "");
+    if (node->branch != NULL) {
+        cli_print_text(stdout, node->branch);
+        printf(": ");
+    }
+    print_operator(node);
+    printf(" \"");
+    cli_print_text(stdout, node->name);
+    printf("\" on ");
+    cli_print_text(stdout, node->provider != NULL ? node->provider : "NO PROVIDER");
+    if (node->fused != NULL) {
+        printf(", fused from ");
+        cli_print_text(stdout, node->fused);
+    }
+    if (node->declined != NULL && *node->declined != '\0') {
+        char line_start[128];
+        (void)snprintf(line_start, sizeof line_start, "\n%*sdeclined by ",
+                       columns < 100 ? columns + 4 : 100, "");
+        printf("%s", line_start);
+        cli_print_lines(stdout, node->declined, line_start);
+    }
+    putchar('\n');
+}
+
+static void print_inspection(const inspection *view)
+{
+    const weft_report *report = view->report;
+    const weft_signature *signature = report->signature;
+    printf("IR version %" PRId64 ", opset %" PRId64, signature->ir_version, signature->opset);
+    if (signature->producer != NULL && *signature->producer != '\0') {
+        printf(", made by ");
+        cli_print_text(stdout, signature->producer);
+    }
+    printf("\n%zu node%s%s, %" PRIu64 " bytes of weights\n", report->node_count,
+           report->node_count == 1 ? "" : "s", view->placed ? " as placed" : "",
+           report->weight_bytes);
+    print_ports("Inputs", signature->inputs, signature->input_count);
+    print_ports("Outputs", signature->outputs, signature->output_count);
+    printf("\nOperators\n");
+    for (size_t i = 0; i < view->distinct; i++) {
+        printf("%7zu  ", view->operators[i].count);
+        print_operator(view->operators[i].node);
+        putchar('\n');
+    }
+    printf("%s", view->placed ? "\nPlacement\n" : "");
+    for (size_t i = 0; view->placed && i < report->node_count; i++) {
+        print_placement(report, report->nodes[i]);
+    }
+}
+
+/* ---- As JSON ---- */
+
+static json_t *shape_json(const weft_port *port)
+{
+    json_t *shape = port->rank >= 0 ? json_array() : json_null();
+    for (int32_t axis = 0; axis < port->rank; axis++) {
+        int64_t size = port->dims[axis];
+        cli_json_append(&shape,
+                        size >= 0 ? json_integer(size) : cli_json_text(port->dim_names[axis]));
+    }
+    return shape;
+}
+
+static json_t *ports_json(const weft_port *const *ports, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const weft_port *port = ports[i];
+        cli_json_append(&list, json_pack("{so ss so sb}", "name", cli_json_text(port->name), "type",
+                                         weft_type_name(port->type), "shape", shape_json(port),
+                                         "has_default", port->has_default));
+    }
+    return list;
+}
+
+static json_t *operators_json(const inspection *view)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < view->distinct; i++) {
+        const weft_node_info *node = view->operators[i].node;
+        cli_json_append(&list, json_pack("{so so sI}", "domain", cli_json_text(node->domain), "op",
+                                         cli_json_text(node->op), "count",
+                                         (json_int_t)view->operators[i].count));
+    }
+    return list;
+}
+
+static json_t *node_json(const weft_node_info *node)
+{
+    /* clang-format off */
+    return json_pack("{so so so si so so so so so so so}",
+                     "name", cli_json_text(node->name),
+                     "domain", cli_json_text(node->domain),
+                     "op", cli_json_text(node->op),
+                     "opset", (int)node->opset,
+                     "inputs", cli_json_texts(node->inputs, node->input_count),
+                     "outputs", cli_json_texts(node->outputs, node->output_count),
+                     "parent", node->parent >= 0 ? json_integer(node->parent) : json_null(),
+                     "branch", cli_json_text(node->branch),
+                     "provider", cli_json_text(node->provider),
+                     "fused", cli_json_text(node->fused),
+                     "declined", cli_json_text(node->declined));
+    /* clang-format on */
+}
+
+static json_t *inspection_json(const inspection *view)
+{
+    const weft_signature *signature = view->report->signature;
+    json_t *nodes = json_array();
+    for (size_t i = 0; i < view->report->node_count; i++) {
+        cli_json_append(&nodes, node_json(view->report->nodes[i]));
+    }
+    /* clang-format off */
+    return json_pack("{sI sI so sI so so so so}",
+                     "ir_version", (json_int_t)signature->ir_version,
+                     "opset", (json_int_t)signature->opset,
+                     "producer", cli_json_text(signature->producer),
+                     "weight_bytes", (json_int_t)view->report->weight_bytes,
+                     "inputs", ports_json(signature->inputs, signature->input_count),
+                     "outputs", ports_json(signature->outputs, signature->output_count),
+                     "operators", operators_json(view),
+                     "nodes", nodes);
+    /* clang-format on */
+}
+
+/* ---- The command ---- */
+
+static weft_status show(const cli_arguments *arguments, inspection *view)
+{
+    if (cli_value(arguments, "dot") != NULL) {
+        return dot_print(view->report);
+    }
+    TRY(count_operators(view));
+    if (cli_value(arguments, "json") != NULL) {
+        return cli_print_json(inspection_json(view));
+    }
+    print_inspection(view);
+    return WEFT_OK;
+}
+
+static weft_status inspect(cli_arguments *arguments)
+{
+    if (cli_value(arguments, "dot") != NULL && cli_value(arguments, "json") != NULL) {
+        return cli_misuse(arguments, "give --dot or --json, not both");
+    }
+    weft_options *options = NULL;
+    TRY(cli_open_options(arguments, &options));
+    bool placed = cli_value(arguments, "placement") != NULL;
+    weft_report *report = NULL;
+    weft_status status = weft_inspect(cli_model(arguments), options,
+                                      placed ? WEFT_STAGE_PLACED : WEFT_STAGE_STORED, &report);
+    weft_options_free(options);
+    TRY(status);
+    inspection view = {.report = report, .placed = placed};
+    status = show(arguments, &view);
+    free(view.operators);
+    weft_report_free(report);
+    return status;
+}
+
+static const cli_flag flags[] = {
+    {"placement", NULL,
+     "show the graph as it runs: who has each node, what was fused, and why other providers "
+     "declined",
+     NULL},
+    {"dot", NULL, "print the graph for Graphviz", NULL},
+    {"json", NULL, "print JSON, with every node", NULL},
+    {0},
+};
+
+const cli_command cli_inspect_command = {
+    .name = "inspect",
+    .usage = "MODEL [--placement] [--dot | --json] [OPTIONS]",
+    .summary = "show a model's inputs, outputs and operators, and who runs them",
+    .description = "Describes a model, also one with operators that no provider has.\n\n"
+                   "  weft inspect model.onnx --placement --dot | dot -Tsvg > model.svg\n",
+    .scope = CLI_SESSION,
+    .flags = flags,
+    .run = inspect,
+};

@@ -1,0 +1,13 @@
+/* Inputs for a benchmark that was given none. */
+#ifndef TOOLS_CLI_MADE_UP_INPUTS_H
+#define TOOLS_CLI_MADE_UP_INPUTS_H
+
+#include "tools/cli/job.h"
+
+/*
+ * Fills each input that has neither a value nor a default, as --dim and --shape say, and names it
+ * on standard error. Free sizes are otherwise 1. Floats are the same noise at every call.
+ */
+weft_status make_up_inputs(cli_arguments *arguments, job *work);
+
+#endif
