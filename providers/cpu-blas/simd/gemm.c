@@ -7,9 +7,7 @@
 
 enum {
     MOST_PANELS = 4,
-    MOST_VECTORS = MOST_PANELS * PANEL_VECTORS,
-    STEPS_A_PREFETCH = 4,
-    CACHE_LINE = 64
+    MOST_VECTORS = MOST_PANELS * PANEL_VECTORS
 };
 
 /* A strip's rows of the block's matrices, and its share of the prefetching. */
@@ -18,7 +16,7 @@ typedef struct strip {
     const float *start;
     float *out;
     uintptr_t ahead;   /* the address to prefetch with the first panel */
-    size_t ahead_step; /* how many bytes it moves each time */
+    size_t ahead_step; /* how many bytes it moves at each step of depth */
 } strip;
 
 typedef vec tile_sums[TILE_ROWS][MOST_VECTORS];
@@ -72,21 +70,13 @@ INLINE void multiply_tile(const simd_gemm *block, const strip *at, size_t panel,
     const float *a = at->a;
     const float *b = block->b + panel_offset;
     uintptr_t ahead = at->ahead + (size_t)panel_offset * sizeof(float);
-    size_t left = block->depth;
-    for (; left >= STEPS_A_PREFETCH; left -= STEPS_A_PREFETCH) {
+    /* Unrolled, this loop is no faster, and tempts the compiler to spill sums. */
+    for (size_t left = block->depth; left > 0; left--) {
         if (panels == 1) {
             /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside b. */
             __builtin_prefetch((const void *)ahead, 0, 2);
             ahead += at->ahead_step;
         }
-        UNROLL
-        for (size_t step = 0; step < STEPS_A_PREFETCH; step++) {
-            add_products(sums, rows, vectors, a, block->a_row_stride, b, block->b_panel_stride);
-            a += block->a_depth_stride;
-            b += block->b_depth_stride;
-        }
-    }
-    for (; left > 0; left--) {
         add_products(sums, rows, vectors, a, block->a_row_stride, b, block->b_panel_stride);
         a += block->a_depth_stride;
         b += block->b_depth_stride;
@@ -161,11 +151,10 @@ static void gemm(const simd_gemm *block)
         return;
     }
     /* Each strip prefetches an equal part of each panel of the next block. */
-    const size_t stride = STEPS_A_PREFETCH * PANEL_WIDTH * sizeof(float) / strips + 1;
     strip at = {.ahead = (uintptr_t)block->b};
     if (block->next_b != NULL) {
         at.ahead = (uintptr_t)block->next_b;
-        at.ahead_step = stride < CACHE_LINE ? stride : CACHE_LINE;
+        at.ahead_step = (PANEL_WIDTH * sizeof(float) + strips - 1) / strips;
     }
 
     size_t done = 0;
@@ -184,7 +173,7 @@ static void gemm(const simd_gemm *block)
             float *sums = at.out + row * block->out_stride;
             block->activation(sums, sums, block->columns);
         }
-        at.ahead += at.ahead_step * (block->depth / STEPS_A_PREFETCH);
+        at.ahead += at.ahead_step * block->depth;
         done += rows;
     }
 }
