@@ -1,0 +1,107 @@
+"""Times Weft beside ONNX Runtime, and prints a Markdown table of the peer's time over Weft's."""
+
+import argparse
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from rows import ROWS, Feeds
+from runtimes import Peer, Weft, libweft
+
+BURST_SECONDS = 0.1
+LEAST_ROUNDS = 5
+
+
+def wait_until_idle() -> None:
+    """Lets the threads of the runtime that ran last stop spinning."""
+    for _ in range(200):
+        before = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - before < 0.001:
+            return
+
+
+def burst(run: Callable[[], None]) -> list[float]:
+    """The times of some calls in a row. The first, which refills the caches, is left out."""
+    wait_until_idle()
+    run()
+    times = []
+    end = time.perf_counter() + BURST_SECONDS
+    while (start := time.perf_counter()) < end:
+        run()
+        times.append(time.perf_counter() - start)
+    return times
+
+
+def measure(
+    model: Path, feeds: Feeds, threads: int, options: argparse.Namespace
+) -> tuple[float, float]:
+    """The median seconds of the peer and of Weft, which take turns."""
+    peer = Peer(model, feeds, threads)
+    settings = dict(setting.split("=", 1) for setting in options.set)
+    with closing(Weft(model, feeds, {**settings, "threads": str(threads)})) as weft:
+        for found, expected in zip(weft.results(), peer.results(), strict=True):
+            np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5, strict=True)
+        peer_times: list[float] = []
+        weft_times: list[float] = []
+        rounds = 0
+        end = time.perf_counter() + options.seconds
+        while rounds < LEAST_ROUNDS or time.perf_counter() < end:
+            peer_times += burst(peer.run)
+            weft_times += burst(weft.run)
+            rounds += 1
+    return statistics.median(peer_times), statistics.median(weft_times)
+
+
+def describe_machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    return (
+        f"Weft {libweft().weft_version().decode()}, ONNX Runtime {onnxruntime.__version__}; "
+        f"{names[0] if names else os.uname().machine}, {len(os.sched_getaffinity(0))} processors, "
+        f"load {os.getloadavg()[0]:.1f}"
+    )
+
+
+def parse_arguments() -> argparse.Namespace:
+    keys = [row.key for row in ROWS]
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("--rows", nargs="+", choices=keys, default=keys, help="default: all")
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2], help="default: 1 2")
+    parser.add_argument("--seconds", type=float, default=4, help="least time a line (default: 4)")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="an option for Weft"
+    )
+    options = parser.parse_args()
+    if any("=" not in setting for setting in options.set):
+        parser.error("--set takes KEY=VALUE")
+    return options
+
+
+def main() -> None:
+    options = parse_arguments()
+    print(describe_machine())
+    print("\n| Model | Threads | ONNX Runtime, ms | Weft, ms | Ratio | Target |")
+    print("|---|--:|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        for row in (row for row in ROWS if row.key in options.rows):
+            model, feeds = row.make(Path(folder))
+            for threads in options.threads:
+                peer, weft = measure(model, feeds, threads, options)
+                target = f"{row.targets[threads]}×" if threads in row.targets else ""
+                print(
+                    f"| {row.title} | {threads} | {1e3 * peer:.4g} | {1e3 * weft:.4g} "
+                    f"| {peer / weft:.2f}× | {target} |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

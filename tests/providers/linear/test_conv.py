@@ -1,0 +1,145 @@
+"""Conv against its definition in numpy."""
+
+import numpy as np
+import pytest
+
+from support.cases import (
+    Case,
+    Constant,
+    any_form,
+    assert_cases,
+    build,
+    each_configuration,
+    each_tier,
+    run_cases,
+    small_integers,
+)
+from support.cli import WeftError
+from support.graphs import assert_matches_peer, floats
+
+
+def convolve(x, w, bias, group, strides, dilations, pads=None, auto_pad="NOTSET"):
+    rank = x.ndim - 2
+    sizes = np.array(x.shape[2:])
+    extents = (np.array(w.shape[2:]) - 1) * dilations + 1
+    before, after = np.reshape(pads or [0] * 2 * rank, (2, rank))
+    if auto_pad.startswith("SAME"):
+        total = np.maximum((-(-sizes // strides) - 1) * strides + extents - sizes, 0)
+        before = total // 2 if auto_pad == "SAME_UPPER" else total - total // 2
+        after = total - before
+    padded = np.pad(x, [(0, 0), (0, 0), *zip(before, after, strict=True)])
+    shape = (sizes + before + after - extents) // strides + 1
+    out = np.zeros((len(x), group, len(w) // group, shape.prod()), x.dtype)
+    for tap in np.ndindex(w.shape[2:]):
+        window = [
+            slice(at * dilation, at * dilation + (count - 1) * stride + 1, stride)
+            for at, dilation, count, stride in zip(tap, dilations, shape, strides, strict=True)
+        ]
+        under = padded[(..., *window)].reshape(len(x), group, w.shape[1], shape.prod())
+        out += w[(..., *tap)].reshape(group, len(w) // group, w.shape[1]) @ under
+    if bias is not None:
+        out += bias.reshape(group, -1, 1)
+    return out.reshape(len(x), len(w), *shape)
+
+
+def conv(random, x_shape, w_shape, dtype=np.float32, **given):
+    ones = [1] * (len(x_shape) - 2)
+    x, w = small_integers(random, x_shape, dtype), small_integers(random, w_shape, dtype)
+    bias = small_integers(random, w_shape[:1], dtype) if random.random() < 0.7 else None
+    expected = convolve(x, w, bias, **{"group": 1, "strides": ones, "dilations": ones, **given})
+    weights = Constant(w) if random.random() < 0.7 else w
+    return Case("Conv", [any_form(random, x, constant=False), weights, bias], given), [expected]
+
+
+def random_conv(random, dtype=np.float32):
+    rank = random.choice([1, 1, 2, 2, 3, 4])
+    group = int(random.choice([1, 1, 2, 3]))
+    channels, filters = random.choice([1, 2, 9]), random.choice([1, 3, 16, 21])
+    taps, strides, dilations = random.integers(1, 4 if rank < 3 else 3, (3, rank))
+    sizes = (taps - 1) * dilations + random.integers(1, 60 // rank**2 + 2, rank)
+    given = {"group": group, "strides": strides.tolist(), "dilations": dilations.tolist()}
+    if random.random() < 0.5:
+        given["pads"] = random.integers(0, 4, 2 * rank).tolist()
+    else:
+        given["auto_pad"] = str(random.choice(["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"]))
+    x_shape = (random.integers(1, 4), group * channels, *sizes)
+    return conv(random, x_shape, (group * filters, channels, *taps), dtype, **given)
+
+
+@each_configuration
+def test_random_ranks_groups_and_padding(flags):
+    random = np.random.default_rng(1)
+    assert_cases([random_conv(random) for _ in range(60)], *flags)
+
+
+def test_float64():
+    random = np.random.default_rng(2)
+    assert_cases([random_conv(random, np.float64) for _ in range(25)])
+
+
+@each_configuration
+def test_filter_banks_deep_filters_and_empty_inputs(flags):
+    random = np.random.default_rng(3)
+    checks = [
+        conv(random, (2, 1, 640), (258, 1, 256), strides=[128]),
+        conv(random, (1, 2, 900), (20, 2, 40), strides=[5], dilations=[2], pads=[30, 30]),
+        conv(random, (3, 129, 4), (128, 129, 3), pads=[1, 1]),
+        conv(random, (1, 128, 1), (1, 128, 1)),
+        conv(random, (2, 64, 17, 15), (70, 64, 3, 3), pads=[1, 1, 1, 1]),
+        conv(random, (1, 24, 40, 40), (24, 1, 5, 5), group=24, auto_pad="SAME_UPPER"),
+        conv(random, (1, 3, 1), (16, 3, 9), pads=[4, 4]),
+        conv(random, (0, 3, 8), (16, 3, 3)),
+        conv(random, (2, 0, 8), (16, 0, 3)),
+        conv(random, (2, 3, 0), (16, 3, 3), pads=[2, 2]),
+    ]
+    assert_cases(checks, *flags)
+
+
+@pytest.mark.parametrize("auto_pad", ["SAME_UPPER", "SAME_LOWER", "VALID"])
+def test_automatic_padding_is_onnx_runtimes(auto_pad):
+    inputs = [floats(1, 2, 7, 8), Constant(floats(3, 2, 4, 3))]
+    assert_matches_peer(*build([Case("Conv", inputs, {"auto_pad": auto_pad, "strides": [2, 2]})]))
+
+
+@each_configuration
+def test_fused_activation(flags):
+    random = np.random.default_rng(4)
+    checks = [random_conv(random) for _ in range(12)]
+    for case, expected in checks:
+        case.domain = "weft"
+        case.attributes["activation"] = "Relu"
+        expected[0] = np.maximum(expected[0], 0)
+    assert_cases(checks, *flags)
+
+
+@each_tier
+def test_an_image_has_the_same_bits_whatever_the_threads_and_its_batch(flags):
+    x, w, bias = floats(5, 64, 9, 9), floats(40, 64, 3, 3), floats(40)
+    cases = [Case("Conv", [x[-n:], form, bias]) for n in (1, 5) for form in (w, Constant(w))]
+    runs = [run_cases(cases, *flags, "--threads", threads) for threads in (1, 2, 3)]
+    [whole] = runs[0][-1]
+    np.testing.assert_allclose(whole, convolve(x, w, bias, 1, [1, 1], [1, 1]), atol=2e-4)
+    for [found] in (result for results in runs for result in results):
+        np.testing.assert_array_equal(found, whole[-len(found) :])
+
+
+@pytest.mark.parametrize(
+    ("shapes", "attributes", "message"),
+    [
+        ([(1, 3, 8), (4, 2, 3)], {}, "has 3 channels"),
+        ([(1, 4, 8), (3, 2, 3)], {"group": 2}, "group = 2"),
+        ([(1, 2, 8), (4, 2, 3)], {"group": 0}, "group is 0"),
+        ([(1, 2, 8), (4, 2, 3, 3)], {}, "same rank"),
+        ([(1, 2, 8), (4, 2, 3), (3,)], {}, r"bias is \[3\], but must be \[4\]"),
+        ([(1, 2, 2), (4, 2, 3)], {}, "has 2 elements.*spans 3"),
+        ([(1, 2, 8), (4, 2, 0)], {}, "kernel of size 0"),
+        ([(1, 2, 8), (4, 2, 3)], {"strides": [0]}, r"strides\[0\] is 0"),
+        ([(1, 2, 8), (4, 2, 3)], {"dilations": [2**62]}, r"dilations\[0\]"),
+        ([(1, 2, 8), (4, 2, 3)], {"pads": [1]}, "pads has 1 values.*needs 2"),
+        ([(1, 2, 8), (4, 2, 3)], {"kernel_shape": [5]}, "weights have 3"),
+        ([(1, 2, 8), (4, 2, 3)], {"auto_pad": "SAME"}, 'auto_pad is "SAME"'),
+    ],
+)
+def test_wrong_shapes_and_attributes_are_named(shapes, attributes, message):
+    with pytest.raises(WeftError, match=message):
+        run_cases([Case("Conv", [floats(*shape) for shape in shapes], attributes)])

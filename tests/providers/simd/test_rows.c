@@ -1,0 +1,165 @@
+/* The kernels that work on a row, against plain C in double precision. */
+#include "tests/providers/simd/harness.h"
+
+enum {
+    ROUNDS = 150
+};
+
+/* Every short length, and then long ones. */
+static size_t length_for(size_t round)
+{
+    return round < 80 ? round + 1 : random_size(81, 20000);
+}
+
+static void sums_stay_accurate_on_long_rows(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round <= ROUNDS; round++) {
+        const size_t count = round == ROUNDS ? 3000000 : length_for(round) - 1;
+        float *in = guarded_floats(count, 1.0F);
+        double exact = 0.0;
+        for (size_t i = 0; i < count; i++) {
+            in[i] += 2.0F;
+            exact += in[i];
+        }
+        assert_near(simd.sum(in, count), exact, 4e-7 * exact);
+        release_buffers();
+    }
+}
+
+static void check_softmax(const float *in, size_t count)
+{
+    float *plain = guarded_floats(count, 1.0F);
+    float *logs = guarded_floats(count, 1.0F);
+    memcpy(logs, in, count * sizeof(float));
+    simd.softmax(plain, in, count);
+    simd.log_softmax(logs, logs, count);
+    double most = -INFINITY;
+    double total = 0.0;
+    for (size_t i = 0; i < count; i++) {
+        most = fmax(most, in[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        total += exp(in[i] - most);
+    }
+    for (size_t i = 0; i < count; i++) {
+        /* The difference from the largest is rounded, and that error is the exponent's. */
+        double exact = in[i] - most - log(total);
+        double tolerance = isfinite(exact) ? 6e-7 + 2.0 * ulp_at(exact) : 0.0;
+        assert_near(plain[i], exp(exact), tolerance * exp(exact) + FLT_MIN);
+        assert_near(logs[i], exact, tolerance);
+    }
+    release_buffers();
+}
+
+static void softmax_is_accurate_whatever_the_offset(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        const size_t count = length_for(round);
+        const float offset = random_float(-1000.0F, 1000.0F);
+        float *in = guarded_floats(count, round % 2 == 0 ? 3.0F : 80.0F);
+        for (size_t i = 0; i < count; i++) {
+            in[i] += offset;
+        }
+        check_softmax(in, count);
+    }
+}
+
+static void softmax_masks_minus_infinity_and_spreads_nan(void **state)
+{
+    (void)state;
+    static const float values[] = {-INFINITY, -FLT_MAX, INFINITY, NAN};
+    for (size_t round = 0; round < 4 * ROUNDS; round++) {
+        const size_t count = round / 4 % 40 + 1;
+        float *in = guarded_floats(count, 3.0F);
+        in[random_size(0, count - 1)] = values[round % 4];
+        check_softmax(in, count);
+    }
+}
+
+static void layer_norm_is_accurate_far_from_zero(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        const size_t count = length_for(round);
+        const float offset = round % 3 == 0 ? 100.0F : 0.0F;
+        float *in = guarded_floats(count, 2.0F);
+        const float *scale = guarded_floats(count, 1.0F);
+        const float *bias = round % 2 == 0 ? guarded_floats(count, 1.0F) : NULL;
+        float *out = guarded_floats(count, 1.0F);
+        double mean = 0.0;
+        double variance = 0.0;
+        for (size_t i = 0; i < count; i++) {
+            in[i] += offset;
+            mean += in[i] / (double)count;
+        }
+        for (size_t i = 0; i < count; i++) {
+            variance += (in[i] - mean) * (in[i] - mean) / (double)count;
+        }
+        const double inverse = 1.0 / sqrt(variance + 0.25);
+        const double tolerance = 4.0 * ulp_at(offset + 2.0);
+
+        simd_moments moments = simd.layer_norm(out, in, scale, bias, count, 0.25F);
+        assert_near(moments.mean, mean, tolerance);
+        assert_near(moments.inverse_deviation, inverse, 1e-6);
+        for (size_t i = 0; i < count; i++) {
+            double exact = (in[i] - mean) * inverse * scale[i] + (bias == NULL ? 0.0 : bias[i]);
+            assert_near(out[i], exact, tolerance);
+        }
+        release_buffers();
+    }
+}
+
+static double gate_input(const simd_lstm *step, size_t unit, size_t gate, double cell)
+{
+    const size_t panel = unit / simd.panel_width;
+    const size_t offset = unit % simd.panel_width;
+    double sum = step->gates[(4 * panel + gate) * simd.panel_width + offset];
+    if (step->peepholes != NULL && gate < 3) {
+        sum += cell * step->peepholes[(3 * panel + gate) * simd.panel_width + offset];
+    }
+    return step->clip > 0.0F ? fmin(fmax(sum, -step->clip), step->clip) : sum;
+}
+
+static double gate(const simd_lstm *step, size_t unit, size_t which, double cell)
+{
+    return 1.0 / (1.0 + exp(-gate_input(step, unit, which, cell)));
+}
+
+static void lstm_follows_its_equations(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        const size_t panels = random_size(1, 5);
+        const size_t units = panels * simd.panel_width;
+        const float *before = guarded_floats(units, 1.0F);
+        simd_lstm step = {.panels = panels, .input_forget = (round & 1) != 0};
+        step.clip = (round & 2) != 0 ? 1.5F : 0.0F;
+        step.peepholes = (round & 4) != 0 ? guarded_floats(3 * units, 1.0F) : NULL;
+        step.gates = guarded_floats(4 * units, 6.0F);
+        step.cell = memcpy(guarded_floats(units, 1.0F), before, units * sizeof(float));
+        step.hidden = guarded_floats(units, 1.0F);
+        simd.lstm(&step);
+        for (size_t unit = 0; unit < units; unit++) {
+            double input = gate(&step, unit, 0, before[unit]);
+            double forget = step.input_forget ? 1.0 - input : gate(&step, unit, 2, before[unit]);
+            double cell = forget * before[unit] + input * tanh(gate_input(&step, unit, 3, 0.0));
+            assert_near(step.cell[unit], cell, 4e-7);
+            assert_near(step.hidden[unit], gate(&step, unit, 1, cell) * tanh(cell), 4e-7);
+        }
+        release_buffers();
+    }
+}
+
+int main(void)
+{
+    static const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sums_stay_accurate_on_long_rows),
+        cmocka_unit_test(softmax_is_accurate_whatever_the_offset),
+        cmocka_unit_test(softmax_masks_minus_infinity_and_spreads_nan),
+        cmocka_unit_test(layer_norm_is_accurate_far_from_zero),
+        cmocka_unit_test(lstm_follows_its_equations),
+    };
+    return run_on_each_tier(tests, sizeof(tests) / sizeof(tests[0]));
+}
