@@ -24,11 +24,7 @@ def pytest_report_header() -> str:
     return f"weft: {PROGRAM}"
 
 
-def pytest_collection_modifyitems(
-    config: pytest.Config, items: list[pytest.Item]
-) -> None:
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     if not config.getoption("--models"):
-        config.hook.pytest_deselected(
-            items=[i for i in items if i.get_closest_marker("models")]
-        )
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("models")])
         items[:] = [i for i in items if not i.get_closest_marker("models")]

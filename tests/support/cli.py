@@ -56,22 +56,16 @@ def run_model(
         ]
         for position, (name, array) in enumerate(feeds.items()):
             path = folder / f"input_{position}.pb"
-            path.write_bytes(
-                numpy_helper.from_array(np.asarray(array)).SerializeToString()
-            )
+            path.write_bytes(numpy_helper.from_array(np.asarray(array)).SerializeToString())
             arguments += ["--input", f"{name}={path}"]
 
         result = weft(*arguments)
         if result.returncode in (1, 2) and "Sanitizer" not in result.stderr:
             raise WeftError(result.stderr)
         if result.returncode != 0:
-            raise RuntimeError(
-                f"weft ended with status {result.returncode}: {result.stderr}"
-            )
+            raise RuntimeError(f"weft ended with status {result.returncode}: {result.stderr}")
         count = len(list((folder / "out").glob("output_*.pb")))
         return [
-            numpy_helper.to_array(
-                onnx.load_tensor(folder / "out" / f"output_{position}.pb")
-            )
+            numpy_helper.to_array(onnx.load_tensor(folder / "out" / f"output_{position}.pb"))
             for position in range(count)
         ]
