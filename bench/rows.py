@@ -41,8 +41,8 @@ def minilm(_folder: Path) -> tuple[Path, Feeds]:
     }
 
 
-def silero(_folder: Path) -> tuple[Path, Feeds]:
-    return published.silero_vad(), {
+def silero(release: str, _folder: Path) -> tuple[Path, Feeds]:
+    return published.silero_vad(release), {
         "input": 0.1 * noise(1, 64 + 512),
         "state": 0.1 * noise(2, 1, 128),
         "sr": np.array(16000),
@@ -69,5 +69,6 @@ ROWS = [
         partial(blstm, 6, 512, [300]),
     ),
     Row("minilm", "all-MiniLM-L6-v2, 128 tokens", {1: 1.1, 2: 1.15}, minilm),
-    Row("silero", "silero-vad, one chunk at 16 kHz", {1: 2.0, 2: 2.0}, silero),
+    Row("silero-5", "silero-vad 5.1.2, one chunk", {1: 2.0, 2: 2.0}, partial(silero, "5.1.2")),
+    Row("silero-6", "silero-vad 6.3, one chunk", {1: 2.0, 2: 2.0}, partial(silero, "6.3")),
 ]

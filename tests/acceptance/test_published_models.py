@@ -25,13 +25,11 @@ def vowel_after_silence(rate, samples):
     return (noise + 0.2 * voice * (time > time[-1] / 3)).astype(np.float32)
 
 
-@pytest.mark.parametrize(
-    ("name", "rate"),
-    [("silero_vad.onnx", 16000), ("silero_vad.onnx", 8000), ("silero_vad_16k_op15.onnx", 16000)],
-)
+@pytest.mark.parametrize("release", ["5.1.2", "6.3"])
+@pytest.mark.parametrize("rate", [8000, 16000])
 @pytest.mark.parametrize("batch", [1, 3])
-def test_silero_vad_with_its_state_carried(name, rate, batch):
-    path = published.silero_vad(name)
+def test_silero_vad_with_its_state_carried(release, rate, batch):
+    path = published.silero_vad(release)
     peer = onnxruntime.InferenceSession(path)
     chunk, context, chunks = rate // 1000 * 32, rate // 1000 * 4, 12
     signal = vowel_after_silence(rate, context + chunks * chunk)

@@ -1,17 +1,25 @@
-"""Models that others wrote: found in their packages, fetched from a hub, or exported here."""
+"""Models that others wrote: fetched from their packages or a hub, or exported here."""
 
-import importlib.util
+import os
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 from typing import Any
 
 
-def silero_vad(name: str = "silero_vad.onnx") -> Path:
-    """A file of the silero-vad package, which is not imported because that needs torchaudio."""
-    package = importlib.util.find_spec("silero_vad")
-    if package is None or package.origin is None:
-        raise ModuleNotFoundError("the silero-vad package is not installed")
-    return Path(package.origin).parent / "data" / name
+def silero_vad(release: str) -> Path:
+    """The model of one release of the silero-vad package, which is installed beside the others.
+
+    They differ: 5.1.2 has an LSTM inside Ifs nested four deep, and 6.3 a cell made of Gemms.
+    """
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = cache / "weft" / f"silero-vad-{release}"
+    path = folder / "silero_vad/data/silero_vad.onnx"
+    if not path.exists():
+        install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--upgrade"]
+        subprocess.run([*install, "--target", str(folder), f"silero-vad=={release}"], check=True)
+    return path
 
 
 def minilm() -> Path:
