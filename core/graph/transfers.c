@@ -103,9 +103,8 @@ static weft_status add_transfer(site at, value **read, provider *device)
 static weft_status require(site at, value **read, provider *device, bool strides_allowed)
 {
     value *source = *read;
-    value *form = source != NULL ? find_form(source, device, strides_allowed) : NULL;
-    if (source == NULL || form != NULL) {
-        *read = form;
+    *read = find_form(source, device, strides_allowed);
+    if (*read != NULL) {
         return WEFT_OK;
     }
 
@@ -125,6 +124,12 @@ static weft_status require(site at, value **read, provider *device, bool strides
     return add_transfer(at, read, device);
 }
 
+static weft_status require_input(site at, size_t index, provider *device, bool strides_allowed)
+{
+    value **read = &at.node->inputs[index];
+    return *read != NULL ? require(at, read, device, strides_allowed) : WEFT_OK;
+}
+
 static void set_outputs(const weft_node *node, provider *device, bool strided)
 {
     for (size_t i = 0; i < node->output_count; i++) {
@@ -141,8 +146,8 @@ static weft_status visit_kernel(site at, const weft_kernel *kernel, provider *de
 {
     for (size_t i = 0; i < at.node->input_count; i++) {
         bool on_host = input_in_set(kernel->shape_inputs, i);
-        TRY(require(at, &at.node->inputs[i], on_host ? NULL : device,
-                    !on_host && input_in_set(kernel->strided_inputs, i)));
+        TRY(require_input(at, i, on_host ? NULL : device,
+                          !on_host && input_in_set(kernel->strided_inputs, i)));
     }
     set_outputs(at.node, device, false);
     return WEFT_OK;
@@ -152,9 +157,9 @@ static weft_status visit_kernel(site at, const weft_kernel *kernel, provider *de
 static weft_status visit_view(site at, builtin_kind kind)
 {
     value **inputs = at.node->inputs;
-    TRY(require(at, &inputs[0], inputs[0]->device, kind != BUILTIN_RESHAPE));
+    TRY(require_input(at, 0, inputs[0]->device, kind != BUILTIN_RESHAPE));
     for (size_t i = 1; i < at.node->input_count; i++) {
-        TRY(require(at, &inputs[i], NULL, false));
+        TRY(require_input(at, i, NULL, false));
     }
     if (kind != BUILTIN_SHAPE) {
         set_outputs(at.node, inputs[0]->device, kind == BUILTIN_STRIDE || inputs[0]->strided);
@@ -164,7 +169,7 @@ static weft_status visit_view(site at, builtin_kind kind)
 
 static weft_status visit_if(site at, graph *yes, graph *no)
 {
-    TRY(require(at, &at.node->inputs[0], NULL, true));
+    TRY(require_input(at, 0, NULL, true));
     TRY(visit_graph(at.job, yes));
     TRY(visit_graph(at.job, no));
     for (size_t i = 0; i < at.node->output_count; i++) {
@@ -201,7 +206,7 @@ static weft_status visit_loop(site at, graph *body)
             const value *made = body->outputs[i - LOOP_CARRIED_INPUT + LOOP_CARRIED_OUTPUT];
             body->inputs[i]->device = carried_memory(made, node->inputs[i]);
         }
-        TRY(require(at, &node->inputs[i], body->inputs[i]->device, false));
+        TRY(require_input(at, i, body->inputs[i]->device, false));
     }
     TRY(visit_graph(at.job, body));
 

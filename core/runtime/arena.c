@@ -238,12 +238,12 @@ static void free_chunks(arena *memory)
 {
     while (memory->gaps != NULL) {
         block *chunk = memory->gaps;
+        memory->gaps = chunk->next;
         if (memory->device != NULL) {
             memory->device->module->device.free(memory->device->instance, chunk->data);
         } else {
             free(chunk->data);
         }
-        remove_gap(chunk);
         retire_block(chunk);
     }
     memory->chunk_count = 0;

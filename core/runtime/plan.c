@@ -95,9 +95,6 @@ static void vacate_if_last_read(void *user, value **read)
 static weft_status list_vacated(planner *self, size_t before, slot_list *list)
 {
     list->count = self->vacant_count - before;
-    if (list->count == 0) {
-        return WEFT_OK;
-    }
     list->indices =
         region_copy(&self->steps->memory, &self->vacant[before], list->count, sizeof(size_t));
     return list->indices != NULL ? WEFT_OK : OUT_OF_MEMORY;
@@ -297,6 +294,7 @@ static weft_status plan_top(planner *self, graph *top, size_t provider_count)
         graph_visit_reads(top, count_reader, NULL);
     }
     mark_lifetimes(top);
+    TRY(memory_reserve(&self->vacant, &self->vacant_capacity, 64, sizeof(size_t)));
     return plan_graph(self, top, &steps->top);
 }
 

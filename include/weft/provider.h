@@ -166,8 +166,9 @@ typedef struct weft_kernel {
 
     /*
      * Before every run, so keep it cheap: checks shapes, and sets `scratch_size` and each output's
-     * rank and dims. An output left at WEFT_UNKNOWN_RANK gets its memory from host->allocate_output()
-     * during `run`. Without this callback, output 0 has the shape of input 0.
+     * rank and dims. An output left at WEFT_UNKNOWN_RANK gets its memory from
+     * host->allocate_output() during `run`. Without this callback, output 0 has the shape of input
+     * 0.
      */
     weft_status (*reshape)(weft_call *call);
 
@@ -239,7 +240,7 @@ typedef struct weft_host {
 
     /* At any time. Call `fail` on the thread that the host called you on. */
     weft_status (*fail)(weft_status status, const char *format, ...) WEFT_PRINTF(2, 3);
-    const char *(*reason)(const char *format, ...) WEFT_PRINTF(1, 2); /* lasts until the next */
+    const char *(*reason)(const char *format, ...)WEFT_PRINTF(1, 2); /* lasts until the next */
     void (*log)(weft_log_level level, const char *format, ...) WEFT_PRINTF(2, 3);
     void *(*allocate)(size_t count, size_t size); /* zeroed, aligned to 64; NULL after a `fail` */
     void (*free)(void *memory);

@@ -222,7 +222,8 @@ WEFT_EXPORT void weft_session_trim(weft_session *session);
 /* Working memory for running a session many times, from one thread at a time. */
 typedef struct weft_run weft_run;
 
-/* A node that has just run. The times are CLOCK_MONOTONIC; those of If and Loop span their bodies. */
+/* A node that has just run. The times are CLOCK_MONOTONIC; those of If and Loop span their bodies.
+ */
 typedef struct weft_event {
     size_t size;
     const char *name; /* the strings live as long as the session */

@@ -1,4 +1,4 @@
-/* Compiles partitions of Add, Mul and Neg, on tensors of one shape and scalars, to one loop. */
+/* Compiles partitions of Add, Mul and Neg to one loop over the elements. */
 #include "tests/plugins/fake_device.h"
 
 #include <stdbool.h>
@@ -77,10 +77,12 @@ static weft_status find_shapes(const weft_call *call, const weft_tensor **shapes
         }
         const weft_tensor *a = shapes[code->operands[i][0]];
         const weft_tensor *b = code->operations[i] == 'N' ? a : shapes[code->operands[i][1]];
-        if (a->rank > 0 && b->rank > 0 && a->count != b->count) {
-            return host->fail(WEFT_ERROR_UNSUPPORTED, "only scalars are broadcast");
+        const weft_tensor *shorter = a->rank < b->rank ? a : b;
+        shapes[i] = a->rank < b->rank ? b : a;
+        if (memcmp(shorter->dims, shapes[i]->dims + shapes[i]->rank - shorter->rank,
+                   (size_t)shorter->rank * sizeof(int64_t)) != 0) {
+            return host->fail(WEFT_ERROR_UNSUPPORTED, "only leading axes are broadcast");
         }
-        shapes[i] = a->rank > 0 ? a : b;
     }
     return WEFT_OK;
 }

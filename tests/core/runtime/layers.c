@@ -33,8 +33,8 @@ weft_status open_fixture(const char *name, const char *providers, weft_session *
 layers_call layers_begin(int64_t rows, int64_t trips)
 {
     layers_call call = {.rows = rows, .trips = trips};
-    assert_ok(weft_value_create(WEFT_FLOAT32, 2, (int64_t[]){rows, 2}, NULL, &call.inputs[0]));
-    assert_ok(weft_value_create(WEFT_INT64, 0, NULL, &trips, &call.inputs[1]));
+    expect_ok(weft_value_create(WEFT_FLOAT32, 2, (int64_t[]){rows, 2}, NULL, &call.inputs[0]));
+    expect_ok(weft_value_create(WEFT_INT64, 0, NULL, &trips, &call.inputs[1]));
     float *x = weft_value_data(call.inputs[0]);
     for (int64_t row = 0; row < rows; row++) {
         x[2 * row] = (float)row;

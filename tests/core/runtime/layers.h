@@ -2,17 +2,9 @@
 #ifndef TESTS_RUNTIME_LAYERS_H
 #define TESTS_RUNTIME_LAYERS_H
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
-#include <cmocka.h>
-
-#include <weft/weft.h>
-
-#define assert_ok(status) assert_string_equal((status) == WEFT_OK ? "" : weft_last_error(), "")
+#include "tests/core/expect.h"
 
 /* Valid until the next call. */
 const char *fixture_path(const char *name);

@@ -49,7 +49,7 @@ static size_t count_run(weft_session *session, int64_t rows)
 {
     layers_call call = layers_begin(rows, 3);
     size_t before = calls;
-    assert_ok(layers_run(session, &call));
+    expect_ok(layers_run(session, &call));
     size_t made = calls - before;
     assert_true(layers_check(&call));
     layers_end(&call);
@@ -60,7 +60,7 @@ static void a_steady_run_allocates_nothing(void **state)
 {
     (void)state;
     weft_session *session = NULL;
-    assert_ok(open_fixture("layers", "cpu-blas", &session));
+    expect_ok(open_fixture("layers", "cpu-blas", &session));
     assert_true(count_run(session, 30000) > 0);
     count_run(session, 30000);
     for (int i = 0; i < 5; i++) {
@@ -75,7 +75,7 @@ static void memory_levels_off_under_varied_lengths(void **state)
 {
     (void)state;
     weft_session *session = NULL;
-    assert_ok(open_fixture("layers", "cpu-blas", &session));
+    expect_ok(open_fixture("layers", "cpu-blas", &session));
     count_run(session, 500000);
     for (int round = 0; round < 3; round++) {
         size_t made = 0;
@@ -97,7 +97,7 @@ static weft_status open_and_run(const char *providers, layers_call *call)
 
         /* A session that has opened survives a run that failed. */
         failing_call = 0;
-        assert_ok(layers_run(session, call));
+        expect_ok(layers_run(session, call));
         assert_true(layers_check(call));
     }
     weft_session_free(session);
@@ -108,9 +108,9 @@ static weft_status open_and_run(const char *providers, layers_call *call)
 static void fail_each_allocation(const char *providers)
 {
     layers_call call = layers_begin(100, 3);
-    assert_ok(open_and_run(providers, &call));
+    expect_ok(open_and_run(providers, &call));
     size_t before = calls;
-    assert_ok(open_and_run(providers, &call));
+    expect_ok(open_and_run(providers, &call));
     size_t total = calls - before;
     size_t refusals = 0;
     for (size_t i = 1; i <= total; i++) {

@@ -1,4 +1,4 @@
-#include "tests/core/runtime/layers.h"
+#include "tests/core/expect.h"
 
 #include <string.h>
 
@@ -26,7 +26,7 @@ static size_t churn(arena *memory)
         }
         if (turn < 3000) {
             sizes[i] = (seed >> 14) >> (seed >> 4) % 16;
-            assert_ok(arena_take(memory, sizes[i], &blocks[i]));
+            expect_ok(arena_take(memory, sizes[i], &blocks[i]));
             assert_int_equal((uintptr_t)blocks[i]->data % MEMORY_ALIGNMENT, 0);
             memset(blocks[i]->data, (int)i, sizes[i]);
             live += sizes[i];

@@ -20,7 +20,7 @@ static int free_layers(void **state)
 static void expect_right_run(weft_session *session, int64_t rows, int64_t trips)
 {
     layers_call call = layers_begin(rows, trips);
-    assert_ok(layers_run(session, &call));
+    expect_ok(layers_run(session, &call));
     assert_true(layers_check(&call));
     layers_end(&call);
 }
@@ -36,7 +36,7 @@ static void shapes_may_change_from_run_to_run(void **state)
 static void outputs_outlive_later_runs_their_inputs_and_the_session(void **state)
 {
     layers_call early = layers_begin(60, 1);
-    assert_ok(layers_run(*state, &early));
+    expect_ok(layers_run(*state, &early));
     assert_ptr_not_equal(weft_value_data(early.outputs[0]), weft_value_data(early.outputs[1]));
     layers_end(&early);
     expect_right_run(*state, 60, 5);
@@ -55,7 +55,7 @@ static void a_session_needs_its_bytes_only_while_it_opens(void **state)
     assert_int_equal(fclose(file), 0);
 
     weft_session *session = NULL;
-    assert_ok(weft_session_open_memory(bytes, size, NULL, &session));
+    expect_ok(weft_session_open_memory(bytes, size, NULL, &session));
     memset(bytes, 0, sizeof bytes);
     assert_string_equal(weft_session_signature(session)->inputs[0]->dim_names[0], "rows");
     expect_right_run(session, 60, 2);
@@ -132,7 +132,7 @@ static void cancel_at_third_branch(void *user, const weft_event *event)
 static void a_cancelled_loop_stops_and_its_run_works_again(void **state)
 {
     watcher watching = {0};
-    assert_ok(weft_run_create(*state, &watching.run));
+    expect_ok(weft_run_create(*state, &watching.run));
     weft_run_observe(watching.run, cancel_at_third_branch, &watching);
     layers_call endless = layers_begin(100, INT64_MAX);
     assert_int_equal(weft_run_execute(watching.run, endless.inputs, 2, endless.outputs, 2),
@@ -142,7 +142,7 @@ static void a_cancelled_loop_stops_and_its_run_works_again(void **state)
     layers_end(&endless);
 
     layers_call call = layers_begin(100, 4);
-    assert_ok(weft_run_execute(watching.run, call.inputs, 2, call.outputs, 2));
+    expect_ok(weft_run_execute(watching.run, call.inputs, 2, call.outputs, 2));
     assert_true(layers_check(&call));
     layers_end(&call);
     weft_run_free(watching.run);
@@ -151,7 +151,7 @@ static void a_cancelled_loop_stops_and_its_run_works_again(void **state)
 static void a_forked_child_runs_and_frees_the_session(void **state)
 {
     layers_call call = layers_begin(200000, 2);
-    assert_ok(layers_run(*state, &call));
+    expect_ok(layers_run(*state, &call));
     assert_true(layers_check(&call));
     pid_t child = fork();
     if (child == 0) {

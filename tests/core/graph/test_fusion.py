@@ -1,0 +1,135 @@
+"""Each fusion happens, and what only resembles one stays as it is."""
+
+import numpy as np
+import pytest
+
+from support.graphs import assert_matches_peer, floats, parse, placed_nodes, placed_ops
+
+NUMBERS = {
+    name: np.float32(number)
+    for name, number in {
+        "half": 0.5,
+        "one": 1,
+        "two": 2,
+        "three": 3,
+        "root": np.sqrt(2),
+        "inverse": np.sqrt(0.5),
+        "cubic": 0.044715,
+        "slope": np.sqrt(2 / np.pi),
+        "eps": 1e-3,
+    }.items()
+}
+WEIGHTS = {
+    "w": floats(6, 6) / 2,
+    "b": floats(6),
+    "g": floats(6, seed=1),
+    "row": floats(1, 1, 1, 6),
+    "last": [-1],
+}
+ERF = "d = Div(x, root)  e = Erf(d)  c = Add(e, one) "
+TANH = """p = Pow(x, three)  q = Mul(p, cubic)  s = Add(x, q)  u = Mul(s, slope)
+          t = Tanh(u)  c = Add(t, one) """
+NORM = """m = ReduceMean<axes = [{}]>(x)  d = Sub(x, m)  p = Pow(d, two)
+          v = ReduceMean<axes = [-1]>(p)  e = Add(v, eps)  r = Sqrt(e)  n = Div(d, r)
+          s = Mul(n, g)  y = Add(s, b)"""
+
+
+def model_of(nodes, outputs="y", opset=17):
+    declared = ", ".join(f"float[] {name}" for name in outputs.split())
+    return parse(f"(float[2, 6, 6] x) => ({declared}) {{ {nodes} }}", opset, **NUMBERS, **WEIGHTS)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "op"),
+    [
+        ("p = MatMul(x, w)  y = Add(p, b)", "MatMul"),
+        ("p = MatMul(x, w)  s = Add(b, p)  y = Relu(s)", "MatMul"),
+        ("p = MatMul(x, w)  y = Tanh(p)", "MatMul"),
+        ("p = MatMul(x, w)  y = Sigmoid(p)", "MatMul"),
+        (ERF + "m = Mul(x, c)  y = Mul(m, half)", "Gelu"),
+        (ERF + "m = Mul(half, x)  y = Mul(m, c)", "Gelu"),
+        (ERF + "m = Mul(half, c)  y = Mul(x, m)", "Gelu"),
+        (
+            "d = Mul(x, inverse)  e = Erf(d)  c = Add(one, e)  m = Mul(x, c)  y = Mul(m, half)",
+            "Gelu",
+        ),
+        (TANH + "m = Mul(x, half)  y = Mul(m, c)", "Gelu"),
+        (NORM.format(-1), "LayerNormalization"),
+    ],
+)
+def test_a_pattern_becomes_one_node(nodes, op):
+    model = model_of(nodes)
+    assert placed_ops(model) == [op]
+    assert_matches_peer(model, {"x": floats(2, 6, 6)})
+
+
+def test_layer_norm_with_axes_as_inputs():
+    nodes = NORM.format(-1).replace("<axes = [-1]>(x)", "(x, last)")
+    model = model_of(nodes.replace("<axes = [-1]>(p)", "(p, last)"), opset=18)
+    assert placed_ops(model) == ["LayerNormalization"]
+    assert_matches_peer(model, {"x": floats(2, 6, 6)})
+
+
+def test_a_decomposed_gelu_joins_the_product_before_it():
+    nodes = ERF.replace("x", "h") + "m = Mul(h, c)  y = Mul(m, half)"
+    model = model_of("p = MatMul(x, w)  h = Add(p, b) " + nodes)
+    (node,) = placed_nodes(model)
+    assert node["fused"] == "MatMul+Add+Div+Erf+Add+Mul+Mul"
+    assert_matches_peer(model, {"x": floats(2, 6, 6)})
+
+
+@pytest.mark.parametrize(
+    ("product", "shape", "weights"),
+    [
+        ("Gemm<transB = 1, alpha = 0.5>(x, w, b)", (3, 5), (4, 5)),
+        ("Conv<pads = [1, 1], strides = [2]>(x, w, b)", (2, 3, 9), (4, 3, 3)),
+    ],
+)
+def test_gemm_and_conv_take_their_activation(product, shape, weights):
+    text = f"(float[] x) => (float[] y) {{ p = {product}  y = Relu(p) }}"
+    model = parse(text, w=floats(*weights), b=floats(4))
+    assert len(placed_ops(model)) == 1
+    assert_matches_peer(model, {"x": floats(*shape)})
+
+
+@pytest.mark.parametrize(
+    ("nodes", "outputs"),
+    [
+        ("p = MatMul(x, w)  y = Add(p, b)", "y p"),
+        ("p = MatMul(x, w)  y = Add(p, row)", "y"),
+        ("p = MatMul(x, w)  y = Add(p, x)", "y"),
+        ("p = MatMul(x, x)  y = Relu(p)", "y"),
+        ("p = MatMul(x, w)  r = Relu(p)  y = Add(r, p)", "y"),
+        (ERF + "m = Mul(x, c)  y = Mul(m, half)", "y e"),
+        (ERF + "m = Mul(x, c)  y = Mul(m, inverse)", "y"),
+        (ERF + "a = Abs(x)  m = Mul(a, c)  y = Mul(m, half)", "y"),
+        (ERF.replace("x, root", "root, x") + "m = Mul(x, c)  y = Mul(m, half)", "y"),
+        (NORM.format(1), "y"),
+        (NORM.format(-1), "y d"),
+        (NORM.format(-1).replace("Sub(x, m)", "Sub(m, x)"), "y"),
+    ],
+)
+def test_a_near_miss_is_left_alone(nodes, outputs):
+    model = model_of(nodes, outputs)
+    assert placed_ops(model) == [node.op_type for node in model.graph.node]
+    assert_matches_peer(model, {"x": floats(2, 6, 6)})
+
+
+def test_only_the_first_of_two_activations_is_fused():
+    model = model_of("p = MatMul(x, w)  t = Tanh(p)  r = Relu(t)  y = Add(r, b)")
+    assert placed_ops(model) == ["MatMul", "Relu", "Add"]
+    assert_matches_peer(model, {"x": floats(2, 6, 6)})
+
+
+def test_a_bias_is_not_added_before_an_activation_that_precedes_it():
+    model = model_of("p = MatMul(x, w)  t = Tanh(p)  y = Add(t, b)")
+    assert placed_ops(model) == ["MatMul", "Add"]
+    assert_matches_peer(model, {"x": floats(2, 6, 6)})
+
+
+def test_fusion_takes_no_work_from_a_provider_higher_in_the_list():
+    model = model_of("p = MatMul(x, w)  s = Add(p, b)  y = Relu(s)")
+    flags = ("--providers", "relu,cpu-blas")
+    found = [(node["op"], node["provider"]) for node in placed_nodes(model, *flags)]
+    assert found == [("MatMul", "cpu-blas"), ("Relu", "relu")]
+    assert_matches_peer(model, {"x": floats(2, 6, 6)}, *flags)

@@ -1,0 +1,57 @@
+"""Small models from ONNX's text syntax, and ways to look at what Weft makes of them."""
+
+import json
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnx import numpy_helper
+
+from support.cli import run_model, weft
+
+
+def parse(text: str, opset: int = 18, **weights: Any) -> onnx.ModelProto:
+    """A model from the text of its graph. Keyword arguments become initializers."""
+    header = f'<ir_version: 9, opset_import: ["": {opset}, "test": 1]>'
+    model = onnx.parser.parse_model(f"{header} graph {text}")
+    for name, array in weights.items():
+        model.graph.initializer.append(numpy_helper.from_array(np.asarray(array), name))
+    return model
+
+
+def placed_nodes(model: onnx.ModelProto, *flags: object) -> list[dict[str, Any]]:
+    """The nodes that would run, in order, as `weft inspect` reports them."""
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "model.onnx"
+        onnx.save(model, path)
+        result = weft("inspect", path, "--placement", "--json", *flags)
+    assert result.returncode == 0, result.stderr
+    nodes: list[dict[str, Any]] = json.loads(result.stdout)["nodes"]
+    return nodes
+
+
+def placed_ops(model: onnx.ModelProto, *flags: object) -> list[str]:
+    """The same nodes' operators, without the ones that only make a view dense."""
+    return [node["op"] for node in placed_nodes(model, *flags) if node["op"] != "Dense"]
+
+
+def assert_matches_peer(model: onnx.ModelProto, feeds: Mapping[str, Any], *flags: object) -> None:
+    """Weft gives what ONNX Runtime gives unoptimised, with its own passes on and off."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    peer = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    expected = peer.run(None, {name: np.asarray(array) for name, array in feeds.items()})
+    for optimize in ("true", "false"):
+        found = run_model(model, feeds, "--set", f"optimize={optimize}", *flags)
+        for got, wanted in zip(found, expected, strict=True):
+            np.testing.assert_allclose(got, wanted, rtol=1e-5, atol=1e-6, strict=True)
+
+
+def floats(*shape: int, seed: int = 0) -> np.ndarray:
+    return np.asarray(np.random.default_rng([seed, *shape]).normal(size=shape), np.float32)
