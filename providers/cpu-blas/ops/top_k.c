@@ -110,10 +110,10 @@ static void select_best(const selection *state, strip lane, size_t length, candi
         }
     }
 
-    for (size_t last = k - 1; last > 0; last--) {
+    for (size_t left = k; left > 1; left--) {
         candidate worst = best[0];
-        sift_down(best, last, 0, best[last]);
-        best[last] = worst;
+        sift_down(best, left - 1, 0, best[left - 1]);
+        best[left - 1] = worst;
     }
 }
 

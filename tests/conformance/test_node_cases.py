@@ -1,0 +1,107 @@
+"""The node cases that ship in the onnx package, and the page that says which operators run."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import onnx
+import pytest
+
+from support.cli import SOURCE_DIR, weft
+
+CASES = sorted((Path(onnx.__file__).parent / "backend/test/data/node").glob("test_*"))
+PAGE = (SOURCE_DIR / "docs/operators.md").read_text(encoding="utf-8")
+TYPES = set(range(onnx.TensorProto.FLOAT, onnx.TensorProto.BFLOAT16 + 1)) - {
+    onnx.TensorProto.STRING
+}
+
+# Cases that are refused although Weft has their operators and types, by a part of the reason given.
+REFUSED = {
+    "no kernel for float16": [
+        "test_attention_4d_fp16_expanded",
+        "test_attention_4d_gqa_with_past_and_present_fp16_expanded",
+    ],
+    "training": [
+        "test_batchnorm_epsilon_training_mode",
+        "test_batchnorm_example_training_mode",
+        "test_training_dropout",
+        "test_training_dropout_default",
+        "test_training_dropout_zero_ratio",
+    ],
+    "mask": [
+        "test_dropout_default_mask",
+        "test_dropout_default_mask_ratio",
+        "test_training_dropout_default_mask",
+        "test_training_dropout_mask",
+        "test_training_dropout_zero_ratio_mask",
+    ],
+    "the oldest supported is 7": ["test_not_2d", "test_not_3d", "test_not_4d"],
+}
+
+
+def documented(heading: str) -> set[str]:
+    section = PAGE.split(f"## {heading}\n")[1].split("\n## ")[0]
+    cells = re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)
+    return set(" ".join(cells).replace("`", "").split())
+
+
+def graphs_in(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
+    yield graph
+    for node in graph.node:
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                yield from graphs_in(attribute.g)
+
+
+def is_claimed(case: Path, operators: set[str]) -> bool:
+    return all(
+        all(node.op_type in operators for node in graph.node)
+        and all(
+            port.type.tensor_type.elem_type in TYPES
+            for port in (*graph.input, *graph.output)
+            if port.type.ListFields()
+        )
+        for graph in graphs_in(onnx.load(case / "model.onnx").graph)
+    )
+
+
+@pytest.fixture(scope="module")
+def verdicts() -> dict[str, tuple[str, str]]:
+    """For each case: pass, fail or unsupported, and the reason."""
+    result = weft("verify", *CASES)
+    assert result.returncode == 1, result.stderr
+    lines = re.findall(r"^(pass|fail|unsupported) .*?/node/(\w+)(.*)$", result.stdout, re.MULTILINE)
+    assert [name for _, name, _ in lines] == [case.name for case in CASES], result.stderr
+    return {name: (verdict, reason) for verdict, name, reason in lines}
+
+
+def test_no_case_gives_a_wrong_answer(verdicts):
+    assert {name: why for name, (verdict, why) in verdicts.items() if verdict == "fail"} == {}
+
+
+def test_exactly_the_cases_with_documented_operators_and_types_pass(verdicts):
+    operators = documented("The core") | documented("cpu-blas")
+    claimed = {case.name for case in CASES if is_claimed(case, operators)}
+    excused = {name for names in REFUSED.values() for name in names}
+    assert {
+        name for name, (verdict, _) in verdicts.items() if verdict == "pass"
+    } == claimed - excused
+
+
+def test_listed_cases_are_refused_for_the_listed_reason(verdicts):
+    for reason, names in REFUSED.items():
+        for name in names:
+            assert reason in verdicts[name][1].replace(name, ""), name
+
+
+def test_the_page_gives_the_number_of_cases_that_pass(verdicts):
+    """The page's figure is also the floor: the number cannot shrink unnoticed."""
+    passed = sum(verdict == "pass" for verdict, _ in verdicts.values())
+    assert f"Of the {len(CASES):,} node cases in `onnx` 1.21, {passed:,} pass" in PAGE
+
+
+def test_the_page_lists_the_operators_that_cpu_blas_registers():
+    listing = json.loads(weft("providers", "--json").stdout)
+    (provider,) = (entry for entry in listing["providers"] if entry["name"] == "cpu-blas")
+    assert documented("cpu-blas") == {op for op in provider["operators"] if "::" not in op}
