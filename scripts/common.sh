@@ -6,10 +6,6 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 JOBS=$(nproc)
 CACHE_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/weft
-BUILD_PACKAGES=(
-    autoconf automake gcc libc6-dev libtool make pkg-config protobuf-c-compiler
-    libinih-dev libjansson-dev libopenblas-dev libprotobuf-c-dev libutf8proc-dev
-)
 
 step() {
     printf '==> %s\n' "$*" >&2
@@ -53,6 +49,14 @@ install_packages() {
     "${as_root[@]}" apt-get -qq update || true
     quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get -y -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}"
+}
+
+# install_build_packages [NAME...]: those that the build needs, and these.
+install_build_packages() {
+    install_packages \
+        autoconf automake gcc libc6-dev libtool make pkg-config protobuf-c-compiler \
+        libinih-dev libjansson-dev libopenblas-dev libprotobuf-c-dev libutf8proc-dev \
+        "$@"
 }
 
 # configure_build DIR [ARGUMENT...]: configures, unless that is done and no argument has changed.

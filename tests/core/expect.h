@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -26,5 +27,12 @@
 
 #define expect_error(call, status, text)                                                           \
     expect((call) == (status) && strstr(weft_last_error(), text) != NULL)
+
+/* Changes to the folder that `make check` names in an environment variable. */
+static inline void enter_folder(const char *variable)
+{
+    const char *folder = getenv(variable);
+    expect(folder != NULL && chdir(folder) == 0);
+}
 
 #endif

@@ -1,8 +1,6 @@
 /* What tests/fixtures/loading/tangled.onnx becomes: whole, damaged, and short of memory. */
 #include "tests/core/expect.h"
 
-#include <unistd.h>
-
 #include "core/model/mapping.h"
 #include "core/model/model.h"
 
@@ -41,7 +39,7 @@ int __wrap_posix_memalign(void **memory, size_t alignment, size_t size)
 static int set_up(void **state)
 {
     (void)state;
-    expect(chdir(getenv("WEFT_SOURCE_DIR")) == 0);
+    enter_folder("WEFT_SOURCE_DIR");
     expect_ok(mapping_add(&fixture, FIXTURE));
     expect_ok(model_load_file(FIXTURE, &tangled));
     return 0;

@@ -57,7 +57,7 @@ static void write_file(const char *name, const void *bytes, size_t size)
 static int set_up(void **state)
 {
     (void)state;
-    expect(chdir(getenv("WEFT_BUILD_DIR")) == 0);
+    enter_folder("WEFT_BUILD_DIR");
     expect(realpath("tests/plugins/loader/.libs", plugin_folder) != NULL);
     mapping *sample = NULL;
     expect_ok(mapping_add(&sample, "tests/plugins/loader/.libs/sample.so"));
