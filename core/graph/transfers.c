@@ -103,8 +103,9 @@ static weft_status add_transfer(site at, value **read, provider *device)
 static weft_status require(site at, value **read, provider *device, bool strides_allowed)
 {
     value *source = *read;
-    *read = find_form(source, device, strides_allowed);
-    if (*read != NULL) {
+    value *form = find_form(source, device, strides_allowed);
+    if (form != NULL) {
+        *read = form;
         return WEFT_OK;
     }
 
