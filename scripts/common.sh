@@ -52,6 +52,7 @@ install_packages() {
 }
 
 # install_build_packages [NAME...]: those that the build needs, and these.
+# shellcheck disable=SC2120 # the names are optional
 install_build_packages() {
     install_packages \
         autoconf automake gcc libc6-dev libtool make pkg-config protobuf-c-compiler \
