@@ -230,7 +230,7 @@ static void convolve_tile(void *user, size_t index, size_t worker)
     char *scratch = (char *)call->scratch + worker * plan->worker_size;
     matrix patches = dense_matrix(scratch + by->scratch_size, by->type, tile.range.positions);
     gather_patches(by->simd, patches, &plan->window, call->inputs[0], &tile.range);
-    void *results = matrix_from(patches, plan->depth, 0).data;
+    void *results = matrix_at(patches, plan->depth, 0);
     store_tile(plan, &tile, apply_filters(plan, &tile, patches, results, scratch));
 }
 

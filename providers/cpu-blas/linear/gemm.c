@@ -77,10 +77,10 @@ static void scale_and_add(const gemm_state *state, const product *job, matrix c)
             size_t count = at_most(job->columns - column, CHUNK);
             double sums[CHUNK];
             double added[CHUNK] = {0};
-            strip out = {matrix_from(job->out, row, column).data, job->out.type, 1};
+            strip out = {matrix_at(job->out, row, column), job->out.type, 1};
             convert_elements((strip){sums, WEFT_FLOAT64, 1}, out, count);
             if (c.data != NULL) {
-                strip from = {matrix_from(c, row, column).data, c.type, c.column_stride};
+                strip from = {matrix_at(c, row, column), c.type, c.column_stride};
                 convert_elements((strip){added, WEFT_FLOAT64, 1}, from, count);
             }
             for (size_t i = 0; i < count; i++) {

@@ -5,7 +5,7 @@
 
 static strip row_from(matrix view, size_t row, size_t column)
 {
-    return (strip){matrix_from(view, row, column).data, view.type, view.column_stride};
+    return (strip){matrix_at(view, row, column), view.type, view.column_stride};
 }
 
 /* The low bits of a sum of products are the same in every integer type that has them. */
@@ -19,7 +19,7 @@ static void compute_chunk(const product *job, size_t row, size_t column, size_t 
     for (size_t step = 0; step < job->depth; step++) {
         chunk spare;
         const uint64_t *b = load_chunk(&spare, WEFT_UINT64, row_from(job->b, step, column), count);
-        scalar a = load_scalar(WEFT_UINT64, matrix_from(job->a, row, step).data, job->a.type);
+        scalar a = load_scalar(WEFT_UINT64, matrix_at(job->a, row, step), job->a.type);
         for (size_t i = 0; i < count; i++) {
             sums[i] += a.uint64 * b[i];
         }

@@ -146,9 +146,9 @@ static void normalize_rows(void *user, size_t index, size_t worker)
 
     float_mode mode = denormals_flush();
     for (size_t row = index * plan->task_rows; row < end; row++) {
-        void *out = matrix_from(outputs, row, 0).data;
-        const void *in = matrix_from(inputs, row, 0).data;
-        const void *scale = matrix_from(plan->scale, row, 0).data;
+        void *out = matrix_at(outputs, row, 0);
+        const void *in = matrix_at(inputs, row, 0);
+        const void *scale = matrix_at(plan->scale, row, 0);
         const void *bias = matrix_from(plan->bias, row, 0).data;
         simd_moments moments =
             type == WEFT_FLOAT32

@@ -41,8 +41,8 @@ void copy_matrix(const simd_table *simd, matrix to, matrix from, size_t rows, si
         copy_floats(simd, to, from, rows, columns);
     } else {
         for (size_t row = 0; row < rows; row++) {
-            convert_elements((strip){matrix_from(to, row, 0).data, to.type, to.column_stride},
-                             (strip){matrix_from(from, row, 0).data, from.type, from.column_stride},
+            convert_elements((strip){matrix_at(to, row, 0), to.type, to.column_stride},
+                             (strip){matrix_at(from, row, 0), from.type, from.column_stride},
                              columns);
         }
     }
@@ -51,6 +51,6 @@ void copy_matrix(const simd_table *simd, matrix to, matrix from, size_t rows, si
 void clear_matrix(matrix to, size_t rows, size_t columns)
 {
     for (size_t row = 0; row < rows && columns > 0; row++) {
-        memset(matrix_from(to, row, 0).data, 0, columns * element_size(to.type));
+        memset(matrix_at(to, row, 0), 0, columns * element_size(to.type));
     }
 }

@@ -29,13 +29,17 @@ static inline matrix transposed(matrix view)
     return (matrix){view.data, view.type, view.column_stride, view.row_stride};
 }
 
+static inline void *matrix_at(matrix view, size_t row, size_t column)
+{
+    ptrdiff_t offset = (ptrdiff_t)row * view.row_stride + (ptrdiff_t)column * view.column_stride;
+    return element_at(view.data, offset, view.type);
+}
+
 /* The part that starts at an element. A view with no data stays so. */
 static inline matrix matrix_from(matrix view, size_t row, size_t column)
 {
     if (view.data != NULL) {
-        ptrdiff_t offset =
-            (ptrdiff_t)row * view.row_stride + (ptrdiff_t)column * view.column_stride;
-        view.data = element_at(view.data, offset, view.type);
+        view.data = matrix_at(view, row, column);
     }
     return view;
 }

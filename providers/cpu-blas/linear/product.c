@@ -39,7 +39,7 @@ void start_product(const multiplier *self, const product *job)
 void activate_product(const product *job)
 {
     for (size_t row = 0; job->activation != NULL && row < job->rows; row++) {
-        float *sums = matrix_from(job->out, row, 0).data;
+        float *sums = matrix_at(job->out, row, 0);
         job->activation(sums, sums, job->columns);
     }
 }

@@ -90,8 +90,8 @@ static void softmax_rows(const softmax_plan *plan, matrix out, matrix in, size_t
     simd_softmax_fn *of_floats = state->takes_log ? simd->log_softmax : simd->softmax;
     float_mode mode = denormals_flush();
     for (size_t row = 0; row < rows; row++) {
-        void *to = matrix_from(out, row, 0).data;
-        const void *from = matrix_from(in, row, 0).data;
+        void *to = matrix_at(out, row, 0);
+        const void *from = matrix_at(in, row, 0);
         if (in.type == WEFT_FLOAT32) {
             of_floats(to, from, plan->length);
         } else {

@@ -6,6 +6,11 @@
 #include "providers/cpu-blas/linear/product.h"
 #include "providers/cpu-blas/ops/shape.h"
 
+/* How far ahead a product that only streams through b prefetches it, in floats. */
+enum {
+    READ_AHEAD = 512
+};
+
 /* The size of equal parts that are no larger than `most`, a multiple of `grain`. */
 static size_t even_part(size_t count, size_t most, size_t grain)
 {
@@ -30,6 +35,8 @@ static void find_b(const multiplier *self, const product *job, simd_gemm *block,
             block->next_b = packed_block(job, width, step + block->depth, column);
         } else if (column + block->columns < job->columns) {
             block->next_b = packed_block(job, width, 0, column + block->columns);
+        } else if (block->rows <= self->simd->tile_rows && block->depth * width > READ_AHEAD) {
+            block->next_b = block->b + READ_AHEAD;
         }
         return;
     }
@@ -65,7 +72,7 @@ static void compute_tiled(const multiplier *self, const product *job, void *scra
                     .rows = at_most(job->rows - row, most_rows),
                     .columns = at_most(job->columns - column, most_columns),
                     .depth = at_most(job->depth - step, most_depth),
-                    .a = matrix_from(job->a, row, step).data,
+                    .a = matrix_at(job->a, row, step),
                     .a_row_stride = job->a.row_stride,
                     .a_depth_stride = job->a.column_stride,
                     .start = start.data,

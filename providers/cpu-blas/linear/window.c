@@ -147,7 +147,7 @@ static void gather_line(const simd_table *simd, const sliding_window *window,
     /* A long kernel on few channels, as in a filter bank: a copy for each channel is the fewer. */
     if (corner >= 0 && corner + last < axis->input_size && run->channels < (size_t)axis->taps) {
         for (size_t channel = 0; channel < run->channels; channel++) {
-            matrix from = {matrix_from(line, channel, (size_t)corner).data, line.type,
+            matrix from = {matrix_at(line, channel, (size_t)corner), line.type,
                            axis->dilation * line.column_stride, position_step};
             copy_matrix(simd, matrix_from(patches, channel * window->taps, 0), from,
                         (size_t)axis->taps, (size_t)run->length);
@@ -201,8 +201,7 @@ void gather_patches(const simd_table *simd, matrix patches, const sliding_window
         return;
     }
     const window_axis *last = &window->axes[window->rank - 1];
-    position_run run;
-    run.channels = range->channels;
+    position_run run = {.channels = range->channels};
     for (size_t done = 0; done < range->positions; done += (size_t)run.length) {
         size_t position = range->first_position + done;
         size_t left_in_line = (size_t)last->output_size - position % (size_t)last->output_size;
@@ -214,7 +213,7 @@ void gather_patches(const simd_table *simd, matrix patches, const sliding_window
             position /= (size_t)axis->output_size;
         }
         matrix images = {input->data, input->type, input->strides[0], input->strides[1]};
-        matrix image = {matrix_from(images, position, range->first_channel).data, input->type,
+        matrix image = {matrix_at(images, position, range->first_channel), input->type,
                         input->strides[1], last->input_stride};
         run.patches = matrix_from(patches, 0, done);
         gather_axes(simd, window, &run, 0, image, 0);

@@ -16,7 +16,7 @@ static double read_element(const void *data, size_t index, weft_type type)
 
 static void write_element(matrix to, size_t row, size_t column, double value)
 {
-    void *element = matrix_from(to, row, column).data;
+    void *element = matrix_at(to, row, column);
     if (to.type == WEFT_FLOAT32) {
         *(float *)element = (float)value;
     } else {
@@ -32,8 +32,7 @@ static double gate_value(const recurrent_step *step, size_t row, size_t unit, en
     const size_t panel = unit / width;
     const size_t offset = gate * width + unit % width;
     const double clip = step->layer->clip;
-    double sum =
-        read_element(matrix_from(step->sums, row, 0).data, panel * GATES * width + offset, type);
+    double sum = read_element(matrix_at(step->sums, row, 0), panel * GATES * width + offset, type);
     if (step->peepholes != NULL && gate != CANDIDATE) {
         sum += cell * read_element(step->peepholes, panel * PEEPHOLE_GATES * width + offset, type);
     }
@@ -46,7 +45,7 @@ static double gate_value(const recurrent_step *step, size_t row, size_t unit, en
 /* For float64, and for activations that have no vector kernel. */
 static void finish_unit(const recurrent_step *step, size_t row, size_t unit)
 {
-    double cell = read_element(matrix_from(step->cell, row, 0).data, unit, step->cell.type);
+    double cell = read_element(matrix_at(step->cell, row, 0), unit, step->cell.type);
     double input = gate_value(step, row, unit, INPUT, cell);
     double forget =
         step->layer->input_forget ? 1.0 - input : gate_value(step, row, unit, FORGET, cell);
@@ -76,9 +75,9 @@ static void finish_lstm(const recurrent_step *step)
         .input_forget = step->layer->input_forget,
     };
     for (size_t row = 0; row < step->rows; row++) {
-        vectors.gates = matrix_from(step->sums, row, 0).data;
-        vectors.cell = matrix_from(step->cell, row, 0).data;
-        vectors.hidden = matrix_from(step->hidden, row, 0).data;
+        vectors.gates = matrix_at(step->sums, row, 0);
+        vectors.cell = matrix_at(step->cell, row, 0);
+        vectors.hidden = matrix_at(step->hidden, row, 0);
         simd->lstm(&vectors);
     }
 }

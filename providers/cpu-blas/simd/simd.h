@@ -51,7 +51,7 @@ typedef struct simd_gemm {
     const float *b;
     ptrdiff_t b_depth_stride;
     ptrdiff_t b_panel_stride;
-    const float *next_b; /* the packed block to prefetch meanwhile, or NULL */
+    const float *next_b; /* what to prefetch meanwhile, laid out as a packed b; or NULL */
     const float *start;  /* NULL for zeros; may be `out` */
     ptrdiff_t start_stride;
     float *out;
