@@ -1,5 +1,4 @@
 /* weft decode: beam search on each operand, or on each line of standard input. */
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,16 +16,6 @@ typedef struct decode_job {
     bool lists_many;
 } decode_job;
 
-/* Takes both, and gives the array back. If either is NULL, so is the result. */
-static json_t *appended(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) != 0) {
-        json_decref(array);
-        return NULL;
-    }
-    return array;
-}
-
 static json_t *attention_json(const weft_hypothesis *hypothesis)
 {
     json_t *rows = json_array();
@@ -34,9 +23,9 @@ static json_t *attention_json(const weft_hypothesis *hypothesis)
     for (size_t token = 0; token < hypothesis->token_count; token++) {
         json_t *row = json_array();
         for (size_t i = 0; i < hypothesis->attention_width; i++, weight++) {
-            row = appended(row, isfinite(*weight) ? json_real(*weight) : json_null());
+            cli_json_append(&row, isfinite(*weight) ? json_real(*weight) : json_null());
         }
-        rows = appended(rows, row);
+        cli_json_append(&rows, row);
     }
     return rows;
 }
@@ -45,7 +34,7 @@ static json_t *hypothesis_json(const weft_hypothesis *hypothesis)
 {
     json_t *tokens = json_array();
     for (size_t i = 0; i < hypothesis->token_count; i++) {
-        tokens = appended(tokens, json_integer(hypothesis->tokens[i]));
+        cli_json_append(&tokens, json_integer(hypothesis->tokens[i]));
     }
     json_t *object = json_pack("{s:s, s:o, s:f}", "text", hypothesis->text, "tokens", tokens,
                                "score", hypothesis->score);
@@ -62,7 +51,7 @@ static weft_status print_result(const decode_job *job, const weft_result *result
     if (job->as_json) {
         json_t *hypotheses = json_array();
         for (size_t i = 0; i < result->hypothesis_count; i++) {
-            hypotheses = appended(hypotheses, hypothesis_json(result->hypotheses[i]));
+            cli_json_append(&hypotheses, hypothesis_json(result->hypotheses[i]));
         }
         return cli_print_json(json_pack("{s:o}", "hypotheses", hypotheses));
     }
@@ -117,7 +106,7 @@ static weft_status decode_lines(const decode_job *job)
         }
     }
     if (status == WEFT_OK && !feof(stdin)) {
-        status = weft_fail(WEFT_ERROR_IO, "standard input: %s", strerror(errno));
+        status = cli_fail_errno("standard input", "read");
     }
     free(line);
     return status;
