@@ -153,11 +153,22 @@ static bool is_shape_arithmetic(const weft_node *node)
 
 /* ---- Choosing ---- */
 
+static bool knows_operator(const provider *candidate, const weft_node *node)
+{
+    size_t count = 0;
+    plugin_kernels(candidate->module, node->domain, node->op, &count);
+    return count > 0 || candidate->module->compiler.claims != NULL;
+}
+
 static bool offer_in_order(const provider_list *providers, weft_node *node, bool host_only,
                            placement *where, message_text *declined)
 {
+    bool core_op = builtin_find(node) != NULL;
     for (size_t i = 0; i < providers->count; i++) {
         provider *candidate = providers->items[i];
+        if (core_op && (node_has_subgraphs(node) || !knows_operator(candidate, node))) {
+            continue; /* nobody is expected to, so that is no news */
+        }
         const char *reason = NULL;
         if (node_has_subgraphs(node)) {
             reason = "only the core runs subgraphs";
@@ -191,10 +202,7 @@ bool node_is_registered(const provider_list *providers, const weft_node *node)
 {
     bool found = builtin_find(node) != NULL;
     for (size_t i = 0; i < providers->count && !found; i++) {
-        const plugin *module = providers->items[i]->module;
-        size_t count = 0;
-        plugin_kernels(module, node->domain, node->op, &count);
-        found = count > 0 || module->compiler.claims != NULL;
+        found = knows_operator(providers->items[i], node);
     }
     return found;
 }
