@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/base/memory.h"
 
@@ -17,7 +18,7 @@ static const struct {
     [WEFT_INT16] = {"int16", 2},
     [WEFT_INT32] = {"int32", 4},
     [WEFT_INT64] = {"int64", 8},
-    [WEFT_STRING] = {"string", 0},
+    [WEFT_STRING] = {"string", sizeof(weft_string)},
     [WEFT_BOOL] = {"bool", 1},
     [WEFT_FLOAT16] = {"float16", 2},
     [WEFT_FLOAT64] = {"float64", 8},
@@ -26,18 +27,16 @@ static const struct {
     [WEFT_COMPLEX64] = {"complex64", 8},
     [WEFT_COMPLEX128] = {"complex128", 16},
     [WEFT_BFLOAT16] = {"bfloat16", 2},
-
-    /* ONNX's narrow types, named here for the sake of messages. */
-    [17] = {"float8e4m3fn", 0},
-    [18] = {"float8e4m3fnuz", 0},
-    [19] = {"float8e5m2", 0},
-    [20] = {"float8e5m2fnuz", 0},
-    [21] = {"uint4", 0},
-    [22] = {"int4", 0},
-    [23] = {"float4e2m1", 0},
-    [24] = {"float8e8m0", 0},
-    [25] = {"uint2", 0},
-    [26] = {"int2", 0},
+    [WEFT_FLOAT8_E4M3FN] = {"float8e4m3fn", 1},
+    [WEFT_FLOAT8_E4M3FNUZ] = {"float8e4m3fnuz", 1},
+    [WEFT_FLOAT8_E5M2] = {"float8e5m2", 1},
+    [WEFT_FLOAT8_E5M2FNUZ] = {"float8e5m2fnuz", 1},
+    [WEFT_UINT4] = {"uint4", 1},
+    [WEFT_INT4] = {"int4", 1},
+    [WEFT_FLOAT4_E2M1] = {"float4e2m1", 1},
+    [WEFT_FLOAT8_E8M0] = {"float8e8m0", 1},
+    [WEFT_UINT2] = {"uint2", 1},
+    [WEFT_INT2] = {"int2", 1},
 };
 
 const char *weft_type_name(weft_type type)
@@ -108,6 +107,40 @@ size_t tensor_item_size(const weft_tensor *tensor)
 size_t tensor_bytes(const weft_tensor *tensor)
 {
     return tensor->count * tensor_item_size(tensor);
+}
+
+weft_status tensor_stored_bytes(const weft_tensor *tensor, size_t *bytes)
+{
+    *bytes = tensor_bytes(tensor);
+    const weft_string *strings = tensor->type == WEFT_STRING ? tensor->data : NULL;
+    for (size_t i = 0; strings != NULL && i < tensor->count; i++) {
+        if (strings[i].length >= (size_t)PTRDIFF_MAX - *bytes) {
+            return weft_fail(WEFT_ERROR_MEMORY, "out of memory: a tensor's strings are too long");
+        }
+        *bytes += strings[i].length + 1;
+    }
+    return WEFT_OK;
+}
+
+void tensor_store(const weft_tensor *tensor, void *to)
+{
+    if (tensor->type != WEFT_STRING) {
+        if (tensor->count > 0) {
+            memcpy(to, tensor->data, tensor_bytes(tensor));
+        }
+        return;
+    }
+    const weft_string *from = tensor->data;
+    weft_string *strings = to;
+    char *bytes = (char *)(strings + tensor->count);
+    for (size_t i = 0; i < tensor->count; i++) {
+        strings[i] = (weft_string){bytes, from[i].length};
+        if (from[i].length > 0) {
+            memcpy(bytes, from[i].bytes, from[i].length);
+        }
+        bytes += from[i].length;
+        *bytes++ = '\0';
+    }
 }
 
 bool tensor_is_dense(const weft_tensor *tensor)

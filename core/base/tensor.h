@@ -17,6 +17,12 @@ weft_status tensor_init(weft_tensor *tensor, weft_type type, size_t rank, const 
 
 size_t tensor_item_size(const weft_tensor *tensor);
 size_t tensor_bytes(const weft_tensor *tensor);
+
+/* A copy of a dense host tensor's elements that stands alone: strings' bytes follow the elements.
+ */
+weft_status tensor_stored_bytes(const weft_tensor *tensor, size_t *bytes);
+void tensor_store(const weft_tensor *tensor, void *to);
+
 bool tensor_is_dense(const weft_tensor *tensor);
 bool tensor_same_shape(const weft_tensor *a, const weft_tensor *b);
 

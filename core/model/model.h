@@ -10,8 +10,10 @@ typedef struct model model;
 
 typedef struct value {
     const char *name;
-    size_t id;           /* unique in the model, and below its `value_count` */
-    weft_type type;      /* as declared, or WEFT_UNDEFINED, until types are inferred */
+    size_t id;        /* unique in the model, and below its `value_count` */
+    weft_type type;   /* as declared, or WEFT_UNDEFINED, until types are inferred */
+    bool is_sequence; /* likewise; `type` is then that of the items */
+    bool is_optional;
     graph *owner;        /* the graph that defines it; subgraphs read it directly */
     weft_node *producer; /* NULL for an input or a constant */
     constant *weights;   /* set if it is a constant */
@@ -35,7 +37,7 @@ typedef struct value {
 } value;
 
 typedef enum attribute_kind {
-    ATTRIBUTE_OTHER, /* one that Weft does not read, such as a type */
+    ATTRIBUTE_OTHER, /* one that Weft does not read, such as a sparse tensor */
     ATTRIBUTE_INT,
     ATTRIBUTE_FLOAT,
     ATTRIBUTE_STRING,
@@ -43,7 +45,8 @@ typedef enum attribute_kind {
     ATTRIBUTE_FLOATS,
     ATTRIBUTE_STRINGS,
     ATTRIBUTE_TENSOR,
-    ATTRIBUTE_GRAPH
+    ATTRIBUTE_GRAPH,
+    ATTRIBUTE_TYPE
 } attribute_kind;
 
 /* A single int, float or string is held as a list of one. */
@@ -57,6 +60,7 @@ typedef struct attribute {
         const char *const *strings;
         constant *tensor; /* loaded */
         graph *body;
+        const weft_port *type; /* with no name */
     };
 } attribute;
 

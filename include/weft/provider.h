@@ -42,10 +42,14 @@ typedef enum weft_status {
     WEFT_ERROR_PROVIDER = 5, /* a provider is missing, unusable or broke the ABI's rules */
     WEFT_ERROR_IO = 6,
     WEFT_ERROR_MEMORY = 7,
-    WEFT_ERROR_CANCELLED = 8
+    WEFT_ERROR_CANCELLED = 8,
+    WEFT_ERROR_DEADLINE = 9
 } weft_status;
 
-/* Element types, numbered as in ONNX. A bool is one byte, 0 or 1. */
+/*
+ * Element types, numbered as in ONNX. A bool is one byte, 0 or 1. An element of fewer than 8 bits
+ * has a byte to itself: it lies in the low bits, and the others are zero.
+ */
 typedef enum weft_type {
     WEFT_UNDEFINED = 0,
     WEFT_FLOAT32 = 1,
@@ -63,8 +67,24 @@ typedef enum weft_type {
     WEFT_UINT64 = 13,
     WEFT_COMPLEX64 = 14,
     WEFT_COMPLEX128 = 15,
-    WEFT_BFLOAT16 = 16
+    WEFT_BFLOAT16 = 16,
+    WEFT_FLOAT8_E4M3FN = 17,
+    WEFT_FLOAT8_E4M3FNUZ = 18,
+    WEFT_FLOAT8_E5M2 = 19,
+    WEFT_FLOAT8_E5M2FNUZ = 20,
+    WEFT_UINT4 = 21,
+    WEFT_INT4 = 22,
+    WEFT_FLOAT4_E2M1 = 23,
+    WEFT_FLOAT8_E8M0 = 24,
+    WEFT_UINT2 = 25,
+    WEFT_INT2 = 26
 } weft_type;
+
+/* An element of type WEFT_STRING. The bytes need not end with a NUL, and may hold some. */
+typedef struct weft_string {
+    const char *bytes;
+    size_t length;
+} weft_string;
 
 typedef enum weft_log_level {
     WEFT_LOG_WARNING = 1,
@@ -87,9 +107,10 @@ typedef struct weft_context weft_context;   /* the host's side of a call */
 #define WEFT_UNKNOWN_RANK (-1)
 
 /*
- * `data` is the first element, aligned for its type; a new output is aligned to 64 bytes. A
+ * `data` is the first element, aligned for its type and no more: it may be a caller's memory. A
  * tensor is dense and row-major unless the kernel opted in to strides, and `strides` is right
- * either way. Strides count elements, and may be zero or negative.
+ * either way. Strides count elements, and may be zero or negative. The bytes of an input's strings
+ * last as long as the run, so an output may point to them.
  */
 typedef struct weft_tensor {
     size_t size;

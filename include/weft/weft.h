@@ -38,10 +38,14 @@ typedef enum weft_status {
     WEFT_ERROR_PROVIDER = 5, /* a provider is missing, unusable or broke the ABI's rules */
     WEFT_ERROR_IO = 6,
     WEFT_ERROR_MEMORY = 7,
-    WEFT_ERROR_CANCELLED = 8
+    WEFT_ERROR_CANCELLED = 8,
+    WEFT_ERROR_DEADLINE = 9
 } weft_status;
 
-/* Element types, numbered as in ONNX. A bool is one byte, 0 or 1. */
+/*
+ * Element types, numbered as in ONNX. A bool is one byte, 0 or 1. An element of fewer than 8 bits
+ * has a byte to itself: it lies in the low bits, and the others are zero.
+ */
 typedef enum weft_type {
     WEFT_UNDEFINED = 0,
     WEFT_FLOAT32 = 1,
@@ -59,8 +63,24 @@ typedef enum weft_type {
     WEFT_UINT64 = 13,
     WEFT_COMPLEX64 = 14,
     WEFT_COMPLEX128 = 15,
-    WEFT_BFLOAT16 = 16
+    WEFT_BFLOAT16 = 16,
+    WEFT_FLOAT8_E4M3FN = 17,
+    WEFT_FLOAT8_E4M3FNUZ = 18,
+    WEFT_FLOAT8_E5M2 = 19,
+    WEFT_FLOAT8_E5M2FNUZ = 20,
+    WEFT_UINT4 = 21,
+    WEFT_INT4 = 22,
+    WEFT_FLOAT4_E2M1 = 23,
+    WEFT_FLOAT8_E8M0 = 24,
+    WEFT_UINT2 = 25,
+    WEFT_INT2 = 26
 } weft_type;
+
+/* An element of type WEFT_STRING. The bytes need not end with a NUL, and may hold some. */
+typedef struct weft_string {
+    const char *bytes;
+    size_t length;
+} weft_string;
 
 typedef enum weft_log_level {
     WEFT_LOG_WARNING = 1,
@@ -126,34 +146,85 @@ WEFT_EXPORT const char *weft_options_text(const weft_options *options, const cha
 /* The same item of a numeric or boolean key, whatever the locale. 0 past the last. */
 WEFT_EXPORT double weft_options_number(const weft_options *options, const char *key, size_t index);
 
+/* ---- Devices ---- */
+
+/* The memory of a provider that has its own. Wherever one is passed, NULL means the host's. */
+typedef struct weft_memory weft_memory;
+
+/*
+ * Opens the provider with `options`, which may be NULL. A session whose options for it are the same
+ * uses values in this memory where they lie. The caller releases it; values keep it open.
+ */
+WEFT_EXPORT weft_status weft_memory_open(const char *provider, const weft_options *options,
+                                         weft_memory **memory);
+WEFT_EXPORT void weft_memory_release(weft_memory *memory);
+
+/* The provider's name, which lives as long as the process. */
+WEFT_EXPORT const char *weft_memory_provider(const weft_memory *memory);
+
 /* ---- Values ---- */
 
-/* A dense, row-major tensor with a reference count. Any thread may retain or release one. */
+/*
+ * A dense, row-major tensor, or a sequence of them, with a reference count. Any thread may retain
+ * or release one. The caller releases each that these functions make.
+ */
 typedef struct weft_value weft_value;
 
 /* "float32", "int64" and so on. */
 WEFT_EXPORT const char *weft_type_name(weft_type type);
 
-/* Bytes an element, or 0 for a type that values cannot hold. */
+/* Bytes an element, or 0 for a number that is no type. */
 WEFT_EXPORT size_t weft_type_size(weft_type type);
 
-/* A new value holding a copy of `data`, or zeros if `data` is NULL. The caller releases it. */
+/* A tensor on the host with a copy of `data`, strings' bytes included, or zeros if that is NULL. */
 WEFT_EXPORT weft_status weft_value_create(weft_type type, size_t rank, const int64_t *dims,
                                           const void *data, weft_value **value);
+
+typedef void weft_release_fn(void *user);
+
+/*
+ * A tensor over the caller's elements, with no copy. They must be aligned for their type, and last
+ * until `release` is called: once, by whichever thread drops the last reference, and not if this
+ * fails. It may be NULL. Weft writes to them only if the value is updated or bound as an output.
+ */
+WEFT_EXPORT weft_status weft_value_wrap(weft_memory *memory, weft_type type, size_t rank,
+                                        const int64_t *dims, void *data, weft_release_fn *release,
+                                        void *user, weft_value **value);
+
+/* A sequence that retains `items`: tensors on the host, all of `type`. */
+WEFT_EXPORT weft_status weft_value_create_sequence(weft_type type, weft_value *const *items,
+                                                   size_t count, weft_value **value);
+
+/* A copy in `memory` that shares nothing with the original. Strings and sequences stay on the host.
+ */
+WEFT_EXPORT weft_status weft_value_clone(const weft_value *value, weft_memory *memory,
+                                         weft_value **clone);
+
+/* Overwrites a tensor with another of its type and shape, in any memory. Not for strings. */
+WEFT_EXPORT weft_status weft_value_update(weft_value *value, const weft_value *from);
+
 WEFT_EXPORT weft_value *weft_value_retain(weft_value *value);
 WEFT_EXPORT void weft_value_release(weft_value *value);
 
-/* What these return lives as long as the value. Do not write to one that a run is reading. */
+/*
+ * What these return lives as long as the value. Do not write to one that a run is reading. A
+ * sequence has its items' type, their number as its count, rank 0 and no data.
+ */
 WEFT_EXPORT weft_type weft_value_type(const weft_value *value);
 WEFT_EXPORT size_t weft_value_rank(const weft_value *value);
 WEFT_EXPORT const int64_t *weft_value_dims(const weft_value *value);
 WEFT_EXPORT size_t weft_value_count(const weft_value *value);
 WEFT_EXPORT void *weft_value_data(const weft_value *value);
+WEFT_EXPORT weft_memory *weft_value_memory(const weft_value *value);
+
+/* A sequence's items, or NULL for a tensor. */
+WEFT_EXPORT weft_value *const *weft_value_items(const weft_value *value);
 
 /* Reads a serialised ONNX TensorProto. The caller releases the value. */
 WEFT_EXPORT weft_status weft_value_from_proto(const void *bytes, size_t size, weft_value **value);
 
-/* Serialises as a TensorProto called `name`. The caller frees `*bytes` with free(). */
+/* Serialises a host tensor as a TensorProto called `name`. The caller frees `*bytes` with free().
+ */
 WEFT_EXPORT weft_status weft_value_to_proto(const weft_value *value, const char *name, void **bytes,
                                             size_t *size);
 
@@ -168,6 +239,8 @@ typedef struct weft_port {
     const int64_t *dims;          /* -1 where the size is free */
     const char *const *dim_names; /* NULL where the dimension has no name */
     int32_t has_default;          /* an input that may be left out */
+    int32_t is_sequence;          /* of tensors, which the type and shape describe */
+    int32_t is_optional;          /* it may be absent, and its value is then NULL */
 } weft_port;
 
 typedef struct weft_signature {
@@ -177,8 +250,16 @@ typedef struct weft_signature {
     size_t output_count;
     const weft_port *const *outputs;
     int64_t ir_version;
-    int64_t opset; /* of the default domain */
-    const char *producer;
+    int64_t opset;        /* of the default domain */
+    const char *producer; /* this and the other strings are "" if the model has none */
+    const char *domain;
+    const char *description;
+    int64_t version;
+    const char *graph_name;
+    const char *graph_description;
+    size_t metadata_count;
+    const char *const *metadata_keys;
+    const char *const *metadata_values;
 } weft_signature;
 
 /* A model that is ready to run. It never changes, so many threads may run it at once. */
@@ -202,13 +283,16 @@ WEFT_EXPORT void weft_session_free(weft_session *session);
 /* Lives as long as the session. */
 WEFT_EXPORT const weft_signature *weft_session_signature(const weft_session *session);
 
-/* The position of the input called `name`. The error lists the names that the model has. */
+/* The position of the input or output called `name`. The error lists the names that the model has.
+ */
 WEFT_EXPORT weft_status weft_session_find_input(const weft_session *session, const char *name,
                                                 size_t *index);
+WEFT_EXPORT weft_status weft_session_find_output(const weft_session *session, const char *name,
+                                                 size_t *index);
 
 /*
  * Runs the model once. Both arrays follow the signature, and an input with a default may be NULL.
- * The caller releases each output; on failure they are all NULL.
+ * The outputs are on the host, and the caller releases each; on failure they are all NULL.
  */
 WEFT_EXPORT weft_status weft_session_run(weft_session *session, weft_value *const *inputs,
                                          size_t input_count, weft_value **outputs,
@@ -217,9 +301,9 @@ WEFT_EXPORT weft_status weft_session_run(weft_session *session, weft_value *cons
 /* Gives back the memory that the session keeps for its next runs. Any thread may call it. */
 WEFT_EXPORT void weft_session_trim(weft_session *session);
 
-/* ---- Runs that can be watched and cancelled ---- */
+/* ---- Runs: bound once, executed many times, watched and cancelled ---- */
 
-/* Working memory for running a session many times, from one thread at a time. */
+/* Bindings and working memory for a session. One thread uses it at a time, except as noted. */
 typedef struct weft_run weft_run;
 
 /* A node that has just run. The times are CLOCK_MONOTONIC; those of If and Loop span their bodies.
@@ -239,19 +323,57 @@ typedef void weft_event_fn(void *user, const weft_event *event);
 WEFT_EXPORT weft_status weft_run_create(weft_session *session, weft_run **run);
 WEFT_EXPORT void weft_run_free(weft_run *run);
 
+/*
+ * Retains `value`, in any memory, as an input of all later executions, which read it as it is then.
+ * NULL unbinds. Its type and shape are checked when it executes.
+ */
+WEFT_EXPORT weft_status weft_run_bind_input(weft_run *run, size_t index, weft_value *value);
+
+/*
+ * Retains a tensor, in any memory, that later executions fill with an output of just its shape. It
+ * may overlap an input, at the cost of a copy. After a failed execution its elements are undefined.
+ */
+WEFT_EXPORT weft_status weft_run_bind_output(weft_run *run, size_t index, weft_value *value);
+
+/* Has later executions make a new value in `memory` for an output. All start so, on the host. */
+WEFT_EXPORT weft_status weft_run_place_output(weft_run *run, size_t index, weft_memory *memory);
+
+/* Runs the model on the bound inputs. It returns when the outputs are complete, on a device too. */
+WEFT_EXPORT weft_status weft_run_execute(weft_run *run);
+
+/*
+ * An output of the last execution, or NULL if that failed or the output is absent. Retain it to
+ * keep it past the run's next execution, reset or end.
+ */
+WEFT_EXPORT weft_value *weft_run_output(const weft_run *run, size_t index);
+
+/* Drops the bindings, outputs, deadline and a pending cancellation. Keeps the working memory. */
+WEFT_EXPORT void weft_run_reset(weft_run *run);
+
 /* Has `callback` called after each node, on the running thread. NULL stops it. */
 WEFT_EXPORT void weft_run_observe(weft_run *run, weft_event_fn *callback, void *user);
-
-/* As weft_session_run(). */
-WEFT_EXPORT weft_status weft_run_execute(weft_run *run, weft_value *const *inputs,
-                                         size_t input_count, weft_value **outputs,
-                                         size_t output_count);
 
 /*
  * Ends the execution in progress, or else the next one, with WEFT_ERROR_CANCELLED. Any thread
  * or signal handler may call it.
  */
 WEFT_EXPORT void weft_run_cancel(weft_run *run);
+
+/*
+ * Ends executions with WEFT_ERROR_DEADLINE from `seconds` after now, until it is set again; a
+ * negative number removes it. Any thread may call it.
+ */
+WEFT_EXPORT void weft_run_set_deadline(weft_run *run, double seconds);
+
+/* Returns other than 0 to cancel. */
+typedef int weft_poll_fn(void *user);
+
+/*
+ * Has `callback` called on the running thread about every 50 ms of an execution, so never in a
+ * short one: for a program that must look for signals itself, such as an interpreter. NULL stops
+ * it.
+ */
+WEFT_EXPORT void weft_run_poll(weft_run *run, weft_poll_fn *callback, void *user);
 
 /* ---- Looking at models and providers ---- */
 
