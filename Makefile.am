@@ -7,7 +7,7 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARNING_CF
 providerdir = $(libdir)/weft/providers
 PROVIDER_LDFLAGS = -module -avoid-version -shared -Wl,--no-undefined
 
-pkginclude_HEADERS = include/weft/weft.h include/weft/provider.h
+pkginclude_HEADERS = include/weft/weft.h include/weft/provider.h include/weft/edit.h
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
