@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/model/reader.h"
+#include "core/model/signature.h"
 
 /* Before this one, arithmetic did not broadcast as NumPy does. */
 #define OLDEST_OPSET 7
@@ -77,23 +78,14 @@ static weft_status read_opsets(model_reader *reader)
 
 static weft_status read_model(model_reader *reader, const char *source)
 {
-    const Onnx__ModelProto *tree = reader->stored->tree;
     model *target = reader->target;
-    const char *name = text_or_empty(tree->producer_name);
-    const char *version = text_or_empty(tree->producer_version);
-    const char *gap = name[0] != '\0' && version[0] != '\0' ? " " : "";
-
     target->source = region_text(&target->memory, source);
-    target->signature = (weft_signature){
-        .size = sizeof target->signature,
-        .ir_version = tree->ir_version,
-        .producer = region_format(&target->memory, "%s%s%s", name, gap, version),
-    };
-    if (target->source == NULL || target->signature.producer == NULL) {
+    if (target->source == NULL) {
         return OUT_OF_MEMORY;
     }
+    TRY(signature_read_header(reader->stored, &target->memory, &target->signature));
     TRY(read_opsets(reader));
-    return read_graph(reader, tree->graph, NULL, &target->top);
+    return read_graph(reader, reader->stored->tree->graph, NULL, &target->top);
 }
 
 /* The model takes over the document's mappings, and needs nothing else of it. */

@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/model/reader.h"
+#include "core/model/signature.h"
 #include "core/model/tensor_proto.h"
 
 /* Early writers left out `type`, and then the field that is present tells the kind. */
@@ -21,6 +22,7 @@ static attribute_kind kind_of(const Onnx__AttributeProto *proto)
         {ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__STRINGS, ATTRIBUTE_STRINGS, proto->n_strings > 0},
         {ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__TENSOR, ATTRIBUTE_TENSOR, proto->t != NULL},
         {ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__GRAPH, ATTRIBUTE_GRAPH, proto->g != NULL},
+        {ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__TYPE_PROTO, ATTRIBUTE_TYPE, proto->tp != NULL},
     };
     bool typed = proto->type != ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__UNDEFINED;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
@@ -76,6 +78,15 @@ static weft_status copy_strings(region *memory, const ProtobufCBinaryData *items
     return WEFT_OK;
 }
 
+static weft_status read_type(region *memory, const Onnx__TypeProto *proto, attribute *to)
+{
+    weft_port *port = NULL;
+    TRY(port_read(memory, "", proto, &port));
+    to->count = 1;
+    to->type = port;
+    return WEFT_OK;
+}
+
 static weft_status read_attribute(model_reader *reader, const Onnx__AttributeProto *proto,
                                   weft_node *node, attribute *to)
 {
@@ -106,6 +117,8 @@ static weft_status read_attribute(model_reader *reader, const Onnx__AttributePro
         to->count = 1;
         return proto->g != NULL ? read_graph(reader, proto->g, node, &to->body)
                                 : weft_fail(WEFT_ERROR_MODEL, "the graph is missing");
+    case ATTRIBUTE_TYPE:
+        return read_type(memory, proto->tp, to);
     default:
         return WEFT_OK;
     }

@@ -39,8 +39,19 @@ static weft_status read_initializers(name_scope *scope, const Onnx__GraphProto *
     return WEFT_OK;
 }
 
+static void declare(value *declared, const weft_port *port)
+{
+    declared->type = port->type;
+    declared->is_sequence = port->is_sequence;
+    declared->is_optional = port->is_optional;
+}
+
 static weft_status make_default(value *input, weft_port *port)
 {
+    if (port->is_sequence) {
+        return weft_fail(WEFT_ERROR_MODEL,
+                         "it is declared as a sequence, but its initializer is a tensor");
+    }
     if (port->type != WEFT_UNDEFINED && port->type != input->type) {
         return weft_fail(WEFT_ERROR_MODEL, "it is declared as %s, but its initializer is %s",
                          weft_type_name(port->type), weft_type_name(input->type));
@@ -66,12 +77,12 @@ static weft_status read_input(name_scope *scope, const Onnx__ValueInfoProto *pro
     }
 
     weft_port *port = NULL;
-    TRY(port_read(&target->memory, proto, &port));
+    TRY(port_read(&target->memory, proto->name, proto->type, &port));
     TRY(initialized ? make_default(input, port) : scope_define(scope, port->name, NULL, &input));
     if (top && port->type == WEFT_UNDEFINED) {
         return weft_fail(WEFT_ERROR_MODEL, "it has no element type");
     }
-    input->type = port->type;
+    declare(input, port);
     ports[body->input_count] = port;
     body->inputs[body->input_count++] = input;
     return WEFT_OK;
@@ -195,8 +206,9 @@ static void apply_declared_types(name_scope *scope, Onnx__ValueInfoProto *const 
 {
     for (size_t i = 0; i < count; i++) {
         value *declared = scope_own(scope, text_or_empty(protos[i]->name));
-        if (declared != NULL && declared->type == WEFT_UNDEFINED) {
-            declared->type = declared_type(protos[i]);
+        weft_port port = declared_type(protos[i]->type);
+        if (declared != NULL && declared->type == WEFT_UNDEFINED && port.type != WEFT_UNDEFINED) {
+            declare(declared, &port);
         }
     }
 }
@@ -205,7 +217,7 @@ static weft_status read_output(name_scope *scope, const Onnx__ValueInfoProto *pr
                                const weft_port **declared, value **output)
 {
     weft_port *port = NULL;
-    TRY(port_read(&scope->reader->target->memory, proto, &port));
+    TRY(port_read(&scope->reader->target->memory, proto->name, proto->type, &port));
     *declared = port;
     return scope_read(scope, port->name, output);
 }

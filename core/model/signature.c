@@ -4,18 +4,35 @@
 #include "core/model/model.h"
 #include "core/model/tensor_proto.h"
 
-static const Onnx__TypeProto__Tensor *declared_tensor(const Onnx__ValueInfoProto *proto)
+static bool is_kind(const Onnx__TypeProto *type, Onnx__TypeProto__ValueCase kind)
 {
-    const Onnx__TypeProto *type = proto->type;
-    bool is_tensor = type != NULL && type->value_case == ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE;
-    return is_tensor ? type->tensor_type : NULL;
+    return type != NULL && type->value_case == kind;
 }
 
-weft_type declared_type(const Onnx__ValueInfoProto *proto)
+/* Notes an optional and then a sequence in `port`, and returns what they hold, which may be NULL.
+ */
+static const Onnx__TypeProto *unwrap(const Onnx__TypeProto *type, weft_port *port)
 {
-    const Onnx__TypeProto__Tensor *tensor = declared_tensor(proto);
-    weft_type type = tensor != NULL ? (weft_type)tensor->elem_type : WEFT_UNDEFINED;
-    return weft_type_size(type) > 0 ? type : WEFT_UNDEFINED;
+    if (is_kind(type, ONNX__TYPE_PROTO__VALUE_OPTIONAL_TYPE)) {
+        port->is_optional = true;
+        type = type->optional_type->elem_type;
+    }
+    if (is_kind(type, ONNX__TYPE_PROTO__VALUE_SEQUENCE_TYPE)) {
+        port->is_sequence = true;
+        type = type->sequence_type->elem_type;
+    }
+    return type;
+}
+
+weft_port declared_type(const Onnx__TypeProto *type)
+{
+    weft_port port = {0};
+    type = unwrap(type, &port);
+    if (is_kind(type, ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE) &&
+        weft_type_size((weft_type)type->tensor_type->elem_type) > 0) {
+        port.type = (weft_type)type->tensor_type->elem_type;
+    }
+    return port;
 }
 
 /* NULL for a tensor, and where nothing is declared. */
@@ -69,23 +86,34 @@ static void read_dimension(const Onnx__TensorShapeProto__Dimension *proto, int64
     *name = named && proto->dim_param[0] != '\0' ? proto->dim_param : NULL;
 }
 
-weft_status port_read(region *memory, const Onnx__ValueInfoProto *proto, weft_port **port)
+static weft_status refuse_kind(const weft_port *port, const char *kind)
 {
-    const char *kind = unsupported_kind(proto->type);
-    if (kind != NULL) {
-        return weft_fail(WEFT_ERROR_UNSUPPORTED, "it is %s, but only dense tensors are supported",
-                         kind);
-    }
+    const char *holder = port->is_optional ? "an optional value that holds " : "";
+    return weft_fail(WEFT_ERROR_UNSUPPORTED,
+                     "it is %s%s, but only dense tensors, sequences of them and optionals of "
+                     "either are supported",
+                     port->is_sequence ? "a sequence whose items are each " : holder, kind);
+}
+
+weft_status port_read(region *memory, const char *name, const Onnx__TypeProto *type,
+                      weft_port **port)
+{
     int64_t dims[WEFT_MAX_RANK];
     const char *dim_names[WEFT_MAX_RANK];
     weft_port declared = {
         .size = sizeof declared,
-        .name = text_or_empty(proto->name),
+        .name = text_or_empty(name),
         .rank = -1,
         .dims = dims,
         .dim_names = dim_names,
     };
-    const Onnx__TypeProto__Tensor *tensor = declared_tensor(proto);
+    type = unwrap(type, &declared);
+    const char *kind = unsupported_kind(type);
+    if (kind != NULL) {
+        return refuse_kind(&declared, kind);
+    }
+    const Onnx__TypeProto__Tensor *tensor =
+        is_kind(type, ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE) ? type->tensor_type : NULL;
     if (tensor != NULL && tensor->elem_type != WEFT_UNDEFINED) {
         TRY(element_type_read(tensor->elem_type, &declared.type));
     }
@@ -113,12 +141,66 @@ static const weft_port *const *ports_copy(region *memory, const weft_port *const
     return ports;
 }
 
+static const char *const *texts_copy(region *memory, const char *const *from, size_t count)
+{
+    const char **texts = region_new(memory, count, sizeof *texts);
+    for (size_t i = 0; texts != NULL && i < count; i++) {
+        texts[i] = region_text(memory, from[i]);
+        if (texts[i] == NULL) {
+            return NULL;
+        }
+    }
+    return texts;
+}
+
 weft_status signature_copy(region *memory, const weft_signature *from, weft_signature *to)
 {
     *to = *from;
+    const char **texts[] = {&to->producer, &to->domain, &to->description, &to->graph_name,
+                            &to->graph_description};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        *texts[i] = region_text(memory, text_or_empty(*texts[i]));
+        if (*texts[i] == NULL) {
+            return OUT_OF_MEMORY;
+        }
+    }
     to->inputs = ports_copy(memory, from->inputs, from->input_count);
     to->outputs = ports_copy(memory, from->outputs, from->output_count);
-    to->producer = region_text(memory, from->producer);
-    bool complete = to->inputs != NULL && to->outputs != NULL && to->producer != NULL;
+    to->metadata_keys = texts_copy(memory, from->metadata_keys, from->metadata_count);
+    to->metadata_values = texts_copy(memory, from->metadata_values, from->metadata_count);
+    bool complete = to->inputs != NULL && to->outputs != NULL && to->metadata_keys != NULL &&
+                    to->metadata_values != NULL;
     return complete ? WEFT_OK : OUT_OF_MEMORY;
+}
+
+weft_status signature_read_header(document *stored, region *memory, weft_signature *signature)
+{
+    const Onnx__ModelProto *tree = stored->tree;
+    const char *name = text_or_empty(tree->producer_name);
+    const char *version = text_or_empty(tree->producer_version);
+    const char *gap = name[0] != '\0' && version[0] != '\0' ? " " : "";
+    const char *producer = region_format(&stored->memory, "%s%s%s", name, gap, version);
+    const char **keys = region_new(&stored->memory, tree->n_metadata_props, sizeof *keys);
+    const char **values = region_new(&stored->memory, tree->n_metadata_props, sizeof *values);
+    if (producer == NULL || keys == NULL || values == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    for (size_t i = 0; i < tree->n_metadata_props; i++) {
+        keys[i] = text_or_empty(tree->metadata_props[i]->key);
+        values[i] = text_or_empty(tree->metadata_props[i]->value);
+    }
+    weft_signature header = {
+        .size = sizeof header,
+        .ir_version = tree->ir_version,
+        .producer = producer,
+        .domain = tree->domain,
+        .description = tree->doc_string,
+        .version = tree->model_version,
+        .graph_name = tree->graph->name,
+        .graph_description = tree->graph->doc_string,
+        .metadata_count = tree->n_metadata_props,
+        .metadata_keys = keys,
+        .metadata_values = values,
+    };
+    return signature_copy(memory, &header, signature);
 }
