@@ -19,7 +19,7 @@ static const struct role_rule {
     unsigned types; /* 0 for any */
     const char *type_names;
 } rules[ROLE_COUNT] = {
-    [ROLE_UNUSED] = {"unused", INPUTS | CARRIED, 0, NULL},
+    [ROLE_UNUSED] = {"unused", ON(ENCODER_INPUTS) | CARRIED, 0, NULL},
     [ROLE_SOURCE] = {"source", INPUTS, INTEGERS, "int32 or int64"},
     [ROLE_LENGTH] = {"length", INPUTS, INTEGERS, "int32 or int64"},
     [ROLE_MASK] = {"mask", INPUTS, FLAGS, "bool, int32, int64 or float32"},

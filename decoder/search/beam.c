@@ -57,7 +57,7 @@ static weft_status prepare(beam_search *search, bool selects)
         settings->beams = settings->n_best > DEFAULT_BEAMS ? settings->n_best : DEFAULT_BEAMS;
     }
     if (settings->n_best > settings->beams) {
-        return weft_fail(WEFT_ERROR_ARGUMENT, "n_best is %zu, so beams must be too, but it is %zu",
+        return weft_fail(WEFT_ERROR_ARGUMENT, "n_best is %zu, but beams is only %zu",
                          settings->n_best, settings->beams);
     }
     search->logits = calloc(search->member_count, sizeof *search->logits);
