@@ -26,7 +26,7 @@ def bench(*flags):
 
 @pytest.mark.parametrize(
     ("flags", "shape"),
-    [([], "[1, 3]"), (["--dim", "n=40"], "[40, 3]"), (["--shape", "x=5,3"], "[5, 3]")],
+    [([], "[1,3]"), (["--dim", "n=40"], "[40,3]"), (["--shape", "x=5,3"], "[5,3]")],
 )
 def test_made_up_inputs_are_named(flags, shape):
     result = bench(*flags)

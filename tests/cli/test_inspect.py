@@ -26,7 +26,7 @@ def inspect(*flags):
 def test_signature_and_operators_of_a_model_that_nobody_runs():
     onnx.save(parse(BRANCHES), "model.onnx")
     text = inspect()
-    assert "Inputs\n  c  bool []\n  x  float32 [n, ?]\n" in text
+    assert "Inputs\n  c  bool []\n  x  float32 [n,?]\n" in text
     assert "      2  Neg\n      1  test::Warp\n" in text
 
     report = json.loads(inspect("--json"))

@@ -43,7 +43,7 @@ def assert_round_trip(array, version=None):
 def test_outputs_are_written_and_listed():
     result = weft(*RUN[:-1], "new/out/")
     assert (result.returncode, result.stderr) == (0, "")
-    assert result.stdout == "output_0.npy  y  float32 [2, 3]\noutput_1.npy  z  float32 [2, 3]\n"
+    assert result.stdout == "output_0.npy  y  float32 [2,3]\noutput_1.npy  z  float32 [2,3]\n"
     assert sorted(p.name for p in Path("new/out").iterdir()) == ["output_0.npy", "output_1.npy"]
     np.testing.assert_array_equal(np.load("new/out/output_0.npy"), np.load("x.npy").clip(0))
     np.testing.assert_array_equal(np.load("new/out/output_1.npy"), -np.load("x.npy"))

@@ -69,7 +69,7 @@ def test_tolerance(dtype, found, expected, flags, verdict):
 
 @pytest.mark.parametrize(
     ("expected", "text"),
-    [(np.ones(2, "f8"), "float64 [2]"), (np.ones((1, 2), "f4"), "float32 [1, 2]")],
+    [(np.ones(2, "f8"), "float64 [2]"), (np.ones((1, 2), "f4"), "float32 [1,2]")],
 )
 def test_type_and_shape_count(expected, text):
     assert f"got float32 [2], expected {text}" in verify_identity(np.ones(2, "f4"), expected).stdout
@@ -91,7 +91,7 @@ def test_one_line_a_case_and_a_count():
     )
     starts = [
         "pass good",
-        'fail later: test_data_set_1: output "z": 5 of 6 numbers differ; at [0, 0] got 1,',
+        'fail later: test_data_set_1: output "z": 5 of 6 numbers differ; at [0,0] got 1,',
         "fail no-data: there is no test_data_set_N",
         "fail no-outputs: test_data_set_0: it has 0 output files",
         "fail no-inputs: test_data_set_1: it has 0 input files",

@@ -105,7 +105,7 @@ void cli_print_lines(FILE *stream, const char *text, const char *separator);
 /* The bytes of the UTF-8 character at `text`, or 0 if there is none. */
 size_t cli_character_size(const char *text);
 
-/* Writes a type and a shape, as in "float32 [batch, 80, ?]". */
+/* Writes a type and a shape, as in "float32 [batch,80,?]". */
 void cli_print_port(FILE *stream, const weft_port *port);
 
 /* The value as a port called `name`. It points into the value. */

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#define SHAPE_TEXT_SIZE (WEFT_MAX_RANK * sizeof "9223372036854775807, ")
+#define SHAPE_TEXT_SIZE (WEFT_MAX_RANK * sizeof "9223372036854775807,")
 
 static double from_float16(uint16_t bits)
 {
@@ -92,7 +92,7 @@ static const char *list_text(const int64_t *numbers, size_t count, char text[SHA
     text[0] = '\0';
     for (size_t i = 0; i < count; i++) {
         length += (size_t)snprintf(text + length, SHAPE_TEXT_SIZE - length, "%s%" PRId64,
-                                   i > 0 ? ", " : "", numbers[i]);
+                                   i > 0 ? "," : "", numbers[i]);
     }
     return text;
 }

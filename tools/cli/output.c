@@ -44,7 +44,7 @@ void cli_print_port(FILE *stream, const weft_port *port)
 {
     (void)fprintf(stream, "%s [%s", weft_type_name(port->type), port->rank < 0 ? "..." : "");
     for (int32_t axis = 0; axis < port->rank; axis++) {
-        (void)fputs(axis > 0 ? ", " : "", stream);
+        (void)fputs(axis > 0 ? "," : "", stream);
         if (port->dims[axis] >= 0) {
             (void)fprintf(stream, "%" PRId64, port->dims[axis]);
         } else {
