@@ -55,5 +55,6 @@ weft_status compile_model(compiler *job)
     }
     TRY(place_graph(job, top));
     TRY(form_partitions(job, top));
+    choose_input_memory(top);
     return insert_transfers(job, top);
 }

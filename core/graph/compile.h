@@ -38,7 +38,10 @@ weft_status place_graph(compiler *job, graph *scope);
 /* Gathers the nodes that a provider's compiler has claimed into partitions. */
 weft_status form_partitions(compiler *job, graph *scope);
 
-/* Decides where each value lies, and adds the nodes that copy it or make it dense. */
+/* Decides where the model's inputs lie. */
+void choose_input_memory(graph *top);
+
+/* Decides where each other value lies, and adds the nodes that copy it or make it dense. */
 weft_status insert_transfers(compiler *job, graph *top);
 
 #endif

@@ -21,7 +21,7 @@ static size_t size_limit(const weft_node *node)
         if (input != NULL && input->weights == NULL) {
             return 0;
         }
-        limit += input != NULL ? GROWTH * tensor_bytes(&input->weights->tensor) : 0;
+        limit += input != NULL ? GROWTH * constant_size(input->weights) : 0;
     }
     return limit;
 }
@@ -57,16 +57,16 @@ static weft_status isolate(compiler *job, const weft_node *node, graph *scope)
 
 static weft_status run_plan(const plan *steps, size_t limit, weft_value **results)
 {
-    value_pool *pool = NULL;
-    TRY(value_pool_create(&pool));
     weft_context context;
-    weft_status status = context_init(&context, steps, pool, 1);
+    weft_status status = context_init(&context, steps, 1);
     if (status == WEFT_OK) {
         context.tensor_limit = limit;
-        status = context_execute(&context, NULL, results);
+        status = context_execute(&context);
+    }
+    for (size_t i = 0; status == WEFT_OK && i < steps->top.output_count; i++) {
+        results[i] = weft_value_retain(context.outputs[i].result);
     }
     context_free(&context);
-    value_pool_close(pool);
     return status;
 }
 

@@ -74,6 +74,11 @@ static const type_rule rules[] = {
     {"Xor", .first = WEFT_BOOL},
 };
 
+weft_type numbered_type(int64_t number)
+{
+    return number > 0 && number <= INT8_MAX ? (weft_type)number : WEFT_UNDEFINED;
+}
+
 static const type_rule *rule_for(const weft_node *node)
 {
     static const type_rule plain = {0};
@@ -94,7 +99,7 @@ static weft_type apply_rule(const weft_node *node, const type_rule *rule, size_t
             return tensor->tensor->tensor.type;
         }
         if (number != WEFT_UNDEFINED) {
-            return number > 0 && number <= INT8_MAX ? (weft_type)number : WEFT_UNDEFINED;
+            return numbered_type(number);
         }
     }
     int choice = output == 0 ? rule->first : rule->rest;
@@ -135,6 +140,8 @@ static weft_status infer_plain(compiler *job, weft_node *node)
         /* Nobody will run it, and a guess could make the nodes after it look unsupported too. */
         if (output != NULL && (known || (output->type == WEFT_UNDEFINED && rule->op != NULL))) {
             output->type = apply_rule(node, rule, i);
+            output->is_sequence = false;
+            output->is_optional = false;
         }
     }
     if (node->domain[0] == '\0') {
@@ -147,6 +154,13 @@ static weft_status infer_plain(compiler *job, weft_node *node)
 
 /* ---- Control flow ---- */
 
+static void take_type(value *item, const value *from)
+{
+    item->type = from->type;
+    item->is_sequence = from->is_sequence;
+    item->is_optional = from->is_optional;
+}
+
 static weft_status expect_type(const value *found, weft_type wanted, const char *role)
 {
     if (found == NULL || found->type == wanted || found->type == WEFT_UNDEFINED ||
@@ -155,6 +169,16 @@ static weft_status expect_type(const value *found, weft_type wanted, const char 
     }
     return weft_fail(WEFT_ERROR_MODEL, "%s \"%s\" is %s, but must be %s", role, found->name,
                      weft_type_name(found->type), weft_type_name(wanted));
+}
+
+/* Whether `found` can stand wherever `wanted` does. */
+static weft_status expect_like(const value *found, const value *wanted, const char *role)
+{
+    if (found->is_sequence != wanted->is_sequence || (found->is_optional && !wanted->is_optional)) {
+        return weft_fail(WEFT_ERROR_MODEL, "%s \"%s\" must be a %s", role, found->name,
+                         wanted->is_sequence ? "sequence" : "tensor");
+    }
+    return expect_type(found, wanted->type, role);
 }
 
 /* Gives the node `count` outputs, none of them left out, so that each result has a place. */
@@ -214,13 +238,15 @@ static weft_status check_loop(model *owner, weft_node *node, const graph *body)
     }
     TRY(expect_type(node_input(node, 0), WEFT_INT64, "the trip count"));
     TRY(expect_type(node_input(node, 1), WEFT_BOOL, "the condition"));
-    body->inputs[0]->type = WEFT_INT64;
-    body->inputs[1]->type = WEFT_BOOL;
+    take_type(body->inputs[0], &(value){.type = WEFT_INT64});
+    take_type(body->inputs[1], &(value){.type = WEFT_BOOL});
     for (size_t i = LOOP_CARRIED_INPUT; i < node->input_count; i++) {
         if (node->inputs[i] == NULL) {
             return weft_fail(WEFT_ERROR_MODEL, "input %zu, a carried value, is left out", i);
         }
-        body->inputs[i]->type = node->inputs[i]->type;
+        bool declared_optional = body->inputs[i]->is_optional;
+        take_type(body->inputs[i], node->inputs[i]);
+        body->inputs[i]->is_optional |= declared_optional;
     }
     return complete_outputs(owner, node, body->output_count - LOOP_CARRIED_OUTPUT);
 }
@@ -240,21 +266,22 @@ weft_status infer_body_inputs(compiler *job, weft_node *node)
 static weft_status infer_if(weft_node *node, const graph *yes, const graph *no)
 {
     for (size_t i = 0; i < node->output_count; i++) {
-        node->outputs[i]->type = yes->outputs[i]->type;
-        TRY(expect_type(no->outputs[i], yes->outputs[i]->type, "the else_branch's output"));
+        take_type(node->outputs[i], yes->outputs[i]);
+        node->outputs[i]->is_optional |= no->outputs[i]->is_optional;
+        TRY(expect_like(no->outputs[i], node->outputs[i], "the else_branch's output"));
     }
     return WEFT_OK;
 }
 
 static weft_status infer_loop(weft_node *node, const graph *body)
 {
-    TRY(expect_type(body->outputs[0], WEFT_BOOL, "the body's condition"));
+    TRY(expect_like(body->outputs[0], &(value){.type = WEFT_BOOL}, "the body's condition"));
     for (size_t i = 0; i < node->output_count; i++) {
         const value *made = body->outputs[LOOP_CARRIED_OUTPUT + i];
-        node->outputs[i]->type = made->type;
-        if (LOOP_CARRIED_INPUT + i < body->input_count) {
-            TRY(expect_type(made, body->inputs[LOOP_CARRIED_INPUT + i]->type, "the carried value"));
-        }
+        bool carried = LOOP_CARRIED_INPUT + i < body->input_count;
+        take_type(node->outputs[i],
+                  carried ? body->inputs[LOOP_CARRIED_INPUT + i] : &(value){.type = made->type});
+        TRY(expect_like(made, node->outputs[i], carried ? "the carried value" : "the scan output"));
     }
     return WEFT_OK;
 }
@@ -267,6 +294,13 @@ weft_status infer_types(compiler *job, weft_node *node)
     }
     if (row != NULL && row->kind == BUILTIN_LOOP) {
         return infer_loop(node, builtin_body(row, node, 0));
+    }
+    if (row != NULL && row->kind == BUILTIN_CONTAINER) {
+        return infer_container(node);
+    }
+    if (node_is(node, "Identity") && node->input_count == 1 && node->output_count == 1) {
+        take_type(node->outputs[0], node->inputs[0]);
+        return WEFT_OK;
     }
     return infer_plain(job, node);
 }

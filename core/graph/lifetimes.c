@@ -32,22 +32,45 @@ static void find_last_readers(graph *scope)
     }
 }
 
-static void spread_escapes(const graph *scope);
+static void spread_results(const graph *scope);
+
+static void pass_result(const value *view, value *source)
+{
+    if (view != NULL && view->result != 0) {
+        source->result = view->result;
+    }
+}
+
+/*
+ * A device's value must not go back to the pool, and so to another run, while a stream still uses
+ * it. So none is a result if the run may drop it: in a loop, or outside a branch that is not taken.
+ */
+static void keep_device_results_inside(const weft_node *loop)
+{
+    for (size_t i = 0; i < loop->output_count; i++) {
+        if (loop->outputs[i]->device != NULL) {
+            loop->outputs[i]->result = 0;
+        }
+    }
+}
 
 /* The first `count` outputs of a node are those of its body from `first` on. */
 static void spread_into_body(const weft_node *node, const graph *body, size_t first, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        body->outputs[first + i]->escapes |= node->outputs[i]->escapes;
+        value *source = body->outputs[first + i];
+        if (source->device == NULL || source->owner == body) {
+            pass_result(node->outputs[i], source);
+        }
     }
-    spread_escapes(body);
+    spread_results(body);
 }
 
 /*
  * A result that is a whole view of another value is computed straight into the caller's memory.
  * This is only a saving: a result that lies anywhere else is copied there at the end.
  */
-static void spread_escapes(const graph *scope)
+static void spread_results(const graph *scope)
 {
     for (const weft_node *node = scope->last; node != NULL; node = node->previous) {
         const builtin *row = node->placement->builtin;
@@ -59,10 +82,11 @@ static void spread_escapes(const graph *scope)
             spread_into_body(node, body, 0, node->output_count);
             spread_into_body(node, builtin_body(row, node, 1), 0, node->output_count);
         } else if (row->kind == BUILTIN_LOOP) {
+            keep_device_results_inside(node);
             spread_into_body(node, body, LOOP_CARRIED_OUTPUT,
                              body->input_count - LOOP_CARRIED_INPUT);
         } else if (row->kind == BUILTIN_RESHAPE || row->kind == BUILTIN_RELABEL) {
-            node->inputs[0]->escapes |= node->outputs[0] != NULL && node->outputs[0]->escapes;
+            pass_result(node->outputs[0], node->inputs[0]);
         }
     }
 }
@@ -71,7 +95,9 @@ void mark_lifetimes(graph *top)
 {
     find_last_readers(top);
     for (size_t i = 0; i < top->output_count; i++) {
-        top->outputs[i]->escapes = true;
+        const value *output = top->outputs[i];
+        top->outputs[i]->result =
+            is_plain_tensor(output) && output->type != WEFT_STRING ? 1 + i : 0;
     }
-    spread_escapes(top);
+    spread_results(top);
 }

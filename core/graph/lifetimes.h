@@ -4,7 +4,7 @@
 
 #include "core/model/model.h"
 
-/* Sets `last_reader` and `escapes`. A read in a subgraph counts as one by the node that holds it.
+/* Sets `last_reader` and `result`. A read in a subgraph counts as one by the node that holds it.
  */
 void mark_lifetimes(graph *top);
 

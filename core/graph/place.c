@@ -31,10 +31,13 @@ static const char *check_counts(const weft_node *node, uint32_t required_inputs,
     return has_first ? NULL : "output 0 is missing";
 }
 
-/* No one is offered a node with tensors that a run could not hold. */
+/* Providers are only offered tensors, and only of types that a run can hold. */
 static const char *check_types(value *const *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
+        if (values[i] != NULL && !is_plain_tensor(values[i])) {
+            return host_reason("\"%s\" is not a tensor", values[i]->name);
+        }
         if (values[i] != NULL && weft_type_size(values[i]->type) == 0) {
             return host_reason("tensors of type %s are not supported",
                                weft_type_name(values[i]->type));
@@ -97,6 +100,23 @@ static void note_reason(message_text *declined, const char *runner, const char *
     }
 }
 
+static const char *check_containers(const weft_node *node, const builtin *row)
+{
+    for (size_t i = 0; i < node->input_count; i++) {
+        const value *input = node->inputs[i];
+        builtin_takes takes = i == 0 ? row->takes : TAKES_TENSOR;
+        if (input == NULL || takes == TAKES_ANYTHING ||
+            (row->kind == BUILTIN_LOOP && builtin_leaves_in_place(row, i))) {
+            continue;
+        }
+        if (takes == TAKES_SEQUENCE ? !input->is_sequence : !is_plain_tensor(input)) {
+            return host_reason("\"%s\" is not a %s", input->name,
+                               takes == TAKES_SEQUENCE ? "sequence" : "tensor");
+        }
+    }
+    return NULL;
+}
+
 static bool offer_to_core(const weft_node *node, placement *where, message_text *declined)
 {
     const builtin *row = builtin_find(node);
@@ -105,6 +125,9 @@ static bool offer_to_core(const weft_node *node, placement *where, message_text 
     }
     const char *reason =
         check_counts(node, row->required_inputs, row->max_inputs, row->max_outputs);
+    if (reason == NULL) {
+        reason = check_containers(node, row);
+    }
     if (reason == NULL && row->supports != NULL) {
         reason = row->supports(node);
     }

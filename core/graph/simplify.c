@@ -36,6 +36,9 @@ static bool changes_nothing(const weft_node *node)
     if (node->input_count != 1 || node->output_count != 1) {
         return false;
     }
+    if (!is_plain_tensor(node->inputs[0])) {
+        return node_is(node, "Identity");
+    }
     return node_is(node, "Identity") || node_is(node, "Dropout") ||
            (node_is(node, "Cast") && node->inputs[0]->type == node->outputs[0]->type);
 }
@@ -84,7 +87,9 @@ static weft_status reduce_node(simplifier *self, weft_node *node)
     }
     bool merged = false;
     TRY(merge_node(self->job, &self->seen, node, &merged));
-    return merged ? WEFT_OK : fold_node(self->job, node);
+    bool tensors =
+        node->output_count == 0 || node->outputs[0] == NULL || is_plain_tensor(node->outputs[0]);
+    return merged || !tensors ? WEFT_OK : fold_node(self->job, node);
 }
 
 /* Sets `*next` to the node to look at after this one. */

@@ -10,6 +10,12 @@ weft_status infer_body_inputs(compiler *job, weft_node *node);
 /* Gives a node's outputs their types. After its bodies. */
 weft_status infer_types(compiler *job, weft_node *node);
 
+/* The same for an operator that makes or reads a sequence or an optional value. */
+weft_status infer_container(weft_node *node);
+
+/* The type with a number that an attribute gives, or WEFT_UNDEFINED. */
+weft_type numbered_type(int64_t number);
+
 /* Whether the same inputs always give the same outputs, and nothing else comes of it. */
 bool node_is_pure(const weft_node *node);
 

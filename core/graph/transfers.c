@@ -19,11 +19,6 @@ typedef struct site {
 
 static weft_status visit_graph(compiler *job, graph *scope);
 
-static provider *memory_of(provider *owner)
-{
-    return owner != NULL && provider_is_device(owner) ? owner : NULL;
-}
-
 /* ---- Forms of a value ---- */
 
 static value *find_form(value *source, const provider *device, bool strides_allowed)
@@ -175,12 +170,12 @@ static weft_status visit_if(site at, graph *yes, graph *no)
     TRY(visit_graph(at.job, no));
     for (size_t i = 0; i < at.node->output_count; i++) {
         value *output = at.node->outputs[i];
-        output->device = yes->outputs[i]->device;
-        if (output->device == NULL) {
-            output->device = no->outputs[i]->device;
+        bool plain = is_plain_tensor(output);
+        if (plain) {
+            output->device = (yes->outputs[i]->device != NULL ? yes : no)->outputs[i]->device;
         }
-        TRY(require((site){at.job, yes, NULL}, &yes->outputs[i], output->device, true));
-        TRY(require((site){at.job, no, NULL}, &no->outputs[i], output->device, true));
+        TRY(require((site){at.job, yes, NULL}, &yes->outputs[i], output->device, plain));
+        TRY(require((site){at.job, no, NULL}, &no->outputs[i], output->device, plain));
         output->strided = yes->outputs[i]->strided || no->outputs[i]->strided;
     }
     return WEFT_OK;
@@ -189,11 +184,11 @@ static weft_status visit_if(site at, graph *yes, graph *no)
 /* A carried value stays in the memory in which the body computes it. */
 static provider *carried_memory(const value *made, const value *initial)
 {
+    if (!is_plain_tensor(made) || !is_plain_tensor(initial)) {
+        return NULL;
+    }
     while (made->producer != NULL && made->producer->placement->builtin != NULL &&
-           !node_has_subgraphs(made->producer)) {
-        if (made->producer->placement->builtin->kind == BUILTIN_SHAPE) {
-            return NULL;
-        }
+           builtin_is_view(made->producer->placement->builtin)) {
         made = made->producer->inputs[0];
     }
     return made->producer != NULL ? memory_of(made->producer->placement->owner) : initial->device;
@@ -235,6 +230,8 @@ static weft_status visit_node(site at)
         return visit_if(at, builtin_body(row, at.node, 0), builtin_body(row, at.node, 1));
     case BUILTIN_LOOP:
         return visit_loop(at, builtin_body(row, at.node, 0));
+    case BUILTIN_CONTAINER:
+        return visit_kernel(at, &(const weft_kernel){0}, NULL);
     default:
         return visit_view(at, row->kind);
     }
@@ -252,7 +249,7 @@ weft_status insert_transfers(compiler *job, graph *top)
 {
     TRY(visit_graph(job, top));
     for (size_t i = 0; i < top->output_count; i++) {
-        TRY(require((site){job, top, NULL}, &top->outputs[i], NULL, false));
+        TRY(require((site){job, top, NULL}, &top->outputs[i], top->outputs[i]->device, false));
     }
     return WEFT_OK;
 }

@@ -24,17 +24,24 @@ typedef struct value {
     size_t uses;               /* by nodes and as a graph's output, at any depth */
 
     /* For placement. */
-    struct provider *device; /* whose memory holds it; NULL for the host's */
-    struct value *next_form; /* the same elements, made dense or copied to another memory */
-    struct value *original;  /* the value of which it is such a form */
-    bool strided;            /* it may be a view that is not dense */
-    bool shape_like;         /* computed from shapes and small integer constants alone */
+    struct provider *device;    /* whose memory holds it; NULL for the host's */
+    struct value *next_form;    /* the same elements, made dense or copied to another memory */
+    struct value *original;     /* the value of which it is such a form */
+    bool strided;               /* it may be a view that is not dense */
+    bool shape_like;            /* computed from shapes and small integer constants alone */
+    struct provider *wanted_on; /* the one device that reads it, unless `wanted_on_host` */
+    bool wanted_on_host;
 
     /* For planning. */
-    bool escapes;           /* its memory may end up as a result of the run */
+    size_t result;          /* 1 + the top output that its memory may end up as, or 0 */
     weft_node *last_reader; /* in `owner`; NULL if it lives to the end of that graph */
     size_t slot;
 } value;
+
+static inline bool is_plain_tensor(const value *item)
+{
+    return !item->is_sequence && !item->is_optional;
+}
 
 typedef enum attribute_kind {
     ATTRIBUTE_OTHER, /* one that Weft does not read, such as a sparse tensor */

@@ -250,7 +250,7 @@ static weft_status allocate_output(weft_call *call, size_t index)
 
 static int cancelled(const weft_call *call)
 {
-    return atomic_load_explicit(&call->context->cancelled, memory_order_relaxed);
+    return should_stop(&call->context->stop);
 }
 
 static void parallel_for(const weft_call *call, size_t count, weft_task_fn *task, void *user)

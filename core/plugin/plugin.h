@@ -45,6 +45,19 @@ static inline bool provider_is_device(const provider *owner)
     return owner->module->device.allocate != NULL;
 }
 
+/* Whether two devices, or the host as NULL, can use each other's pointers. */
+static inline bool same_memory(const provider *a, const provider *b)
+{
+    return a == b || (a != NULL && b != NULL && a->identity.low == b->identity.low &&
+                      a->identity.high == b->identity.high);
+}
+
+/* A weft_memory is a provider with a device. */
+static inline provider *device_of(weft_memory *memory)
+{
+    return (provider *)memory;
+}
+
 provider *provider_retain(provider *owner);
 void provider_release(provider *owner);
 

@@ -193,3 +193,43 @@ void providers_close(provider_list *list)
     free((void *)list->items);
     *list = (provider_list){0};
 }
+
+/* ---- A device on its own ---- */
+
+static weft_status open_device(opening *state, const char *name, provider **device)
+{
+    TRY(search_path_read(state->options, &state->search));
+    TRY(error_context(open_provider(state, name, device), "provider \"%s\" cannot be used", name));
+    if (!provider_is_device(*device)) {
+        provider_release(*device);
+        *device = NULL;
+        return weft_fail(WEFT_ERROR_ARGUMENT, "provider \"%s\" has no memory of its own", name);
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_memory_open(const char *name, const weft_options *options, weft_memory **memory)
+{
+    *memory = NULL;
+    weft_options *defaults = NULL;
+    if (options == NULL) {
+        TRY(weft_options_open(NULL, &defaults));
+    }
+    opening state = {.options = options != NULL ? options : defaults};
+    provider *device = NULL;
+    weft_status status = open_device(&state, name, &device);
+    search_path_free(&state.search);
+    weft_options_free(defaults);
+    *memory = (weft_memory *)device;
+    return status;
+}
+
+void weft_memory_release(weft_memory *memory)
+{
+    provider_release(device_of(memory));
+}
+
+const char *weft_memory_provider(const weft_memory *memory)
+{
+    return ((const provider *)memory)->module->name;
+}

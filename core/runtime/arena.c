@@ -212,11 +212,17 @@ static void join_right(block *gap)
 
 void block_release(block *used)
 {
-    if (--used->references > 0) {
+    if (used->references > 1) {
+        used->references--;
         return;
+    }
+    if (used->finish != NULL) {
+        used->finish(used);
+        used->finish = NULL;
     }
     if (used->size == 0) {
         if (used->result != NULL) {
+            used->is_bound = false;
             weft_value_release(used->result);
             used->result = NULL;
         }

@@ -16,7 +16,9 @@ typedef struct block {
     size_t size; /* of its stretch of a chunk; 0 if it lies elsewhere */
     struct arena *home;
     weft_value *result; /* the value that holds the bytes, if they may outlive the run */
-    struct block *left; /* its neighbours in the chunk */
+    bool is_bound;      /* that value is one that the caller has bound to an output */
+    void (*finish)(struct block *); /* releases the blocks that it refers to, or NULL */
+    struct block *left;             /* its neighbours in the chunk */
     struct block *right;
     struct block *previous; /* in the list of gaps, or of spare blocks */
     struct block *next;

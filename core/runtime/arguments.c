@@ -7,19 +7,25 @@
 #include "core/base/text.h"
 #include "core/runtime/value.h"
 
-weft_status find_input(const weft_signature *signature, const char *name, size_t *index)
+weft_status find_port(const weft_port *const *ports, size_t count, const char *kind,
+                      const char *name, size_t *index)
 {
-    for (*index = 0; *index < signature->input_count; ++*index) {
-        if (strcmp(signature->inputs[*index]->name, name) == 0) {
+    for (*index = 0; *index < count; ++*index) {
+        if (strcmp(ports[*index]->name, name) == 0) {
             return WEFT_OK;
         }
     }
     message_text names = {0};
-    for (size_t i = 0; i < signature->input_count; i++) {
-        text_append(&names, "%s\"%s\"", i > 0 ? ", " : "", signature->inputs[i]->name);
+    for (size_t i = 0; i < count; i++) {
+        text_append(&names, "%s\"%s\"", i > 0 ? ", " : "", ports[i]->name);
     }
-    return weft_fail(WEFT_ERROR_ARGUMENT, "no input is called \"%s\"; the model has %s", name,
-                     names.length > 0 ? names.text : "no inputs");
+    return weft_fail(WEFT_ERROR_ARGUMENT, "no %s is called \"%s\"; the model has %s", kind, name,
+                     count > 0 ? names.text : "none");
+}
+
+static bool is_missing(const weft_port *port, const weft_value *given)
+{
+    return given == NULL && !port->has_default && !port->is_optional;
 }
 
 static weft_status report_missing(const weft_signature *signature, weft_value *const *inputs)
@@ -27,7 +33,7 @@ static weft_status report_missing(const weft_signature *signature, weft_value *c
     message_text names = {0};
     size_t count = 0;
     for (size_t i = 0; i < signature->input_count; i++) {
-        if (inputs[i] == NULL && !signature->inputs[i]->has_default) {
+        if (is_missing(signature->inputs[i], inputs[i])) {
             text_append(&names, "%s\"%s\"", count++ > 0 ? ", " : "", signature->inputs[i]->name);
         }
     }
@@ -60,31 +66,50 @@ static weft_status report_shape(const weft_port *port, const weft_tensor *given)
                      port->name, shape_of(given).text, wanted.text);
 }
 
-weft_status check_arguments(const weft_signature *signature, bool check_shapes,
-                            weft_value *const *inputs, size_t input_count, size_t output_count)
+static const char *kind_name(bool is_sequence)
 {
-    if (input_count != signature->input_count || output_count != signature->output_count) {
-        return weft_fail(WEFT_ERROR_ARGUMENT,
-                         "the call has %zu inputs and %zu outputs, but the model has %zu and %zu",
-                         input_count, output_count, signature->input_count,
-                         signature->output_count);
+    return is_sequence ? "a sequence" : "a tensor";
+}
+
+/* The shapes of a sequence's items are not checked: exporters declare that of the first. */
+static weft_status check_input(const weft_port *port, bool check_shapes, const weft_tensor *given)
+{
+    bool is_sequence = given->rank == RANK_SEQUENCE;
+    if (is_sequence != (port->is_sequence != 0)) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "input \"%s\" is %s, but the model takes %s",
+                         port->name, kind_name(is_sequence), kind_name(!is_sequence));
     }
-    for (size_t i = 0; i < input_count; i++) {
-        const weft_port *port = signature->inputs[i];
-        if (inputs[i] == NULL) {
-            if (!port->has_default) {
-                return report_missing(signature, inputs);
-            }
-            continue;
+    if (given->type != port->type) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "input \"%s\" is %s, but the model takes %s",
+                         port->name, weft_type_name(given->type), weft_type_name(port->type));
+    }
+    if (check_shapes && !is_sequence && !shape_fits(port, given)) {
+        return report_shape(port, given);
+    }
+    return WEFT_OK;
+}
+
+weft_status check_inputs(const weft_signature *signature, bool check_shapes,
+                         weft_value *const *inputs)
+{
+    for (size_t i = 0; i < signature->input_count; i++) {
+        if (is_missing(signature->inputs[i], inputs[i])) {
+            return report_missing(signature, inputs);
         }
-        const weft_tensor *given = &inputs[i]->tensor;
-        if (given->type != port->type) {
-            return weft_fail(WEFT_ERROR_ARGUMENT, "input \"%s\" is %s, but the model takes %s",
-                             port->name, weft_type_name(given->type), weft_type_name(port->type));
-        }
-        if (check_shapes && !shape_fits(port, given)) {
-            return report_shape(port, given);
+        if (inputs[i] != NULL) {
+            TRY(check_input(signature->inputs[i], check_shapes, &inputs[i]->tensor));
         }
     }
     return WEFT_OK;
+}
+
+weft_status check_output(const weft_port *port, const weft_value *result)
+{
+    bool is_sequence = result != NULL && result->tensor.rank == RANK_SEQUENCE;
+    if (result == NULL ? port->is_optional : is_sequence == (port->is_sequence != 0)) {
+        return WEFT_OK;
+    }
+    return weft_fail(WEFT_ERROR_MODEL, "output \"%s\" is %s, but is declared as %s", port->name,
+                     result == NULL ? "absent" : kind_name(is_sequence),
+                     kind_name(port->is_sequence));
 }

@@ -6,10 +6,15 @@
 
 #include <weft/weft.h>
 
-weft_status find_input(const weft_signature *signature, const char *name, size_t *index);
+/* `kind` is "input" or "output". */
+weft_status find_port(const weft_port *const *ports, size_t count, const char *kind,
+                      const char *name, size_t *index);
 
 /* Dimensions that share a name are not compared: in merged decoders they differ. */
-weft_status check_arguments(const weft_signature *signature, bool check_shapes,
-                            weft_value *const *inputs, size_t input_count, size_t output_count);
+weft_status check_inputs(const weft_signature *signature, bool check_shapes,
+                         weft_value *const *inputs);
+
+/* Callers go by the port to tell whether a result may be a sequence or NULL. */
+weft_status check_output(const weft_port *port, const weft_value *result);
 
 #endif

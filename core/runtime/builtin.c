@@ -1,6 +1,7 @@
 #include "core/runtime/builtin.h"
 
 #include "core/runtime/control.h"
+#include "core/runtime/sequences.h"
 #include "core/runtime/transfer.h"
 #include "core/runtime/views.h"
 
@@ -12,13 +13,18 @@ static const char *supports_dropout(const weft_node *node)
     return NULL;
 }
 
+static const char *supports_no_input(const weft_node *node)
+{
+    return node->input_count > 0 ? "it takes no input" : NULL;
+}
+
 static const builtin builtins[] = {
     {"Shape", BUILTIN_SHAPE, 1, 1, 1, .run = run_shape,
      .numbers = {{"start", 0}, {"end", INT64_MAX}}},
     {"Size", BUILTIN_SHAPE, 1, 1, 1, .run = run_size},
     {"Reshape", BUILTIN_RESHAPE, 2, 2, 1, .run = run_reshape, .numbers = {{"allowzero", 0}}},
     {"Flatten", BUILTIN_RESHAPE, 1, 1, 1, .run = run_flatten, .numbers = {{"axis", 1}}},
-    {"Identity", BUILTIN_RELABEL, 1, 1, 1, .run = run_identity},
+    {"Identity", BUILTIN_RELABEL, 1, 1, 1, .run = run_identity, .takes = TAKES_ANYTHING},
     {"Dropout", BUILTIN_RELABEL, 1, 3, 2, .run = run_dropout, .supports = supports_dropout},
     {"Squeeze", BUILTIN_RELABEL, 1, 2, 1, .run = run_squeeze, .lists = {[1] = "axes"}},
     {"Unsqueeze", BUILTIN_RELABEL, 1, 2, 1, .run = run_unsqueeze, .lists = {[1] = "axes"}},
@@ -27,6 +33,22 @@ static const builtin builtins[] = {
     {"Slice", BUILTIN_STRIDE, 1, 5, 1, .run = run_slice, .lists = {NULL, "starts", "ends", "axes"}},
     {"Split", BUILTIN_STRIDE, 1, 2, 0, .run = run_split, .lists = {[1] = "split"},
      .numbers = {{"axis", 0}, {"num_outputs", 0}}},
+    {"SequenceEmpty", BUILTIN_CONTAINER, 0, 0, 1, .run = run_sequence_construct,
+     .supports = supports_no_input},
+    {"SequenceConstruct", BUILTIN_CONTAINER, 1, 0, 1, .run = run_sequence_construct},
+    {"SequenceInsert", BUILTIN_CONTAINER, 2, 3, 1, run_sequence_insert, .takes = TAKES_SEQUENCE},
+    {"SequenceErase", BUILTIN_CONTAINER, 1, 2, 1, run_sequence_erase, .takes = TAKES_SEQUENCE},
+    {"SequenceAt", BUILTIN_CONTAINER, 2, 2, 1, run_sequence_at, .takes = TAKES_SEQUENCE},
+    {"SequenceLength", BUILTIN_CONTAINER, 1, 1, 1, run_sequence_length, .takes = TAKES_SEQUENCE},
+    {"SplitToSequence", BUILTIN_CONTAINER, 1, 2, 1, .run = run_split_to_sequence,
+     .numbers = {{"axis", 0}, {"keepdims", 1}}},
+    {"ConcatFromSequence", BUILTIN_CONTAINER, 1, 1, 1, run_concat_from_sequence, TAKES_SEQUENCE,
+     .numbers = {{"axis", 0}, {"new_axis", 0}}},
+    {"Optional", BUILTIN_CONTAINER, 0, 1, 1, run_optional, .takes = TAKES_ANYTHING},
+    {"OptionalHasElement", BUILTIN_CONTAINER, 0, 1, 1, run_optional_has_element,
+     .takes = TAKES_ANYTHING},
+    {"OptionalGetElement", BUILTIN_CONTAINER, 1, 1, 1, run_optional_get_element,
+     .takes = TAKES_ANYTHING},
     {"If", BUILTIN_IF, 1, 1, 0, .run = run_if, .bodies = {"then_branch", "else_branch"}},
     {"Loop", BUILTIN_LOOP, 0, UINT32_MAX, 0, .run = run_loop, .bodies = {"body"}},
 };
@@ -42,6 +64,14 @@ const builtin *builtin_find(const weft_node *node)
         }
     }
     return NULL;
+}
+
+bool builtin_leaves_in_place(const builtin *row, size_t input)
+{
+    if (row->kind == BUILTIN_LOOP) {
+        return input >= LOOP_CARRIED_INPUT;
+    }
+    return input == 0 && (row->kind == BUILTIN_SHAPE || builtin_is_view(row));
 }
 
 graph *builtin_body(const builtin *row, const weft_node *node, size_t index)

@@ -18,9 +18,17 @@ typedef enum builtin_kind {
     BUILTIN_RELABEL, /* a view of input 0 that is dense if that is */
     BUILTIN_STRIDE,  /* views of input 0 with any strides */
     BUILTIN_TRANSFER,
+    BUILTIN_CONTAINER, /* works on a sequence or an optional value, on the host */
     BUILTIN_IF,
     BUILTIN_LOOP
 } builtin_kind;
+
+/* What input 0 may be. Other inputs are tensors, but for those that a Loop carries. */
+typedef enum builtin_takes {
+    TAKES_TENSOR,
+    TAKES_SEQUENCE,
+    TAKES_ANYTHING
+} builtin_takes;
 
 struct step;
 
@@ -31,6 +39,8 @@ typedef struct builtin {
     uint32_t max_inputs;
     uint32_t max_outputs;
     weft_status (*run)(weft_context *context, const struct step *self);
+
+    builtin_takes takes;
 
     /* By input: the attribute that older opsets have in its place. The plan makes it an input. */
     const char *lists[BUILTIN_LISTS];
@@ -52,6 +62,15 @@ const builtin *builtin_find(const weft_node *node);
 /* For the nodes that the core adds: to make a view dense, and to copy to or from a device. */
 extern const builtin builtin_dense;
 extern const builtin builtin_copy;
+
+static inline bool builtin_is_view(const builtin *row)
+{
+    return row->kind == BUILTIN_RESHAPE || row->kind == BUILTIN_RELABEL ||
+           row->kind == BUILTIN_STRIDE;
+}
+
+/* Whether an input may stay in any memory, since the core does not read its elements. */
+bool builtin_leaves_in_place(const builtin *row, size_t input);
 
 /* The subgraph that a placed If or Loop has under its index-th name, or NULL. */
 graph *builtin_body(const builtin *row, const weft_node *node, size_t index);

@@ -1,25 +1,25 @@
-/* A run from its caller's side: the context's life, and values going in and out. */
+/* The life of a context, and of one execution in it. */
 #include "core/runtime/execute.h"
 
-#include <string.h>
-
 #include "core/base/error.h"
+#include "core/runtime/boundary.h"
 #include "core/runtime/transfer.h"
 
-weft_status context_init(weft_context *context, const plan *steps, value_pool *results,
-                         size_t threads)
+weft_status context_init(weft_context *context, const plan *steps, size_t threads)
 {
-    *context = (weft_context){
-        .steps = steps, .results = results, .threads = threads, .tensor_limit = SIZE_MAX};
+    *context = (weft_context){.threads = threads, .tensor_limit = SIZE_MAX};
     region *memory = &context->memory;
+    context->inputs = region_new(memory, steps->top.input_count, sizeof(weft_value *));
+    context->outputs = region_new(memory, steps->top.output_count, sizeof(output_binding));
     context->slots = region_new(memory, steps->slot_count, sizeof(slot));
     context->spaces = region_new(memory, 1 + steps->device_count, sizeof(arena));
     context->call_inputs = region_new(memory, steps->most_inputs, sizeof(weft_tensor *));
     context->call_outputs = region_new(memory, steps->most_outputs, sizeof(weft_tensor *));
-    if (context->slots == NULL || context->spaces == NULL || context->call_inputs == NULL ||
-        context->call_outputs == NULL) {
+    if (context->inputs == NULL || context->outputs == NULL || context->slots == NULL ||
+        context->spaces == NULL || context->call_inputs == NULL || context->call_outputs == NULL) {
         return OUT_OF_MEMORY;
     }
+    context->steps = steps;
     for (size_t i = 0; i < steps->slot_count; i++) {
         context->slots[i].tensor.size = sizeof(weft_tensor);
     }
@@ -32,96 +32,98 @@ weft_status context_init(weft_context *context, const plan *steps, value_pool *r
     return WEFT_OK;
 }
 
+void context_bind_output(weft_context *context, size_t index, weft_value *bound, provider *device)
+{
+    output_binding *output = &context->outputs[index];
+    output_binding old = *output;
+    output->bound = weft_value_retain(bound);
+    output->device = device != NULL ? provider_retain(device) : NULL;
+    context->bound_count += bound != NULL;
+    context->bound_count -= old.bound != NULL;
+    weft_value_release(old.bound);
+    provider_release(old.device);
+}
+
+void context_drop_results(weft_context *context)
+{
+    for (size_t i = 0; i < context->steps->top.output_count; i++) {
+        weft_value_release(context->outputs[i].result);
+        context->outputs[i].result = NULL;
+    }
+}
+
+void context_unbind(weft_context *context)
+{
+    context_drop_results(context);
+    for (size_t i = 0; i < context->steps->top.input_count; i++) {
+        weft_value_release(context->inputs[i]);
+        context->inputs[i] = NULL;
+    }
+    for (size_t i = 0; i < context->steps->top.output_count; i++) {
+        context_bind_output(context, i, NULL, NULL);
+    }
+}
+
 void context_free(weft_context *context)
 {
-    for (size_t i = 0; context->spaces != NULL && i <= context->steps->device_count; i++) {
-        arena *space = &context->spaces[i];
-        arena_free(space);
-        if (space->device != NULL) {
-            space->device->module->device.destroy_stream(space->device->instance, space->stream);
+    if (context->steps != NULL) {
+        context_unbind(context);
+        for (size_t i = 0; i <= context->steps->device_count; i++) {
+            arena *space = &context->spaces[i];
+            arena_free(space);
+            if (space->device != NULL) {
+                const provider *device = space->device;
+                device->module->device.destroy_stream(device->instance, space->stream);
+            }
         }
     }
     region_free(&context->memory);
 }
 
-static void lend_inputs(weft_context *context, weft_value *const *inputs)
+static weft_status run_to_results(weft_context *context)
+{
+    TRY(lend_arguments(context));
+    TRY(execute_program(context, &context->steps->top));
+    return deliver_results(context);
+}
+
+/* Waits for the devices and gives all memory back, however far the execution got. */
+static weft_status finish_execution(weft_context *context, weft_status status)
 {
     const plan *steps = context->steps;
-    for (size_t i = 0; i < steps->top.input_count; i++) {
-        tensor_assign(&target_slot(context, &steps->top.inputs[i])->tensor,
-                      inputs[i] != NULL ? &inputs[i]->tensor : &steps->defaults[i]->tensor);
+    for (size_t i = 1; i <= steps->device_count; i++) {
+        weft_status waited = transfer_wait(&context->spaces[i]);
+        status = status != WEFT_OK ? status : waited;
     }
+    slots_empty(context, &steps->top.leftover);
+    if (status != WEFT_OK) {
+        for (size_t i = 0; i < steps->slot_count; i++) {
+            slot_empty(&context->slots[i]);
+        }
+        context_drop_results(context);
+    }
+    for (size_t i = 0; context->bound_count > 0 && i < steps->top.output_count; i++) {
+        if (context->outputs[i].offered != NULL) {
+            block_release(context->outputs[i].offered);
+            context->outputs[i].offered = NULL;
+        }
+    }
+    for (size_t i = 0; i <= steps->device_count; i++) {
+        arena_settle(&context->spaces[i]);
+    }
+    return status;
 }
 
-/* A result owns its elements alone, so it is a copy unless it was computed in a value of its own.
- */
-static weft_status take_result(weft_context *context, const slot *output, weft_value **result)
+weft_status context_execute(weft_context *context)
 {
-    const weft_tensor *tensor = &output->tensor;
-    weft_value *own = output->memory != NULL ? output->memory->result : NULL;
-    if (own != NULL && own->tensor.data == tensor->data && atomic_load(&own->references) == 1) {
-        *result = weft_value_retain(own);
-    } else {
-        TRY(value_pool_take(context->results, tensor_bytes(tensor), result));
-        memcpy((*result)->tensor.data, tensor->data, tensor_bytes(tensor));
-    }
-    void *data = (*result)->tensor.data;
-    tensor_assign(&(*result)->tensor, tensor);
-    (*result)->tensor.data = data;
-    return WEFT_OK;
-}
-
-static weft_status run_to_results(weft_context *context, weft_value **outputs)
-{
-    const program *top = &context->steps->top;
-    TRY(execute_program(context, top));
-    for (size_t i = 1; i <= context->steps->device_count; i++) {
-        TRY(transfer_wait(&context->spaces[i]));
-    }
-    for (size_t i = 0; i < top->output_count; i++) {
-        TRY(take_result(context, operand_slot(context, &top->outputs[i]), &outputs[i]));
-    }
-    slots_empty(context, &top->leftover);
-    return WEFT_OK;
-}
-
-/* Leaves the context as a run that succeeded would. */
-static void abandon_run(weft_context *context, weft_value **outputs)
-{
-    for (size_t i = 1; i <= context->steps->device_count; i++) {
-        transfer_wait(&context->spaces[i]);
-    }
-    for (size_t i = 0; i < context->steps->slot_count; i++) {
-        slot_empty(&context->slots[i]);
-    }
-    for (size_t i = 0; i < context->steps->top.output_count; i++) {
-        weft_value_release(outputs[i]);
-        outputs[i] = NULL;
-    }
-}
-
-weft_status context_execute(weft_context *context, weft_value *const *inputs, weft_value **outputs)
-{
-    for (size_t i = 0; i < context->steps->top.output_count; i++) {
-        outputs[i] = NULL;
-    }
-    lend_inputs(context, inputs);
+    context_drop_results(context);
+    stopper_begin(&context->stop);
     if (context->threads > 1) {
         threads_begin_run();
     }
-    weft_status status = run_to_results(context, outputs);
+    weft_status status = run_to_results(context);
     if (context->threads > 1) {
         threads_end_run();
     }
-    if (status != WEFT_OK) {
-        abandon_run(context, outputs);
-    }
-    for (size_t i = 0; i <= context->steps->device_count; i++) {
-        arena_settle(&context->spaces[i]);
-    }
-    if (status == WEFT_ERROR_CANCELLED) {
-        atomic_store(&context->cancelled, false);
-        return weft_fail(status, "the run was cancelled");
-    }
-    return status;
+    return stopper_end(&context->stop, finish_execution(context, status));
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
-#include "core/runtime/execute.h"
+#include "core/runtime/operands.h"
 #include "core/runtime/transfer.h"
 
 /* Leaves `*result` alone if the input is left out. Types were checked when the model loaded. */
@@ -39,15 +39,6 @@ weft_status run_if(weft_context *context, const step *self)
 }
 
 /* ---- Loop ---- */
-
-static weft_status write_scalar(weft_context *context, const target *output, const void *element)
-{
-    weft_tensor *tensor = &target_slot(context, output)->tensor;
-    tensor->rank = 0;
-    TRY(allocate_target(context, output));
-    memcpy(tensor->data, element, tensor_item_size(tensor));
-    return WEFT_OK;
-}
 
 /* Gives a scan output room for `rows` rows shaped as `row`, and moves its first `kept` there. */
 static weft_status resize_scan(weft_context *context, const target *output, const weft_tensor *row,

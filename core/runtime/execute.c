@@ -1,11 +1,28 @@
 #include "core/runtime/execute.h"
 
-#include <time.h>
-
 #include "core/base/error.h"
 #include "core/runtime/transfer.h"
 
 /* ---- Memory for outputs ---- */
+
+/* The memory in which the caller will find the output, if the step can write there. */
+static weft_status offer_result_memory(weft_context *context, const target *output, size_t bytes,
+                                       block **memory)
+{
+    const output_binding *wanted = &context->outputs[output->result - 1];
+    arena *space = &context->spaces[output->space];
+    block *offered = wanted->offered;
+    if (offered != NULL && offered->references == 1 && offered->home == space &&
+        bytes == tensor_bytes(&wanted->bound->tensor)) {
+        offered->references++;
+        *memory = offered;
+    } else if (wanted->bound == NULL && same_memory(wanted->device, space->device)) {
+        weft_value *result = NULL;
+        TRY(value_pool_take(context->steps->results[output->space], bytes, &result));
+        TRY(arena_adopt(space, result, memory));
+    }
+    return WEFT_OK;
+}
 
 static weft_status give_memory(weft_context *context, const target *output)
 {
@@ -15,11 +32,10 @@ static weft_status give_memory(weft_context *context, const target *output)
         return weft_fail(WEFT_ERROR_UNSUPPORTED, "an output of shape %s is over the size limit",
                          shape_of(&place->tensor).text);
     }
-    if (output->escapes) {
-        weft_value *result = NULL;
-        TRY(value_pool_take(context->results, bytes, &result));
-        TRY(arena_adopt(&context->spaces[0], result, &place->memory));
-    } else {
+    if (output->result != 0) {
+        TRY(offer_result_memory(context, output, bytes, &place->memory));
+    }
+    if (place->memory == NULL) {
         TRY(arena_take(&context->spaces[output->space], bytes, &place->memory));
     }
     place->tensor.data = place->memory->data;
@@ -38,11 +54,15 @@ weft_status allocate_target(weft_context *context, const target *output)
 static bool take_input_memory(weft_context *context, const step *self)
 {
     slot *output = target_slot(context, &self->outputs[0]);
+    size_t result = self->outputs[0].result;
+    if (result != 0 && context->outputs[result - 1].bound != NULL) {
+        return false;
+    }
     for (uint32_t left = self->in_place; left != 0; left &= left - 1) {
         const slot *input = &context->slots[self->inputs[__builtin_ctz(left)].index];
         block *memory = input->memory;
         if (memory != NULL && memory->references == 1 && memory->data == input->tensor.data &&
-            (memory->result != NULL || !self->outputs[0].escapes) &&
+            (memory->result != NULL || result == 0) &&
             tensor_same_shape(&input->tensor, &output->tensor) && tensor_is_dense(&input->tensor)) {
             memory->references++;
             output->memory = memory;
@@ -156,31 +176,23 @@ static weft_status execute_step(weft_context *context, const step *self)
                                  : execute_kernel(context, self);
 }
 
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static weft_status observe_step(weft_context *context, const step *self)
 {
     weft_event event = {sizeof event, self->name, self->op, self->runner, context->depth, 0, 0};
-    event.start_ns = now_ns();
+    event.start_ns = monotonic_ns();
     context->depth++;
     weft_status status = execute_step(context, self);
     context->depth--;
     TRY(status);
     TRY(transfer_wait(&context->spaces[self->space]));
-    event.end_ns = now_ns();
+    event.end_ns = monotonic_ns();
     context->observer(context->observer_user, &event);
     return WEFT_OK;
 }
 
-static weft_status check_cancelled(const weft_context *context)
+static weft_status check_cancelled(weft_context *context)
 {
-    bool cancelled = atomic_load_explicit(&context->cancelled, memory_order_relaxed);
-    return cancelled ? WEFT_ERROR_CANCELLED : WEFT_OK;
+    return should_stop(&context->stop) ? WEFT_ERROR_CANCELLED : WEFT_OK;
 }
 
 weft_status execute_program(weft_context *context, const program *body)

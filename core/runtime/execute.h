@@ -3,16 +3,26 @@
 #define CORE_RUNTIME_EXECUTE_H
 
 #include "core/runtime/plan.h"
+#include "core/runtime/stop.h"
 #include "core/runtime/threads.h"
-#include "core/runtime/value.h"
+
+/* Where the caller wants an output. It holds a reference to each of the first three. */
+typedef struct output_binding {
+    weft_value *bound;  /* the value to fill, or NULL for a new one */
+    provider *device;   /* where a new one goes; NULL for the host */
+    weft_value *result; /* of the last execution */
+    block *offered;     /* during one, the bound value's elements for a step to write to */
+} output_binding;
 
 /* All that changes while a plan runs. One thread uses it at a time. */
 struct weft_context {
     const plan *steps;
-    value_pool *results;
+    weft_value **inputs;
+    output_binding *outputs;
+    size_t bound_count; /* of outputs */
     size_t threads;
     size_t tensor_limit; /* in bytes; a larger tensor is WEFT_ERROR_UNSUPPORTED */
-    atomic_bool cancelled;
+    stopper stop;
     weft_event_fn *observer;
     void *observer_user;
 
@@ -26,13 +36,18 @@ struct weft_context {
     thread_barrier barrier;
 };
 
-/* The plan and the pool must outlive the context. Free it even if this fails. */
-weft_status context_init(weft_context *context, const plan *steps, value_pool *results,
-                         size_t threads);
+/* The plan must outlive the context. Free it even if this fails. */
+weft_status context_init(weft_context *context, const plan *steps, size_t threads);
 void context_free(weft_context *context);
 
-/* Runs the top program on inputs that have been checked. */
-weft_status context_execute(weft_context *context, weft_value *const *inputs, weft_value **outputs);
+void context_bind_output(weft_context *context, size_t index, weft_value *bound, provider *device);
+void context_drop_results(weft_context *context);
+
+/* Releases the inputs, the outputs' bindings and the results. */
+void context_unbind(weft_context *context);
+
+/* Runs the top program on `inputs`, which have been checked, and sets the outputs' results. */
+weft_status context_execute(weft_context *context);
 
 /* ---- For the builtins and the host table ---- */
 

@@ -58,14 +58,14 @@ static weft_status plan_target(planner *self, value *made, target *output)
         made->slot = self->steps->slot_count++;
         TRY(memory_reserve(&self->vacant, &self->vacant_capacity, made->slot + 1, sizeof(size_t)));
     }
-    *output = (target){made->slot, made->type, space_of(self, made->device),
-                       made->escapes && made->device == NULL};
+    *output = (target){made->slot, made->type, space_of(self, made->device), made->result};
     return WEFT_OK;
 }
 
 static weft_status plan_operand(planner *self, value *read, operand *input)
 {
     input->index = read != NULL && read->weights == NULL ? read->slot : NO_SLOT;
+    input->space = read != NULL ? space_of(self, read->device) : 0;
     if (read != NULL && read->weights != NULL) {
         if (input->fixed == NULL) {
             TRY(keep_value(&self->constants, read, &input->fixed));
@@ -276,6 +276,32 @@ static void count_reader(void *user, value **read)
     }
 }
 
+static void close_pool(void *pool)
+{
+    value_pool_close(pool);
+}
+
+static weft_status prepare_results(plan *steps, const graph *top)
+{
+    steps->results = region_new(&steps->memory, 1 + steps->device_count, sizeof(value_pool *));
+    steps->output_names = region_new(&steps->memory, top->output_count, sizeof(char *));
+    if (steps->results == NULL || steps->output_names == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    for (size_t i = 0; i <= steps->device_count; i++) {
+        TRY(value_pool_create(i > 0 ? steps->devices[i - 1] : NULL, &steps->results[i]));
+        TRY(plan_on_free(steps, close_pool, steps->results[i]));
+    }
+    for (size_t i = 0; i < top->output_count; i++) {
+        const char *name = top->declared != NULL ? top->declared[i]->name : "";
+        steps->output_names[i] = region_text(&steps->memory, name);
+        if (steps->output_names[i] == NULL) {
+            return OUT_OF_MEMORY;
+        }
+    }
+    return WEFT_OK;
+}
+
 static weft_status plan_top(planner *self, graph *top, size_t provider_count)
 {
     plan *steps = self->steps;
@@ -295,7 +321,8 @@ static weft_status plan_top(planner *self, graph *top, size_t provider_count)
     }
     mark_lifetimes(top);
     TRY(memory_reserve(&self->vacant, &self->vacant_capacity, 64, sizeof(size_t)));
-    return plan_graph(self, top, &steps->top);
+    TRY(plan_graph(self, top, &steps->top));
+    return prepare_results(steps, top);
 }
 
 weft_status plan_build(graph *top, const provider_list *providers, bool lasting, plan **built)
@@ -316,6 +343,16 @@ weft_status plan_build(graph *top, const provider_list *providers, bool lasting,
 }
 
 /* ---- What a plan holds ---- */
+
+value_pool *plan_results(const plan *steps, const provider *device)
+{
+    for (size_t i = 0; device != NULL && i < steps->device_count; i++) {
+        if (same_memory(device, steps->devices[i])) {
+            return steps->results[1 + i];
+        }
+    }
+    return device == NULL ? steps->results[0] : NULL;
+}
 
 weft_status plan_on_free(plan *steps, void (*release)(void *), void *item)
 {

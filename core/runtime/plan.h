@@ -6,6 +6,7 @@
 #include "core/plugin/pack_cache.h"
 #include "core/runtime/arena.h"
 #include "core/runtime/builtin.h"
+#include "core/runtime/value_pool.h"
 
 /* Where a run keeps a tensor. Values whose lives do not overlap take turns in one slot. */
 typedef struct slot {
@@ -19,6 +20,7 @@ typedef struct slot {
 typedef struct operand {
     slot *fixed;
     size_t index;
+    uint16_t space; /* as in a target */
 } operand;
 
 /* What a step writes. */
@@ -26,7 +28,7 @@ typedef struct target {
     size_t index; /* NO_SLOT if the output is left out */
     weft_type type;
     uint16_t space; /* 0 for the host's memory, else 1 + its place in the plan's devices */
-    bool escapes;   /* take its memory from the pool of results */
+    size_t result;  /* 1 + the top output that its memory may end up as, or 0 */
 } target;
 
 typedef struct slot_list {
@@ -77,6 +79,8 @@ typedef struct plan {
     size_t most_outputs;
     size_t device_count;
     provider **devices;
+    value_pool **results; /* for each space */
+    const char **output_names;
     struct cleanup *cleanups;
 } plan;
 
@@ -87,6 +91,10 @@ typedef struct plan {
  */
 weft_status plan_build(graph *top, const provider_list *providers, bool lasting, plan **built);
 void plan_free(plan *steps);
+
+/* The pool for results in a device's memory or the host's, or NULL if the plan has no such space.
+ */
+value_pool *plan_results(const plan *steps, const provider *device);
 
 /* Has `release` called when the plan is freed, or at once if that cannot be arranged. */
 weft_status plan_on_free(plan *steps, void (*release)(void *), void *item);

@@ -17,7 +17,7 @@ static weft_status copy_elements(void *user, void *packed)
     const upload *job = user;
     size_t bytes = tensor_bytes(&job->weights->tensor);
     if (job->device != NULL) {
-        return transfer_upload(job->device, packed, constant_elements(job->weights), bytes);
+        return transfer_now(job->device, packed, NULL, constant_elements(job->weights), bytes);
     }
     constant_copy(job->weights, packed);
     return WEFT_OK;
@@ -40,10 +40,17 @@ weft_status keep_constant(constant_store *store, constant *weights, provider *de
         return OUT_OF_MEMORY;
     }
     void **data = &(*kept)->tensor.data;
-    size_t bytes = tensor_bytes(&weights->tensor);
+    size_t bytes = constant_size(weights);
+    if (device != NULL && weights->tensor.type == WEFT_STRING) {
+        return weft_fail(WEFT_ERROR_UNSUPPORTED, "strings cannot be kept on a device");
+    }
     if (device == NULL && bytes < SHARED_BYTES) {
-        *data = region_copy(&store->steps->memory, constant_elements(weights), bytes, 1);
-        return *data != NULL ? WEFT_OK : OUT_OF_MEMORY;
+        *data = region_new(&store->steps->memory, bytes, 1);
+        if (*data == NULL) {
+            return OUT_OF_MEMORY;
+        }
+        constant_copy(weights, *data);
+        return WEFT_OK;
     }
     if (device == NULL && !store->lasting) {
         TRY(constant_load(weights));
@@ -74,7 +81,7 @@ void pass_constant(const constant_store *store, constant *weights)
         return;
     }
     weights->readers--;
-    if (tensor_bytes(&weights->tensor) < SHARED_BYTES) {
+    if (constant_size(weights) < SHARED_BYTES) {
         return;
     }
     if (weights->readers == 0) {

@@ -1,31 +1,11 @@
-#include <pthread.h>
+#include "core/runtime/session.h"
+
 #include <stdlib.h>
 
 #include "core/base/error.h"
 #include "core/graph/compile.h"
 #include "core/graph/place.h"
 #include "core/runtime/arguments.h"
-#include "core/runtime/execute.h"
-
-struct weft_session {
-    region memory;
-    const char *source;
-    weft_signature signature;
-    provider_list providers;
-    plan *steps;
-    value_pool *results;
-    size_t threads;
-    bool check_shapes;
-
-    pthread_mutex_t lock;
-    weft_run *idle; /* what weft_session_run() works with */
-};
-
-struct weft_run {
-    weft_session *session;
-    weft_run *next_idle;
-    weft_context context;
-};
 
 /* ---- Opening ---- */
 
@@ -38,7 +18,6 @@ static weft_status build_session(compiler *job, weft_session *session)
         return OUT_OF_MEMORY;
     }
     TRY(signature_copy(&session->memory, &job->source->signature, &session->signature));
-    TRY(value_pool_create(&session->results));
     TRY(plan_build(job->source->top, &job->providers, true, &session->steps));
 
     session->threads = (size_t)weft_options_number(job->options, "threads", 0);
@@ -98,8 +77,8 @@ void weft_session_trim(weft_session *session)
         weft_run_free(idle);
         idle = next;
     }
-    if (session->results != NULL) {
-        value_pool_trim(session->results);
+    for (size_t i = 0; session->steps != NULL && i <= session->steps->device_count; i++) {
+        value_pool_trim(session->steps->results[i]);
     }
 }
 
@@ -109,7 +88,6 @@ void weft_session_free(weft_session *session)
         return;
     }
     weft_session_trim(session);
-    value_pool_close(session->results);
     plan_free(session->steps);
     providers_close(&session->providers);
     region_free(&session->memory);
@@ -124,85 +102,64 @@ const weft_signature *weft_session_signature(const weft_session *session)
 
 weft_status weft_session_find_input(const weft_session *session, const char *name, size_t *index)
 {
-    return error_context(find_input(&session->signature, name, index), "%s", session->source);
+    const weft_signature *signature = &session->signature;
+    return error_context(find_port(signature->inputs, signature->input_count, "input", name, index),
+                         "%s", session->source);
 }
 
-/* ---- Running ---- */
-
-weft_status weft_run_create(weft_session *session, weft_run **run)
+weft_status weft_session_find_output(const weft_session *session, const char *name, size_t *index)
 {
-    *run = memory_new(1, sizeof **run);
-    if (*run == NULL) {
-        return OUT_OF_MEMORY;
+    const weft_signature *signature = &session->signature;
+    return error_context(
+        find_port(signature->outputs, signature->output_count, "output", name, index), "%s",
+        session->source);
+}
+
+/* ---- Running once ---- */
+
+static weft_status borrow_run(weft_session *session, weft_run **run)
+{
+    pthread_mutex_lock(&session->lock);
+    *run = session->idle;
+    if (*run != NULL) {
+        session->idle = (*run)->next_idle;
     }
-    (*run)->session = session;
-    weft_status status =
-        context_init(&(*run)->context, session->steps, session->results, session->threads);
-    if (status != WEFT_OK) {
-        weft_run_free(*run);
-        *run = NULL;
-    }
-    return status;
+    pthread_mutex_unlock(&session->lock);
+    return *run != NULL ? WEFT_OK : weft_run_create(session, run);
 }
 
-void weft_run_free(weft_run *run)
+static void return_run(weft_session *session, weft_run *run)
 {
-    if (run != NULL) {
-        context_free(&run->context);
-        free(run);
-    }
-}
-
-void weft_run_observe(weft_run *run, weft_event_fn *callback, void *user)
-{
-    run->context.observer = callback;
-    run->context.observer_user = user;
-}
-
-void weft_run_cancel(weft_run *run)
-{
-    atomic_store(&run->context.cancelled, true);
-}
-
-static void clear_outputs(weft_value **outputs, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        outputs[i] = NULL;
-    }
-}
-
-weft_status weft_run_execute(weft_run *run, weft_value *const *inputs, size_t input_count,
-                             weft_value **outputs, size_t output_count)
-{
-    const weft_session *session = run->session;
-    clear_outputs(outputs, output_count);
-    weft_status status = check_arguments(&session->signature, session->check_shapes, inputs,
-                                         input_count, output_count);
-    if (status == WEFT_OK) {
-        status = context_execute(&run->context, inputs, outputs);
-    }
-    return status == WEFT_OK ? status : error_context(status, "%s", session->source);
+    weft_run_reset(run);
+    pthread_mutex_lock(&session->lock);
+    run->next_idle = session->idle;
+    session->idle = run;
+    pthread_mutex_unlock(&session->lock);
 }
 
 weft_status weft_session_run(weft_session *session, weft_value *const *inputs, size_t input_count,
                              weft_value **outputs, size_t output_count)
 {
-    pthread_mutex_lock(&session->lock);
-    weft_run *run = session->idle;
-    if (run != NULL) {
-        session->idle = run->next_idle;
+    const weft_signature *signature = &session->signature;
+    for (size_t i = 0; i < output_count; i++) {
+        outputs[i] = NULL;
     }
-    pthread_mutex_unlock(&session->lock);
-    if (run == NULL) {
-        clear_outputs(outputs, output_count);
-        TRY(weft_run_create(session, &run));
+    if (input_count != signature->input_count || output_count != signature->output_count) {
+        return weft_fail(
+            WEFT_ERROR_ARGUMENT,
+            "%s: the call has %zu inputs and %zu outputs, but the model has %zu and %zu",
+            session->source, input_count, output_count, signature->input_count,
+            signature->output_count);
     }
-
-    weft_status status = weft_run_execute(run, inputs, input_count, outputs, output_count);
-
-    pthread_mutex_lock(&session->lock);
-    run->next_idle = session->idle;
-    session->idle = run;
-    pthread_mutex_unlock(&session->lock);
+    weft_run *run = NULL;
+    TRY(borrow_run(session, &run));
+    for (size_t i = 0; i < input_count; i++) {
+        run->context.inputs[i] = weft_value_retain(inputs[i]);
+    }
+    weft_status status = weft_run_execute(run);
+    for (size_t i = 0; i < output_count; i++) {
+        outputs[i] = weft_value_retain(weft_run_output(run, i));
+    }
+    return_run(session, run);
     return status;
 }

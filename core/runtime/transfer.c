@@ -1,5 +1,6 @@
 #include "core/runtime/transfer.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/error.h"
@@ -33,11 +34,12 @@ weft_status transfer_wait(const arena *space)
     return device->module->device.synchronize(device->instance, space->stream);
 }
 
-weft_status transfer_upload(provider *device, void *to, const void *from, size_t bytes)
+static weft_status copy_and_wait(provider *device, void *to, const void *from, size_t bytes,
+                                 weft_direction direction)
 {
     arena space = {.device = device};
     TRY(device->module->device.create_stream(device->instance, &space.stream));
-    weft_status status = device_copy(&space, to, from, bytes, WEFT_TO_DEVICE);
+    weft_status status = device_copy(&space, to, from, bytes, direction);
     if (status == WEFT_OK) {
         status = transfer_wait(&space);
     }
@@ -45,8 +47,65 @@ weft_status transfer_upload(provider *device, void *to, const void *from, size_t
     return status;
 }
 
-/* For a memory whose provider has no Dense kernel: one copy for each unbroken stretch. */
-static weft_status copy_stretches(const arena *space, const weft_tensor *from, char *to)
+static weft_status copy_through_host(provider *destination, void *to, provider *source,
+                                     const void *from, size_t bytes)
+{
+    void *staged = memory_aligned(bytes);
+    if (staged == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    weft_status status = copy_and_wait(source, staged, from, bytes, WEFT_TO_HOST);
+    if (status == WEFT_OK) {
+        status = copy_and_wait(destination, to, staged, bytes, WEFT_TO_DEVICE);
+    }
+    free(staged);
+    return status;
+}
+
+weft_status transfer_now(provider *destination, void *to, provider *source, const void *from,
+                         size_t bytes)
+{
+    if (destination == NULL && source == NULL) {
+        memmove(to, from, bytes);
+        return WEFT_OK;
+    }
+    if (destination == NULL) {
+        return copy_and_wait(source, to, from, bytes, WEFT_TO_HOST);
+    }
+    if (source == NULL || same_memory(source, destination)) {
+        return copy_and_wait(destination, to, from, bytes,
+                             source == NULL ? WEFT_TO_DEVICE : WEFT_WITHIN_DEVICE);
+    }
+    return copy_through_host(destination, to, source, from, bytes);
+}
+
+weft_status transfer_in(const arena *space, void *to, provider *source, const void *from,
+                        size_t bytes)
+{
+    if (same_memory(source, space->device)) {
+        return transfer_within(space, to, from, bytes);
+    }
+    if (source == NULL) {
+        return device_copy(space, to, from, bytes, WEFT_TO_DEVICE);
+    }
+    TRY(transfer_wait(space));
+    return transfer_now(space->device, to, source, from, bytes);
+}
+
+weft_status transfer_out(const arena *space, provider *destination, void *to, const void *from,
+                         size_t bytes)
+{
+    if (same_memory(destination, space->device)) {
+        return transfer_within(space, to, from, bytes);
+    }
+    if (destination == NULL) {
+        return device_copy(space, to, from, bytes, WEFT_TO_HOST);
+    }
+    TRY(transfer_wait(space));
+    return transfer_now(destination, to, space->device, from, bytes);
+}
+
+weft_status transfer_dense(const arena *space, void *to, const weft_tensor *from)
 {
     int32_t outer = from->rank;
     int64_t stretch = 1;
@@ -61,8 +120,8 @@ static weft_status copy_stretches(const arena *space, const weft_tensor *from, c
             offset += rest % from->dims[axis] * from->strides[axis];
             rest /= from->dims[axis];
         }
-        TRY(transfer_within(space, to + done * item, (const char *)from->data + offset * item,
-                            (size_t)(stretch * item)));
+        TRY(transfer_within(space, (char *)to + done * item,
+                            (const char *)from->data + offset * item, (size_t)(stretch * item)));
     }
     return WEFT_OK;
 }
@@ -85,7 +144,7 @@ weft_status run_dense(weft_context *context, const step *self)
         return execute_kernel(context, self);
     }
     TRY(allocate_like(context, &self->outputs[0], input));
-    return copy_stretches(&context->spaces[self->space], &input->tensor, output->tensor.data);
+    return transfer_dense(&context->spaces[self->space], output->tensor.data, &input->tensor);
 }
 
 /* The step's space is the device's, whichever way it copies. */

@@ -2,17 +2,29 @@
 #ifndef CORE_RUNTIME_TRANSFER_H
 #define CORE_RUNTIME_TRANSFER_H
 
-#include "core/runtime/plan.h"
+#include "core/runtime/arena.h"
+
+struct step;
 
 weft_status transfer_within(const arena *space, void *to, const void *from, size_t bytes);
 
 /* Waits for the work on a device's stream. Does nothing for the host. */
 weft_status transfer_wait(const arena *space);
 
-/* Copies from the host outside any run, and waits for it. */
-weft_status transfer_upload(provider *device, void *to, const void *from, size_t bytes);
+/* Packs a view's elements, by one copy for each unbroken stretch. */
+weft_status transfer_dense(const arena *space, void *to, const weft_tensor *from);
 
-weft_status run_dense(weft_context *context, const step *self);
-weft_status run_copy(weft_context *context, const step *self);
+/* Into and out of a run's space, in the order of its stream. A device of NULL is the host. */
+weft_status transfer_in(const arena *space, void *to, provider *source, const void *from,
+                        size_t bytes);
+weft_status transfer_out(const arena *space, provider *destination, void *to, const void *from,
+                         size_t bytes);
+
+/* Between any two memories outside a run. It waits for the copy. */
+weft_status transfer_now(provider *destination, void *to, provider *source, const void *from,
+                         size_t bytes);
+
+weft_status run_dense(weft_context *context, const struct step *self);
+weft_status run_copy(weft_context *context, const struct step *self);
 
 #endif

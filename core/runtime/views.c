@@ -3,15 +3,9 @@
 #include <inttypes.h>
 
 #include "core/base/error.h"
-#include "core/runtime/execute.h"
+#include "core/runtime/operands.h"
 
 /* ---- Arguments ---- */
-
-static const weft_tensor *input(const weft_context *context, const step *self, size_t index)
-{
-    const slot *found = operand_slot(context, &self->inputs[index]);
-    return found != NULL ? &found->tensor : NULL;
-}
 
 /* An output that starts as another name for input 0. */
 static weft_tensor *view(const weft_context *context, const step *self, size_t index)
@@ -19,34 +13,6 @@ static weft_tensor *view(const weft_context *context, const step *self, size_t i
     slot *output = target_slot(context, &self->outputs[index]);
     slot_share(output, operand_slot(context, &self->inputs[0]));
     return &output->tensor;
-}
-
-static weft_status check_integers(const weft_tensor *list, const char *name)
-{
-    if (list == NULL) {
-        return weft_fail(WEFT_ERROR_MODEL, "it has no %s", name);
-    }
-    if (list->type != WEFT_INT64 && list->type != WEFT_INT32) {
-        return weft_fail(WEFT_ERROR_MODEL, "%s is %s, but must be int64", name,
-                         weft_type_name(list->type));
-    }
-    return WEFT_OK;
-}
-
-static int64_t item(const weft_tensor *list, size_t index)
-{
-    return list->type == WEFT_INT64 ? ((const int64_t *)list->data)[index]
-                                    : ((const int32_t *)list->data)[index];
-}
-
-static weft_status check_axis(int64_t given, int32_t rank, int32_t *axis)
-{
-    if (given < -rank || given >= rank) {
-        return weft_fail(WEFT_ERROR_ARGUMENT, "axis %" PRId64 " is out of range for rank %d", given,
-                         rank);
-    }
-    *axis = (int32_t)(given < 0 ? given + rank : given);
-    return WEFT_OK;
 }
 
 /* As check_axis(), and adds it to a set in which it must not be yet. */
@@ -64,7 +30,7 @@ static weft_status axis_set(const weft_tensor *axes, int32_t rank, uint32_t *set
 {
     int32_t axis = 0;
     for (size_t i = 0; i < axes->count; i++) {
-        TRY(claim_axis(item(axes, i), rank, set, &axis));
+        TRY(claim_axis(integer_at(axes, i), rank, set, &axis));
     }
     return WEFT_OK;
 }
@@ -75,7 +41,7 @@ static weft_status read_shape(const weft_tensor *list, weft_tensor *shape)
     TRY(tensor_check_rank(list->count));
     shape->rank = (int32_t)list->count;
     for (size_t i = 0; i < list->count; i++) {
-        shape->dims[i] = item(list, i);
+        shape->dims[i] = integer_at(list, i);
     }
     return WEFT_OK;
 }
@@ -92,7 +58,7 @@ static int64_t clamp_index(int64_t index, int64_t size, int64_t low, int64_t hig
 
 weft_status run_shape(weft_context *context, const step *self)
 {
-    const weft_tensor *from = input(context, self, 0);
+    const weft_tensor *from = step_input(context, self, 0);
     int64_t start = clamp_index(self->numbers[0], from->rank, 0, from->rank);
     int64_t end = clamp_index(self->numbers[1], from->rank, start, from->rank);
     weft_tensor *shape = &target_slot(context, &self->outputs[0])->tensor;
@@ -107,11 +73,8 @@ weft_status run_shape(weft_context *context, const step *self)
 
 weft_status run_size(weft_context *context, const step *self)
 {
-    weft_tensor *size = &target_slot(context, &self->outputs[0])->tensor;
-    size->rank = 0;
-    TRY(allocate_target(context, &self->outputs[0]));
-    *(int64_t *)size->data = (int64_t)input(context, self, 0)->count;
-    return WEFT_OK;
+    int64_t count = (int64_t)step_input(context, self, 0)->count;
+    return write_scalar(context, &self->outputs[0], &count);
 }
 
 /* ---- Views that keep the order of the elements ---- */
@@ -124,7 +87,7 @@ weft_status run_identity(weft_context *context, const step *self)
 
 weft_status run_dropout(weft_context *context, const step *self)
 {
-    const weft_tensor *training = input(context, self, 2);
+    const weft_tensor *training = step_input(context, self, 2);
     if (training != NULL && training->count > 0 && *(const uint8_t *)training->data != 0) {
         return weft_fail(WEFT_ERROR_UNSUPPORTED, "training_mode is true, but Weft only infers");
     }
@@ -133,9 +96,9 @@ weft_status run_dropout(weft_context *context, const step *self)
 
 weft_status run_reshape(weft_context *context, const step *self)
 {
-    const weft_tensor *from = input(context, self, 0);
+    const weft_tensor *from = step_input(context, self, 0);
     weft_tensor *to = view(context, self, 0);
-    TRY(read_shape(input(context, self, 1), to));
+    TRY(read_shape(step_input(context, self, 1), to));
 
     int32_t free_axis = -1;
     for (int32_t axis = 0; axis < to->rank; axis++) {
@@ -162,7 +125,7 @@ weft_status run_reshape(weft_context *context, const step *self)
 
 weft_status run_flatten(weft_context *context, const step *self)
 {
-    const weft_tensor *from = input(context, self, 0);
+    const weft_tensor *from = step_input(context, self, 0);
     int32_t cut = from->rank;
     if (self->numbers[0] != from->rank) {
         TRY(check_axis(self->numbers[0], from->rank, &cut));
@@ -179,8 +142,8 @@ weft_status run_flatten(weft_context *context, const step *self)
 
 weft_status run_squeeze(weft_context *context, const step *self)
 {
-    const weft_tensor *from = input(context, self, 0);
-    const weft_tensor *axes = input(context, self, 1);
+    const weft_tensor *from = step_input(context, self, 0);
+    const weft_tensor *axes = step_input(context, self, 1);
     uint32_t named = 0;
     if (axes != NULL) {
         TRY(check_integers(axes, "axes"));
@@ -203,8 +166,8 @@ weft_status run_squeeze(weft_context *context, const step *self)
 
 weft_status run_unsqueeze(weft_context *context, const step *self)
 {
-    const weft_tensor *from = input(context, self, 0);
-    const weft_tensor *axes = input(context, self, 1);
+    const weft_tensor *from = step_input(context, self, 0);
+    const weft_tensor *axes = step_input(context, self, 1);
     TRY(check_integers(axes, "axes"));
     TRY(tensor_check_rank((size_t)from->rank + axes->count));
     int32_t rank = from->rank + (int32_t)axes->count;
@@ -229,8 +192,8 @@ weft_status run_unsqueeze(weft_context *context, const step *self)
 
 weft_status run_transpose(weft_context *context, const step *self)
 {
-    const weft_tensor *from = input(context, self, 0);
-    const weft_tensor *order = input(context, self, 1);
+    const weft_tensor *from = step_input(context, self, 0);
+    const weft_tensor *order = step_input(context, self, 1);
     if (order != NULL) {
         TRY(check_integers(order, "perm"));
         if (order->count != (size_t)from->rank) {
@@ -243,7 +206,7 @@ weft_status run_transpose(weft_context *context, const step *self)
     for (int32_t axis = 0; axis < from->rank; axis++) {
         int32_t source = from->rank - 1 - axis;
         if (order != NULL) {
-            TRY(claim_axis(item(order, (size_t)axis), from->rank, &used, &source));
+            TRY(claim_axis(integer_at(order, (size_t)axis), from->rank, &used, &source));
         }
         to->dims[axis] = from->dims[source];
         to->strides[axis] = from->strides[source];
@@ -253,9 +216,9 @@ weft_status run_transpose(weft_context *context, const step *self)
 
 weft_status run_expand(weft_context *context, const step *self)
 {
-    const weft_tensor *from = input(context, self, 0);
+    const weft_tensor *from = step_input(context, self, 0);
     weft_tensor wanted;
-    TRY(read_shape(input(context, self, 1), &wanted));
+    TRY(read_shape(step_input(context, self, 1), &wanted));
 
     weft_tensor *to = view(context, self, 0);
     to->rank = from->rank > wanted.rank ? from->rank : wanted.rank;
@@ -274,19 +237,6 @@ weft_status run_expand(weft_context *context, const step *self)
         to->strides[to->rank - back] = repeats ? 0 : from->strides[from->rank - back];
     }
     return WEFT_OK;
-}
-
-/* Keeps `count` positions of an axis, `stride` apart, from `start` on. */
-static void narrow(weft_tensor *tensor, int32_t axis, int64_t start, int64_t count, int64_t stride)
-{
-    tensor->count = tensor->count > 0 ? tensor->count / (size_t)tensor->dims[axis] : 0;
-    tensor->count *= (size_t)count;
-    tensor->dims[axis] = count;
-    if (tensor->count > 0) {
-        int64_t offset = start * tensor->strides[axis];
-        tensor->data = (char *)tensor->data + offset * (int64_t)tensor_item_size(tensor);
-        tensor->strides[axis] *= count > 1 ? stride : 1;
-    }
 }
 
 static void slice_axis(weft_tensor *tensor, int32_t axis, int64_t start, int64_t end,
@@ -318,7 +268,7 @@ weft_status run_slice(weft_context *context, const step *self)
     static const char *const names[LISTS] = {"starts", "ends", "axes", "steps"};
     const weft_tensor *lists[LISTS];
     for (size_t i = 0; i < LISTS; i++) {
-        lists[i] = input(context, self, 1 + i);
+        lists[i] = step_input(context, self, 1 + i);
         if (lists[i] == NULL && i >= AXES) {
             continue;
         }
@@ -332,21 +282,21 @@ weft_status run_slice(weft_context *context, const step *self)
     uint32_t used = 0;
     for (size_t i = 0; i < lists[STARTS]->count; i++) {
         int32_t axis = 0;
-        int64_t given = lists[AXES] != NULL ? item(lists[AXES], i) : (int64_t)i;
+        int64_t given = lists[AXES] != NULL ? integer_at(lists[AXES], i) : (int64_t)i;
         TRY(claim_axis(given, to->rank, &used, &axis));
-        int64_t stride = lists[STEPS] != NULL ? item(lists[STEPS], i) : 1;
+        int64_t stride = lists[STEPS] != NULL ? integer_at(lists[STEPS], i) : 1;
         if (stride == 0) {
             return weft_fail(WEFT_ERROR_ARGUMENT, "steps[%zu] is 0", i);
         }
-        slice_axis(to, axis, item(lists[STARTS], i), item(lists[ENDS], i), stride);
+        slice_axis(to, axis, integer_at(lists[STARTS], i), integer_at(lists[ENDS], i), stride);
     }
     return WEFT_OK;
 }
 
 weft_status run_split(weft_context *context, const step *self)
 {
-    const weft_tensor *from = input(context, self, 0);
-    const weft_tensor *sizes = input(context, self, 1);
+    const weft_tensor *from = step_input(context, self, 0);
+    const weft_tensor *sizes = step_input(context, self, 1);
     int32_t axis = 0;
     TRY(check_axis(self->numbers[0], from->rank, &axis));
     int64_t size = from->dims[axis];
@@ -369,7 +319,7 @@ weft_status run_split(weft_context *context, const step *self)
     size_t done = 0;
     for (; done < self->output_count; done++) {
         int64_t left = size - start;
-        int64_t count = sizes != NULL ? item(sizes, done) : (even < left ? even : left);
+        int64_t count = sizes != NULL ? integer_at(sizes, done) : (even < left ? even : left);
         if (count < 0 || count > left) {
             break;
         }

@@ -152,10 +152,10 @@ WEFT_EXPORT double weft_options_number(const weft_options *options, const char *
 typedef struct weft_memory weft_memory;
 
 /*
- * Opens the provider with `options`, which may be NULL. A session whose options for it are the same
- * uses values in this memory where they lie. The caller releases it; values keep it open.
+ * Opens the named provider with `options`, which may be NULL. A session whose options for it are
+ * the same uses values in this memory where they lie. The caller releases it; values keep it open.
  */
-WEFT_EXPORT weft_status weft_memory_open(const char *provider, const weft_options *options,
+WEFT_EXPORT weft_status weft_memory_open(const char *name, const weft_options *options,
                                          weft_memory **memory);
 WEFT_EXPORT void weft_memory_release(weft_memory *memory);
 
@@ -220,14 +220,6 @@ WEFT_EXPORT weft_memory *weft_value_memory(const weft_value *value);
 /* A sequence's items, or NULL for a tensor. */
 WEFT_EXPORT weft_value *const *weft_value_items(const weft_value *value);
 
-/* Reads a serialised ONNX TensorProto. The caller releases the value. */
-WEFT_EXPORT weft_status weft_value_from_proto(const void *bytes, size_t size, weft_value **value);
-
-/* Serialises a host tensor as a TensorProto called `name`. The caller frees `*bytes` with free().
- */
-WEFT_EXPORT weft_status weft_value_to_proto(const weft_value *value, const char *name, void **bytes,
-                                            size_t *size);
-
 /* ---- Sessions ---- */
 
 /* A model's input or output, as the model declares it. */
@@ -242,6 +234,20 @@ typedef struct weft_port {
     int32_t is_sequence;          /* of tensors, which the type and shape describe */
     int32_t is_optional;          /* it may be absent, and its value is then NULL */
 } weft_port;
+
+/*
+ * Reads a serialised ONNX TensorProto or, if `port` calls for one, a SequenceProto or an
+ * OptionalProto. `port` may be NULL. The caller releases the value, which is NULL if it is absent.
+ */
+WEFT_EXPORT weft_status weft_value_from_proto(const void *bytes, size_t size, const weft_port *port,
+                                              weft_value **value);
+
+/*
+ * The reverse, for a value on the host. `port` may be NULL; it gives the name, and whether to make
+ * an OptionalProto. The caller frees `*bytes` with free().
+ */
+WEFT_EXPORT weft_status weft_value_to_proto(const weft_value *value, const weft_port *port,
+                                            void **bytes, size_t *size);
 
 typedef struct weft_signature {
     size_t size;
@@ -324,16 +330,16 @@ WEFT_EXPORT weft_status weft_run_create(weft_session *session, weft_run **run);
 WEFT_EXPORT void weft_run_free(weft_run *run);
 
 /*
- * Retains `value`, in any memory, as an input of all later executions, which read it as it is then.
+ * Retains a value, in any memory, as an input of all later executions, which read it as it is then.
  * NULL unbinds. Its type and shape are checked when it executes.
  */
-WEFT_EXPORT weft_status weft_run_bind_input(weft_run *run, size_t index, weft_value *value);
+WEFT_EXPORT weft_status weft_run_bind_input(weft_run *run, size_t index, weft_value *bound);
 
 /*
  * Retains a tensor, in any memory, that later executions fill with an output of just its shape. It
  * may overlap an input, at the cost of a copy. After a failed execution its elements are undefined.
  */
-WEFT_EXPORT weft_status weft_run_bind_output(weft_run *run, size_t index, weft_value *value);
+WEFT_EXPORT weft_status weft_run_bind_output(weft_run *run, size_t index, weft_value *bound);
 
 /* Has later executions make a new value in `memory` for an output. All start so, on the host. */
 WEFT_EXPORT weft_status weft_run_place_output(weft_run *run, size_t index, weft_memory *memory);

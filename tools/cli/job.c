@@ -3,67 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/npy.h"
-
-/* ---- Tensor files ---- */
-
-/* To the end and not by size, since the file may be a pipe. The caller frees `*bytes`. */
-static weft_status read_stream(FILE *stream, const char *path, char **bytes, size_t *size)
-{
-    for (size_t capacity = (size_t)1 << 16; !feof(stream); capacity *= 2) {
-        char *larger = capacity > *size ? realloc(*bytes, capacity) : NULL;
-        if (larger == NULL) {
-            return cli_context(cli_out_of_memory(), path);
-        }
-        *bytes = larger;
-        *size += fread(larger + *size, 1, capacity - *size, stream);
-        if (ferror(stream)) {
-            return cli_fail_errno(path, "read");
-        }
-    }
-    return WEFT_OK;
-}
-
-static weft_status decode_tensor(const char *path, const char *bytes, size_t size,
-                                 weft_value **value)
-{
-    if (size == 0) {
-        return weft_fail(WEFT_ERROR_ARGUMENT, "the file is empty");
-    }
-    if (npy_has_magic(bytes, size)) {
-        return npy_read(bytes, size, value);
-    }
-    if (size >= 4 && memcmp(bytes, "PK\3\4", 4) == 0) {
-        return weft_fail(WEFT_ERROR_ARGUMENT, "this is a zip archive, as .npz and .pt files are; "
-                                              "write the array with numpy.save");
-    }
-    const char *extension = strrchr(path, '.');
-    if (extension != NULL && strcasecmp(extension, ".npy") == 0) {
-        return weft_fail(WEFT_ERROR_ARGUMENT, "the file does not start as a .npy file does");
-    }
-    weft_status status = weft_value_from_proto(bytes, size, value);
-    bool named_pb = extension != NULL && strcasecmp(extension, ".pb") == 0;
-    return named_pb ? status : cli_context(status, "not a .npy file, and as a .pb file");
-}
-
-weft_status read_tensor_file(const char *path, weft_value **value)
-{
-    FILE *stream = fopen(path, "rbe");
-    if (stream == NULL) {
-        return cli_fail_errno(path, "open");
-    }
-    char *bytes = NULL;
-    size_t size = 0;
-    weft_status status = read_stream(stream, path, &bytes, &size);
-    (void)fclose(stream);
-    if (status == WEFT_OK) {
-        status = cli_context(decode_tensor(path, bytes, size, value), path);
-    }
-    free(bytes);
-    return status;
-}
-
-/* ---- Jobs ---- */
+#include "tools/cli/value_file.h"
 
 weft_status job_open(const char *model, const weft_options *options, job *work)
 {
@@ -104,7 +44,7 @@ static weft_status read_feed(cli_arguments *arguments, const char *feed, job *wo
         return cli_misuse(arguments, "input \"%s\" is given twice",
                           work->signature->inputs[index]->name);
     }
-    return read_tensor_file(separator + 1, &work->inputs[index]);
+    return read_value_file(separator + 1, work->signature->inputs[index], &work->inputs[index]);
 }
 
 weft_status job_open_with_inputs(cli_arguments *arguments, job *work)
@@ -136,8 +76,14 @@ static void release_all(weft_value **values, size_t count)
 weft_status job_execute(job *work)
 {
     release_all(work->outputs, work->signature->output_count);
-    return weft_run_execute(work->run, work->inputs, work->signature->input_count, work->outputs,
-                            work->signature->output_count);
+    for (size_t i = 0; i < work->signature->input_count; i++) {
+        TRY(weft_run_bind_input(work->run, i, work->inputs[i]));
+    }
+    TRY(weft_run_execute(work->run));
+    for (size_t i = 0; i < work->signature->output_count; i++) {
+        work->outputs[i] = weft_value_retain(weft_run_output(work->run, i));
+    }
+    return WEFT_OK;
 }
 
 void job_clear(job *work)

@@ -44,7 +44,6 @@ def test_values_are_copied_once_and_only_between_memories():
         w=floats(3, 3),
     )
     assert runners(model, *MIXED) == [
-        "Copy@core",
         "MatMul@fake-device",
         "MatMul@fake-device",
         "Copy@core",
@@ -81,7 +80,7 @@ def test_shape_arithmetic_stays_on_the_host():
         }""",
         w=floats(3, 3),
     )
-    assert runners(model, *MIXED)[2:5] == ["Shape@core", "Cast@cpu-blas", "Neg@cpu-blas"]
+    assert runners(model, *MIXED)[1:] == ["Shape@core", "Cast@cpu-blas", "Neg@cpu-blas"]
     assert_matches_peer(model, {"x": floats(2, 3)}, *MIXED)
 
 
@@ -105,7 +104,7 @@ def test_a_loop_keeps_its_values_on_the_device(trips):
         w=floats(3, 3) / 4,
     )
     ops = [node["op"] for node in placed_nodes(model, *MIXED)]
-    assert ops == ["Copy", "Copy", "Loop", "MatMul", "Partition", "Add", "Copy", "Copy"]
+    assert ops == ["Copy", "Loop", "MatMul", "Partition", "Add"]
     x, state, products = floats(2, 3), floats(2, 3, seed=1), []
     found = run_model(model, {"n": trips, "x": x, "h": state}, *MIXED)
     for _ in range(trips):

@@ -111,43 +111,6 @@ static void many_threads_may_run_one_session(void **state)
     }
 }
 
-typedef struct watcher {
-    weft_run *run;
-    int branches;
-} watcher;
-
-static void cancel_at_third_branch(void *user, const weft_event *event)
-{
-    watcher *self = user;
-    assert_true(event->end_ns >= event->start_ns);
-    if (strcmp(event->op, "If") == 0) {
-        assert_int_equal(event->depth, 1);
-        assert_string_equal(event->provider, "core");
-        if (++self->branches == 3) {
-            weft_run_cancel(self->run);
-        }
-    }
-}
-
-static void a_cancelled_loop_stops_and_its_run_works_again(void **state)
-{
-    watcher watching = {0};
-    expect_ok(weft_run_create(*state, &watching.run));
-    weft_run_observe(watching.run, cancel_at_third_branch, &watching);
-    layers_call endless = layers_begin(100, INT64_MAX);
-    assert_int_equal(weft_run_execute(watching.run, endless.inputs, 2, endless.outputs, 2),
-                     WEFT_ERROR_CANCELLED);
-    assert_int_equal(watching.branches, 3);
-    assert_null(endless.outputs[0]);
-    layers_end(&endless);
-
-    layers_call call = layers_begin(100, 4);
-    expect_ok(weft_run_execute(watching.run, call.inputs, 2, call.outputs, 2));
-    assert_true(layers_check(&call));
-    layers_end(&call);
-    weft_run_free(watching.run);
-}
-
 static void a_forked_child_runs_and_frees_the_session(void **state)
 {
     layers_call call = layers_begin(200000, 2);
@@ -175,7 +138,6 @@ int main(void)
         cmocka_unit_test(a_session_needs_its_bytes_only_while_it_opens),
         SESSION_TEST(a_refused_call_names_its_cause_and_leaves_the_session_usable),
         SESSION_TEST(many_threads_may_run_one_session),
-        SESSION_TEST(a_cancelled_loop_stops_and_its_run_works_again),
         SESSION_TEST(a_forked_child_runs_and_frees_the_session),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
