@@ -22,8 +22,20 @@ static void drop_stored(const constant *weights, size_t offset, size_t size)
     }
 }
 
+static weft_tensor with_elements(const constant *weights, const void *elements)
+{
+    weft_tensor tensor = weights->tensor;
+    tensor.data = (void *)elements;
+    return tensor;
+}
+
 static void copy_elements(const constant *weights, char *to, const char *from)
 {
+    if (weights->tensor.type == WEFT_STRING) {
+        weft_tensor strings = with_elements(weights, from);
+        tensor_store(&strings, to);
+        return;
+    }
     size_t size = tensor_bytes(&weights->tensor);
     for (size_t offset = 0; offset < size; offset += STRETCH) {
         size_t length = stretch_at(offset, size);
@@ -34,7 +46,11 @@ static void copy_elements(const constant *weights, char *to, const char *from)
 
 weft_status constant_fill(constant *weights, const void *elements)
 {
-    weights->heap = memory_aligned(tensor_bytes(&weights->tensor));
+    weft_tensor given = with_elements(weights, elements);
+    size_t size = 0;
+    TRY(tensor_stored_bytes(&given, &size));
+    weights->string_bytes = size - tensor_bytes(&given);
+    weights->heap = memory_aligned(size);
     if (weights->heap == NULL) {
         return OUT_OF_MEMORY;
     }
@@ -84,6 +100,27 @@ void constant_discard(constant *weights)
     weights->stored = NULL;
 }
 
+static void digest_strings(digest *hash, const constant *weights)
+{
+    const weft_string *strings = constant_elements(weights);
+    for (size_t i = 0; i < weights->tensor.count; i++) {
+        digest_add(hash, strings[i].bytes, strings[i].length);
+    }
+}
+
+static void digest_numbers(digest *hash, const constant *weights)
+{
+    const char *elements = constant_elements(weights);
+    size_t size = tensor_bytes(&weights->tensor);
+    for (size_t offset = 0; offset < size; offset += STRETCH) {
+        size_t length = stretch_at(offset, size);
+        digest_add(hash, elements + offset, length);
+        if (weights->tensor.data == NULL) {
+            drop_stored(weights, offset, length);
+        }
+    }
+}
+
 digest constant_digest(constant *weights)
 {
     if (weights->hashed) {
@@ -93,15 +130,10 @@ digest constant_digest(constant *weights)
     digest hash = {0};
     digest_add(&hash, &tensor->type, sizeof tensor->type);
     digest_add(&hash, tensor->dims, (size_t)tensor->rank * sizeof *tensor->dims);
-
-    const char *elements = constant_elements(weights);
-    size_t size = tensor_bytes(tensor);
-    for (size_t offset = 0; offset < size; offset += STRETCH) {
-        size_t length = stretch_at(offset, size);
-        digest_add(&hash, elements + offset, length);
-        if (tensor->data == NULL) {
-            drop_stored(weights, offset, length);
-        }
+    if (tensor->type == WEFT_STRING) {
+        digest_strings(&hash, weights);
+    } else {
+        digest_numbers(&hash, weights);
     }
     weights->hash = hash;
     weights->hashed = true;

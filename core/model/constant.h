@@ -7,12 +7,14 @@
 
 /*
  * The elements lie in a mapped file (`stored`), on the heap (`heap`), or both. Mapped bytes are
- * little-endian and dense but may be unaligned, and go away with the model.
+ * little-endian and dense but may be unaligned, and go away with the model. Strings are on
+ * the heap, with their bytes after the elements.
  */
 typedef struct constant {
     weft_tensor tensor; /* `data` is NULL until constant_load() */
     const void *stored;
     void *heap;
+    size_t string_bytes;
     bool file_backed; /* `stored` is in a mapping of ours, whose pages may be dropped */
     bool hashed;
     digest hash;
@@ -24,6 +26,12 @@ typedef struct constant {
 static inline const void *constant_elements(const constant *weights)
 {
     return weights->heap != NULL ? weights->heap : weights->stored;
+}
+
+/* What constant_copy() writes: the elements, and the bytes of strings. */
+static inline size_t constant_size(const constant *weights)
+{
+    return tensor_bytes(&weights->tensor) + weights->string_bytes;
 }
 
 /* Gives a constant that has its type and shape, but no elements yet, a copy of these. */

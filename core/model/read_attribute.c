@@ -151,7 +151,7 @@ weft_status read_attributes(model_reader *reader, const Onnx__NodeProto *proto, 
     return WEFT_OK;
 }
 
-/* A scalar if `rank` is 0, and else a vector. */
+/* A scalar if `rank` is 0, and else a vector. Strings come as protobuf-c has them. */
 static weft_status make_constant(model *target, weft_type type, size_t rank, size_t count,
                                  const void *elements, constant **weights)
 {
@@ -161,7 +161,8 @@ static weft_status make_constant(model *target, weft_type type, size_t rank, siz
     }
     int64_t length = (int64_t)count;
     TRY(tensor_init(&(*weights)->tensor, type, rank, &length));
-    return constant_fill(*weights, elements);
+    return type == WEFT_STRING ? strings_read(elements, *weights)
+                               : constant_fill(*weights, elements);
 }
 
 weft_status read_constant_node(model_reader *reader, const Onnx__NodeProto *proto,
@@ -184,9 +185,13 @@ weft_status read_constant_node(model_reader *reader, const Onnx__NodeProto *prot
         return make_constant(target, WEFT_FLOAT32, 0, 1, &given->f, weights);
     case ATTRIBUTE_FLOATS:
         return make_constant(target, WEFT_FLOAT32, 1, given->n_floats, given->floats, weights);
+    case ATTRIBUTE_STRING:
+        return make_constant(target, WEFT_STRING, 0, 1, &given->s, weights);
+    case ATTRIBUTE_STRINGS:
+        return make_constant(target, WEFT_STRING, 1, given->n_strings, given->strings, weights);
     default:
         return weft_fail(WEFT_ERROR_UNSUPPORTED,
-                         "it has a \"%s\", but only dense tensors of numbers are supported",
+                         "it has a \"%s\", but only dense tensors are supported",
                          text_or_empty(given->name));
     }
 }

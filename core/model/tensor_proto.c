@@ -1,8 +1,10 @@
 #include "core/model/tensor_proto.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/model/packing.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "stored elements are little-endian, and are used where they lie");
@@ -37,15 +39,53 @@ static number_list list_for_type(const Onnx__TensorProto *proto, weft_type type)
     }
 }
 
+static bool is_external(const Onnx__TensorProto *proto)
+{
+    return proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL;
+}
+
+static size_t size_in_file(const weft_tensor *tensor)
+{
+    return packed_size(tensor->type, tensor->count);
+}
+
+static weft_status allocate_elements(constant *weights)
+{
+    weights->heap = memory_aligned(tensor_bytes(&weights->tensor));
+    return weights->heap != NULL ? WEFT_OK : OUT_OF_MEMORY;
+}
+
+/* Kernels rely on a bool being 0 or 1, and a file may hold any byte. */
+static bool differs_in_memory(weft_type type)
+{
+    return type == WEFT_BOOL || elements_per_byte(type) > 1;
+}
+
+/* For the types whose form in memory is not the one in a file. */
+static weft_status decode_elements(const uint8_t *bytes, constant *weights)
+{
+    const weft_tensor *tensor = &weights->tensor;
+    TRY(allocate_elements(weights));
+    uint8_t *elements = weights->heap;
+    if (tensor->type != WEFT_BOOL) {
+        unpack_elements(tensor->type, tensor->count, bytes, elements);
+        return WEFT_OK;
+    }
+    for (size_t i = 0; i < tensor->count; i++) {
+        elements[i] = bytes[i] != 0;
+    }
+    return WEFT_OK;
+}
+
 static weft_status read_number_list(const Onnx__TensorProto *proto, constant *weights)
 {
     const weft_tensor *tensor = &weights->tensor;
     number_list list = list_for_type(proto, tensor->type);
 
-    /* A narrow element is the low bytes of an item, and a complex one is two items. */
+    /* An item's low bytes are a narrow element or a packed byte. A complex number is two items. */
     size_t element_size = tensor_item_size(tensor);
     size_t width = element_size < list.item_size ? element_size : list.item_size;
-    size_t needed = tensor_bytes(tensor) / width;
+    size_t needed = size_in_file(tensor) / width;
     if (list.count != needed) {
         return weft_fail(WEFT_ERROR_MODEL, "%s%s takes %zu numbers, but its %s has %zu",
                          weft_type_name(tensor->type), shape_of(tensor).text, needed, list.name,
@@ -54,33 +94,50 @@ static weft_status read_number_list(const Onnx__TensorProto *proto, constant *we
     if (width == list.item_size) {
         return constant_fill(weights, list.items);
     }
-    uint8_t *elements = memory_aligned(tensor_bytes(tensor));
-    if (elements == NULL) {
-        return OUT_OF_MEMORY;
-    }
-    weights->heap = elements;
+    TRY(allocate_elements(weights));
+    uint8_t *narrowed = weights->heap;
     for (size_t i = 0; i < needed; i++) {
         if (tensor->type == WEFT_BOOL) {
-            elements[i] = proto->int32_data[i] != 0;
+            narrowed[i] = proto->int32_data[i] != 0;
         } else {
-            memcpy(elements + i * width, (const char *)list.items + i * list.item_size, width);
+            memcpy(narrowed + i * width, (const char *)list.items + i * list.item_size, width);
         }
     }
-    return WEFT_OK;
+    if (elements_per_byte(tensor->type) == 1) {
+        return WEFT_OK;
+    }
+    weft_status status = decode_elements(narrowed, weights);
+    free(narrowed);
+    return status;
 }
 
-/* Kernels rely on a bool being 0 or 1, and a file may hold any byte. */
-static weft_status read_bools(byte_span stored, constant *weights)
+weft_status strings_read(const ProtobufCBinaryData *items, constant *weights)
 {
-    uint8_t *elements = memory_aligned(stored.size);
-    if (elements == NULL) {
+    weft_string *strings = memory_new(weights->tensor.count, sizeof *strings);
+    if (strings == NULL) {
         return OUT_OF_MEMORY;
     }
-    for (size_t i = 0; i < stored.size; i++) {
-        elements[i] = stored.bytes[i] != 0;
+    for (size_t i = 0; i < weights->tensor.count; i++) {
+        strings[i] = (weft_string){(const char *)items[i].data, items[i].len};
     }
-    weights->heap = elements;
-    return WEFT_OK;
+    weft_status status = constant_fill(weights, strings);
+    free(strings);
+    return status;
+}
+
+static weft_status read_string_list(const Onnx__TensorProto *proto, constant *weights)
+{
+    const weft_tensor *tensor = &weights->tensor;
+    if (is_external(proto) || wire_raw_data(proto).size > 0) {
+        return weft_fail(WEFT_ERROR_MODEL, "it has %s, but strings must be in string_data",
+                         is_external(proto) ? "external data" : "raw_data");
+    }
+    if (proto->n_string_data != tensor->count) {
+        return weft_fail(WEFT_ERROR_MODEL,
+                         "string%s takes %zu strings, but its string_data has %zu",
+                         shape_of(tensor).text, tensor->count, proto->n_string_data);
+    }
+    return strings_read(proto->string_data, weights);
 }
 
 weft_status element_type_read(int32_t number, weft_type *type)
@@ -90,8 +147,7 @@ weft_status element_type_read(int32_t number, weft_type *type)
         return weft_fail(WEFT_ERROR_MODEL, "it has no element type");
     }
     if (weft_type_size(*type) == 0) {
-        return weft_fail(WEFT_ERROR_UNSUPPORTED, "its element type, %s (%d), is not supported",
-                         weft_type_name(*type), number);
+        return weft_fail(WEFT_ERROR_UNSUPPORTED, "its element type, number %d, is unknown", number);
     }
     return WEFT_OK;
 }
@@ -111,21 +167,24 @@ weft_status tensor_proto_read(document *stored, const Onnx__TensorProto *proto, 
 {
     const weft_tensor *tensor = &weights->tensor;
     TRY(read_shape(proto, &weights->tensor));
+    if (tensor->type == WEFT_STRING) {
+        return read_string_list(proto, weights);
+    }
 
     byte_span elements = wire_raw_data(proto);
-    if (proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL) {
-        TRY(document_external_data(stored, proto, tensor_bytes(tensor), &elements));
+    if (is_external(proto)) {
+        TRY(document_external_data(stored, proto, size_in_file(tensor), &elements));
     }
     if (elements.size == 0) {
         return read_number_list(proto, weights);
     }
-    if (elements.size != tensor_bytes(tensor)) {
+    if (elements.size != size_in_file(tensor)) {
         return weft_fail(WEFT_ERROR_MODEL, "%s%s takes %zu bytes, but its raw_data has %zu",
-                         weft_type_name(tensor->type), shape_of(tensor).text, tensor_bytes(tensor),
+                         weft_type_name(tensor->type), shape_of(tensor).text, size_in_file(tensor),
                          elements.size);
     }
-    if (tensor->type == WEFT_BOOL) {
-        return read_bools(elements, weights);
+    if (differs_in_memory(tensor->type)) {
+        return decode_elements(elements.bytes, weights);
     }
     weights->stored = elements.bytes;
     weights->file_backed = stored->mappings != NULL;

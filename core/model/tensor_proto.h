@@ -14,4 +14,7 @@ weft_status element_type_read(int32_t number, weft_type *type);
  */
 weft_status tensor_proto_read(document *stored, const Onnx__TensorProto *proto, constant *weights);
 
+/* Gives a constant of strings that has its shape, but no elements yet, a copy of these. */
+weft_status strings_read(const ProtobufCBinaryData *items, constant *weights);
+
 #endif

@@ -15,6 +15,13 @@ LEFT_OUT = {
     "ModelProto.training_info",
     "ModelProto.configuration",
     "NodeProto.device_configurations",
+    "SequenceProto.sparse_tensor_values",
+    "SequenceProto.sequence_values",
+    "SequenceProto.map_values",
+    "SequenceProto.optional_values",
+    "OptionalProto.sparse_tensor_value",
+    "OptionalProto.map_value",
+    "OptionalProto.optional_value",
 }
 
 
@@ -40,7 +47,9 @@ def ours(tmp_path_factory: pytest.TempPathFactory) -> dict[str, Any]:
 def theirs() -> dict[str, Any]:
     file = descriptor_pb2.FileDescriptorProto()
     onnx.ModelProto.DESCRIPTOR.file.CopyToProto(file)
-    return dict(messages(file.message_type))
+    data = descriptor_pb2.FileDescriptorProto()
+    onnx.SequenceProto.DESCRIPTOR.file.CopyToProto(data)
+    return dict(messages([*file.message_type, *data.message_type]))
 
 
 def fields(name: str, message: Any) -> dict[str, tuple[object, ...]]:
@@ -74,4 +83,5 @@ def test_every_enum_matches(ours: dict[str, Any], theirs: dict[str, Any]) -> Non
 
     expected = enums(theirs)
     del expected["TensorProto", "DataType"]  # weft_type has these numbers
+    del expected["SequenceProto", "DataType"], expected["OptionalProto", "DataType"]
     assert enums(ours) == expected

@@ -14,13 +14,13 @@ static void a_value_survives_the_round_trip(void **state)
     (void)state;
     static const char proto[] = DIM("\x02") TYPE("\x05") NAME "\x01v" RAW_DATA "\x04\x01\0\xfe\xff";
     weft_value *value = NULL;
-    expect_ok(weft_value_from_proto(BYTES(proto), &value));
+    expect_ok(weft_value_from_proto(BYTES(proto), NULL, &value));
     expect(weft_value_type(value) == WEFT_INT16 && weft_value_rank(value) == 1);
     assert_memory_equal(weft_value_data(value), ((int16_t[]){1, -2}), 4);
 
     void *bytes = NULL;
     size_t size = 0;
-    expect_ok(weft_value_to_proto(value, "v", &bytes, &size));
+    expect_ok(weft_value_to_proto(value, &(weft_port){.name = "v"}, &bytes, &size));
     expect(size == sizeof proto - 1 && memcmp(bytes, proto, size) == 0);
     free(bytes);
     weft_value_release(value);
@@ -31,8 +31,10 @@ static void a_bool_is_0_or_1_whatever_was_stored(void **state)
     (void)state;
     weft_value *raw = NULL;
     weft_value *listed = NULL;
-    expect_ok(weft_value_from_proto(BYTES(DIM("\x02") TYPE("\x09") RAW_DATA "\x02\0\xff"), &raw));
-    expect_ok(weft_value_from_proto(BYTES(DIM("\x02") TYPE("\x09") "\x28\0\x28\x80\x02"), &listed));
+    expect_ok(
+        weft_value_from_proto(BYTES(DIM("\x02") TYPE("\x09") RAW_DATA "\x02\0\xff"), NULL, &raw));
+    expect_ok(
+        weft_value_from_proto(BYTES(DIM("\x02") TYPE("\x09") "\x28\0\x28\x80\x02"), NULL, &listed));
     assert_memory_equal(weft_value_data(raw), "\0\1", 2);
     assert_memory_equal(weft_value_data(listed), "\0\1", 2);
     weft_value_release(raw);
@@ -65,7 +67,7 @@ static void malformed_bytes_are_refused_with_the_cause(void **state)
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         weft_value *value = NULL;
-        expect_error(weft_value_from_proto(cases[i].bytes, cases[i].size, &value),
+        expect_error(weft_value_from_proto(cases[i].bytes, cases[i].size, NULL, &value),
                      WEFT_ERROR_ARGUMENT, cases[i].message);
         assert_null(value);
     }
