@@ -50,8 +50,8 @@ static inline strip strip_reversed(strip whole, size_t count)
 
 /*
  * Floating-point results round to nearest even. Integers wrap around when they narrow. A float
- * becomes an integer by truncation, stopping at the type's limits, and NaN becomes 0. A complex
- * type converts only to itself.
+ * becomes an integer by truncation, stopping at the type's limits, and NaN becomes 0. A type with
+ * no wide type converts only to itself.
  */
 void convert_elements(strip to, strip from, size_t count);
 

@@ -13,9 +13,9 @@ static const char *supports_constant_of_shape(const weft_setup *setup)
     if (value != NULL && value->count != 1) {
         return host->reason("value has shape %s, but must be a single value", shown(value).text);
     }
-    if (value == NULL && host->output_type(setup->node, 0) != WEFT_FLOAT32) {
-        return host->reason("a value of type %s is not supported",
-                            host->type_name(host->output_type(setup->node, 0)));
+    weft_type type = host->output_type(setup->node, 0);
+    if (type == WEFT_STRING || (value == NULL && type != WEFT_FLOAT32)) {
+        return host->reason("a value of type %s is not supported", host->type_name(type));
     }
     return check_types(setup, "i>a");
 }

@@ -1,5 +1,6 @@
 /* Comparisons, tests, Boolean operators and Where. */
 #include <math.h>
+#include <string.h>
 
 #include "providers/cpu-blas/ops/elementwise.h"
 #include "providers/cpu-blas/ops/ops.h"
@@ -19,6 +20,17 @@ COMPARISON(less, x < y);
 COMPARISON(less_or_equal, x <= y);
 COMPARISON(greater, x > y);
 COMPARISON(greater_or_equal, x >= y);
+
+BINARY_ROW(equal_strings, uint8_t, weft_string,
+           x.length == y.length && (x.length == 0 || memcmp(x.bytes, y.bytes, x.length) == 0))
+
+static const char *adapt_equal(const weft_node *node, elementwise *plan)
+{
+    if (host->input_type(node, 0) == WEFT_STRING) {
+        *plan = (elementwise){equal_strings, .types = {WEFT_BOOL, WEFT_STRING, WEFT_STRING}};
+    }
+    return NULL;
+}
 
 BINARY_ROW(xor_bool, uint8_t, uint8_t, x != y)
 static const formula_rows exclusive_or = {.boolean = xor_bool};
@@ -64,7 +76,7 @@ static const char *adapt_where(const weft_node *node, elementwise *plan)
 }
 
 static const elementwise_op ops[] = {
-    {"Equal", "RR>b", .formula = &equal},
+    {"Equal", "AA>b", .formula = &equal, .adapt = adapt_equal},
     {"Less", "NN>b", .formula = &less},
     {"LessOrEqual", "NN>b", .formula = &less_or_equal},
     {"Greater", "NN>b", .formula = &greater},

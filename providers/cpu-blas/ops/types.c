@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-const type_traits element_types[WEFT_BFLOAT16 + 1] = {
+const type_traits element_types[WEFT_INT2 + 1] = {
     [WEFT_BOOL] = {1, WEFT_BOOL},
     [WEFT_INT8] = {1, WEFT_INT64},
     [WEFT_INT16] = {2, WEFT_INT64},
@@ -18,6 +18,17 @@ const type_traits element_types[WEFT_BFLOAT16 + 1] = {
     [WEFT_FLOAT64] = {8, WEFT_FLOAT64},
     [WEFT_COMPLEX64] = {8, WEFT_UNDEFINED},
     [WEFT_COMPLEX128] = {16, WEFT_UNDEFINED},
+    [WEFT_STRING] = {sizeof(weft_string), WEFT_UNDEFINED},
+    [WEFT_FLOAT8_E4M3FN] = {1, WEFT_UNDEFINED},
+    [WEFT_FLOAT8_E4M3FNUZ] = {1, WEFT_UNDEFINED},
+    [WEFT_FLOAT8_E5M2] = {1, WEFT_UNDEFINED},
+    [WEFT_FLOAT8_E5M2FNUZ] = {1, WEFT_UNDEFINED},
+    [WEFT_FLOAT8_E8M0] = {1, WEFT_UNDEFINED},
+    [WEFT_FLOAT4_E2M1] = {1, WEFT_UNDEFINED},
+    [WEFT_INT4] = {1, WEFT_UNDEFINED},
+    [WEFT_UINT4] = {1, WEFT_UNDEFINED},
+    [WEFT_INT2] = {1, WEFT_UNDEFINED},
+    [WEFT_UINT2] = {1, WEFT_UNDEFINED},
 };
 
 /* NULL if `type` is of the kind that a signature's letter names, or else that kind in words. */
@@ -28,7 +39,11 @@ static const char *wanted_instead(char letter, weft_type type)
     switch (letter) {
     case 'a':
     case 'A':
-        return known ? NULL : "bool or a numeric type of standard width";
+        return known ? NULL : "an element type of ONNX 1.21";
+    case 'c':
+    case 'C':
+        return real || (known && is_small(type)) ? NULL
+                                                 : "bool, or an integer or floating-point type";
     case 'r':
     case 'R':
         return real ? NULL : "bool, or an integer or floating-point type of standard width";

@@ -9,7 +9,7 @@ typedef struct type_traits {
     uint8_t wide;
 } type_traits;
 
-extern const type_traits element_types[WEFT_BFLOAT16 + 1];
+extern const type_traits element_types[WEFT_INT2 + 1];
 
 /* These take only types that check_types() has let through. */
 static inline size_t element_size(weft_type type)
@@ -19,7 +19,8 @@ static inline size_t element_size(weft_type type)
 
 /*
  * Arithmetic exists for five types: float32, float64, int64, uint64 and bool. This is the one of
- * them that holds every value of `type`, or WEFT_UNDEFINED for complex numbers.
+ * them that holds every value of `type`, or WEFT_UNDEFINED for strings, complex numbers and
+ * small types.
  */
 static inline weft_type wide_type(weft_type type)
 {
@@ -29,6 +30,12 @@ static inline weft_type wide_type(weft_type type)
 static inline bool is_floating(weft_type type)
 {
     return wide_type(type) == WEFT_FLOAT32 || type == WEFT_FLOAT64;
+}
+
+/* The 8-bit floats and the types of 4 and 2 bits, which are only moved and cast. */
+static inline bool is_small(weft_type type)
+{
+    return element_size(type) == 1 && wide_type(type) == WEFT_UNDEFINED;
 }
 
 /* The address of an element, counted from `data` in either direction. */
@@ -41,8 +48,8 @@ static inline void *element_at(const void *data, ptrdiff_t index, weft_type type
  * NULL if a node's types fit a signature such as "AiA>A", or why they do not. There is a letter for
  * each input, then for each output, and the last letter of each list covers any further ones:
  *
- *   a  any type    r  any but complex    n  number    f  floating point
- *   b  bool        i  int32 or int64     l  int64
+ *   a  any type    n  number            r  number or bool    c  that, or a small type
+ *   b  bool        f  floating point    i  int32 or int64    l  int64
  *
  * Capitals mean the same, and all of them stand for one and the same type.
  */
