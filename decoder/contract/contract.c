@@ -118,10 +118,24 @@ ptrdiff_t contract_find(const step_contract *contract, contract_side side, port_
     return find_use(&contract->sides[side], role, 0);
 }
 
+/* The search copies rows as bytes, and reads every output that has a role. */
+static weft_status check_plain(const weft_port *port)
+{
+    if (!port->is_sequence && !port->is_optional && port->type != WEFT_STRING) {
+        return WEFT_OK;
+    }
+    const char *kind = port->is_sequence ? "a sequence" : "a tensor of strings";
+    return weft_fail(WEFT_ERROR_UNSUPPORTED,
+                     "\"%s\" is %s, but a decoder's models may take and give only tensors of "
+                     "numbers",
+                     port->name, port->is_optional ? "optional" : kind);
+}
+
 static weft_status check_binding(const binding *bound, contract_side side)
 {
     const struct role_rule *rule = &rules[bound->role];
     const weft_port *port = bound->port;
+    TRY(check_plain(port));
     if ((rule->sides & ON(side)) == 0) {
         return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" has the role %s, which does not belong here",
                          port->name, rule->name);

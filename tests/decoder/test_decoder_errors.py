@@ -114,3 +114,20 @@ def save_constant_step(folder, **outputs):
 def test_step_that_misbehaves(tmp_path, outputs, message):
     save_constant_step(tmp_path, **outputs)
     assert_refused(tmp_path, message)
+
+
+@pytest.mark.parametrize(
+    ("port", "node", "kind"),
+    [
+        ("seq(int64[S]) x", "SequenceConstruct(ids)", "a sequence"),
+        ("optional(int64[S]) x", "Optional(ids)", "optional"),
+        ("string x", 'Constant<value_string = "a">()', "a tensor of strings"),
+        ("x", "SequenceConstruct(ids)", "a sequence"),
+        ("x", "Optional<type = int64[1]>()", "optional"),
+        ("x", 'Constant<value_string = "a">()', "a tensor of strings"),
+    ],
+)
+def test_port_that_is_no_tensor_of_numbers(tmp_path, port, node, kind):
+    save_constant_step(tmp_path, logits=[[1.0, 0.0]])
+    save_graph(tmp_path / "encoder.onnx", f"e (int64[S] ids) => ({port}) {{ x = {node} }}")
+    assert_refused(tmp_path, f'encoder_outputs: "x" is {kind}, but')

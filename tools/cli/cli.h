@@ -105,11 +105,11 @@ void cli_print_lines(FILE *stream, const char *text, const char *separator);
 /* The bytes of the UTF-8 character at `text`, or 0 if there is none. */
 size_t cli_character_size(const char *text);
 
-/* Writes a type and a shape, as in "float32 [batch,80,?]". */
+/* Writes a type and a shape, as in "float32 [batch,80,?]" or "optional sequence of int8 [2]". */
 void cli_print_port(FILE *stream, const weft_port *port);
 
-/* The value as a port called `name`. It points into the value. */
-weft_port cli_port_of(const weft_value *value, const char *name);
+/* The same for a value, which may be absent. A sequence is as in "sequence of 3 int8 tensors". */
+void cli_print_value(FILE *stream, const weft_value *value);
 
 /* A JSON string; null for NULL. Bytes that are not UTF-8 become U+FFFD. NULL if out of memory. */
 json_t *cli_json_text(const char *text);

@@ -12,7 +12,8 @@ typedef struct tolerance {
 
 /*
  * Fails, with the first difference, unless types and shapes are the same and all elements close.
- * Integers, booleans and infinities must be equal, and NaN equals NaN.
+ * Integers, booleans, strings and infinities must be equal, and NaN equals NaN. Either value may be
+ * a sequence, or NULL for an absent one.
  */
 weft_status check_close(const weft_value *found, const weft_value *expected, tolerance allowed);
 

@@ -148,9 +148,11 @@ static json_t *ports_json(const weft_port *const *ports, size_t count)
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
         const weft_port *port = ports[i];
-        cli_json_append(&list, json_pack("{so ss so sb}", "name", cli_json_text(port->name), "type",
-                                         weft_type_name(port->type), "shape", shape_json(port),
-                                         "has_default", port->has_default));
+        cli_json_append(&list,
+                        json_pack("{so ss so sb sb sb}", "name", cli_json_text(port->name), "type",
+                                  weft_type_name(port->type), "shape", shape_json(port),
+                                  "has_default", port->has_default, "is_sequence",
+                                  port->is_sequence, "is_optional", port->is_optional));
     }
     return list;
 }

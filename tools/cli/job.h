@@ -30,7 +30,4 @@ weft_status job_execute(job *work);
 void job_clear(job *work);
 void job_close(job *work);
 
-/* Reads a .npy file or a serialised TensorProto. */
-weft_status read_tensor_file(const char *path, weft_value **value);
-
 #endif

@@ -101,7 +101,10 @@ static weft_status choose_shape(cli_arguments *arguments, const weft_port *port,
     return WEFT_OK;
 }
 
-/* Integers and booleans are 1, which is valid as a token, a mask, a length and a divisor. */
+/*
+ * Integers and booleans are 1, which is valid as a token, a mask, a length and a divisor. Floats of
+ * 8 bits or fewer have that code too, which is a small number. Strings stay empty.
+ */
 static void fill(weft_value *value)
 {
     weft_type type = weft_value_type(value);
@@ -120,10 +123,28 @@ static void fill(weft_value *value)
             memcpy(element, &(uint16_t){(sign_and_fraction & 0x83FF) | 0x3800}, size);
         } else if (type == WEFT_BFLOAT16) {
             memcpy(element, &(uint16_t){(sign_and_fraction & 0x807F) | 0x3F00}, size);
-        } else {
+        } else if (type != WEFT_STRING) {
             element[__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? size - 1 : 0] = 1;
         }
     }
+}
+
+/* A sequence gets one item. */
+static weft_status make_up_value(cli_arguments *arguments, const weft_port *port,
+                                 weft_value **value)
+{
+    int rank = 0;
+    int64_t dims[WEFT_MAX_RANK] = {0};
+    TRY(choose_shape(arguments, port, &rank, dims));
+    TRY(cli_context(weft_value_create(port->type, (size_t)rank, dims, NULL, value), port->name));
+    fill(*value);
+    if (!port->is_sequence) {
+        return WEFT_OK;
+    }
+    weft_value *item = *value;
+    weft_status status = weft_value_create_sequence(port->type, &item, 1, value);
+    weft_value_release(item);
+    return status;
 }
 
 weft_status make_up_inputs(cli_arguments *arguments, job *work)
@@ -132,22 +153,16 @@ weft_status make_up_inputs(cli_arguments *arguments, job *work)
     TRY(check_used(arguments, work, "shape", has_name));
     for (size_t i = 0; i < work->signature->input_count; i++) {
         const weft_port *port = work->signature->inputs[i];
-        bool keeps_default = port->has_default && !last_value_for(arguments, "shape", port->name);
-        if (work->inputs[i] != NULL || keeps_default) {
+        bool left_out = (port->has_default || port->is_optional) &&
+                        !last_value_for(arguments, "shape", port->name);
+        if (work->inputs[i] != NULL || left_out) {
             continue;
         }
-        int rank = 0;
-        int64_t dims[WEFT_MAX_RANK] = {0};
-        TRY(choose_shape(arguments, port, &rank, dims));
-        TRY(cli_context(weft_value_create(port->type, (size_t)rank, dims, NULL, &work->inputs[i]),
-                        port->name));
-        fill(work->inputs[i]);
-
-        weft_port made = cli_port_of(work->inputs[i], port->name);
+        TRY(make_up_value(arguments, port, &work->inputs[i]));
         (void)fputs("weft: made up input \"", stderr);
-        cli_print_text(stderr, made.name);
+        cli_print_text(stderr, port->name);
         (void)fputs("\": ", stderr);
-        cli_print_port(stderr, &made);
+        cli_print_value(stderr, work->inputs[i]);
         (void)fputc('\n', stderr);
     }
     return WEFT_OK;

@@ -76,12 +76,14 @@ static weft_status parse_type(const char *at, layout *array)
         }
     }
     if (*at == 'O') {
-        return weft_fail(WEFT_ERROR_UNSUPPORTED, "the array holds pickled Python objects; save a "
-                                                 "rectangular array of numbers");
+        return weft_fail(WEFT_ERROR_UNSUPPORTED,
+                         "the array holds pickled Python objects; save a rectangular array of "
+                         "numbers, or give strings and sequences in a .pb file");
     }
-    return weft_fail(
-        WEFT_ERROR_UNSUPPORTED, "NumPy type '%.*s' is not a number type that Weft reads%s",
-        length < 16 ? (int)length : 16, at, *at == 'V' ? "; give bfloat16 in a .pb file" : "");
+    return weft_fail(WEFT_ERROR_UNSUPPORTED,
+                     "NumPy type '%.*s' is not a number type that Weft reads; give strings, "
+                     "bfloat16 and narrower types in a .pb file",
+                     length < 16 ? (int)length : 16, at);
 }
 
 static weft_status parse_shape(const char *at, layout *array)
@@ -211,16 +213,23 @@ weft_status npy_read(const void *bytes, size_t size, weft_value **value)
     return WEFT_OK;
 }
 
+static weft_status cannot_hold(const char *what)
+{
+    return weft_fail(WEFT_ERROR_UNSUPPORTED, "a .npy file cannot hold %s; use --format pb", what);
+}
+
 weft_status npy_write(const weft_value *value, FILE *stream)
 {
+    if (value == NULL || weft_value_items(value) != NULL) {
+        return cannot_hold(value == NULL ? "an absent value" : "a sequence");
+    }
     weft_type type = weft_value_type(value);
     const char *code = NULL;
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
         code = types[i].type == type ? types[i].code : code;
     }
     if (code == NULL) {
-        return weft_fail(WEFT_ERROR_UNSUPPORTED, "a .npy file cannot hold %s; use --format pb",
-                         weft_type_name(type));
+        return cannot_hold(weft_type_name(type));
     }
     char header[DATA_ALIGNMENT + WEFT_MAX_RANK * sizeof "9223372036854775807, "];
     int length =

@@ -42,6 +42,8 @@ void cli_print_text(FILE *stream, const char *text)
 
 void cli_print_port(FILE *stream, const weft_port *port)
 {
+    (void)fputs(port->is_optional ? "optional " : "", stream);
+    (void)fputs(port->is_sequence ? "sequence of " : "", stream);
     (void)fprintf(stream, "%s [%s", weft_type_name(port->type), port->rank < 0 ? "..." : "");
     for (int32_t axis = 0; axis < port->rank; axis++) {
         (void)fputs(axis > 0 ? "," : "", stream);
@@ -54,17 +56,26 @@ void cli_print_port(FILE *stream, const weft_port *port)
     (void)fputc(']', stream);
 }
 
-weft_port cli_port_of(const weft_value *value, const char *name)
+void cli_print_value(FILE *stream, const weft_value *value)
 {
+    if (value == NULL) {
+        (void)fputs("absent", stream);
+        return;
+    }
+    if (weft_value_items(value) != NULL) {
+        size_t count = weft_value_count(value);
+        (void)fprintf(stream, "sequence of %zu %s tensor%s", count,
+                      weft_type_name(weft_value_type(value)), count == 1 ? "" : "s");
+        return;
+    }
     static const char *const unnamed[WEFT_MAX_RANK] = {NULL};
-    return (weft_port){
-        .size = sizeof(weft_port),
-        .name = name,
+    const weft_port port = {
         .type = weft_value_type(value),
         .rank = (int32_t)weft_value_rank(value),
         .dims = weft_value_dims(value),
         .dim_names = unnamed,
     };
+    cli_print_port(stream, &port);
 }
 
 json_t *cli_json_text(const char *text)

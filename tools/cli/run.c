@@ -9,8 +9,8 @@
 #include "tools/cli/staged_files.h"
 
 typedef struct named_value {
-    const char *name;
-    const weft_value *value;
+    const weft_port *port;
+    const weft_value *value; /* NULL if it is absent */
 } named_value;
 
 typedef struct destination {
@@ -30,7 +30,7 @@ static weft_status write_pb(const void *content, FILE *stream)
     const named_value *output = content;
     void *bytes = NULL;
     size_t size = 0;
-    TRY(weft_value_to_proto(output->value, output->name, &bytes, &size));
+    TRY(weft_value_to_proto(output->value, output->port, &bytes, &size));
     (void)fwrite(bytes, 1, size, stream);
     free(bytes);
     return WEFT_OK;
@@ -61,7 +61,7 @@ static weft_status stage_output(const job *work, size_t index, const destination
     if (asprintf(&path, "%s/output_%zu.%s", to->folder, index, to->format) < 0) {
         return cli_out_of_memory();
     }
-    const named_value output = {work->signature->outputs[index]->name, work->outputs[index]};
+    const named_value output = {work->signature->outputs[index], work->outputs[index]};
     weft_status status = staged_files_add(files, path, to->writer, &output);
     free(path);
     return status;
@@ -70,11 +70,10 @@ static weft_status stage_output(const job *work, size_t index, const destination
 static weft_status list_outputs(const job *work, const destination *to)
 {
     for (size_t i = 0; i < work->signature->output_count; i++) {
-        weft_port port = cli_port_of(work->outputs[i], work->signature->outputs[i]->name);
         printf("output_%zu.%s  ", i, to->format);
-        cli_print_text(stdout, port.name);
+        cli_print_text(stdout, work->signature->outputs[i]->name);
         printf("  ");
-        cli_print_port(stdout, &port);
+        cli_print_value(stdout, work->outputs[i]);
         putchar('\n');
     }
     return cli_flush();

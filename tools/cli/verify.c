@@ -6,6 +6,7 @@
 
 #include "tools/cli/closeness.h"
 #include "tools/cli/job.h"
+#include "tools/cli/value_file.h"
 
 /* The tolerances of ONNX's own test runner. */
 #define DEFAULT_RTOL 1e-3
@@ -27,13 +28,13 @@ static weft_status join(char path[PATH_MAX], const char *folder, const char *nam
 }
 
 static weft_status read_numbered(const char *set, const char *kind, size_t number,
-                                 weft_value **value)
+                                 const weft_port *port, weft_value **value)
 {
     char name[64];
     char path[PATH_MAX];
     (void)snprintf(name, sizeof name, "%s_%zu.pb", kind, number);
     TRY(join(path, set, name));
-    return read_tensor_file(path, value);
+    return read_value_file(path, port, value);
 }
 
 static bool is_named(const struct dirent *entry, const char *prefix, const char *suffix)
@@ -65,13 +66,18 @@ static weft_status count_files(const char *set, size_t *inputs, size_t *outputs)
     return WEFT_OK;
 }
 
-/* The files go to the inputs in order. Those with a default get one only if there are enough. */
+static bool may_be_left_out(const weft_port *input)
+{
+    return input->has_default || input->is_optional;
+}
+
+/* The files go to the inputs in order. Those that need none get one only if there are enough. */
 static weft_status read_inputs(const char *set, size_t files, job *work)
 {
     const weft_signature *signature = work->signature;
     size_t required = 0;
     for (size_t i = 0; i < signature->input_count; i++) {
-        required += !signature->inputs[i]->has_default;
+        required += !may_be_left_out(signature->inputs[i]);
     }
     if (files < required || files > signature->input_count) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "it has %zu input files, and the model takes %zu",
@@ -80,10 +86,10 @@ static weft_status read_inputs(const char *set, size_t files, job *work)
     size_t spare = files - required;
     size_t number = 0;
     for (size_t i = 0; i < signature->input_count; i++) {
-        bool optional = signature->inputs[i]->has_default;
+        bool optional = may_be_left_out(signature->inputs[i]);
         if (!optional || spare > 0) {
             spare -= optional;
-            TRY(read_numbered(set, "input", number++, &work->inputs[i]));
+            TRY(read_numbered(set, "input", number++, signature->inputs[i], &work->inputs[i]));
         }
     }
     return WEFT_OK;
@@ -93,8 +99,8 @@ static weft_status check_output(const verifier *checker, const char *set, size_t
                                 const job *work)
 {
     weft_value *expected = NULL;
-    TRY(read_numbered(set, "output", index, &expected));
-    bool is_bfloat16 = weft_value_type(expected) == WEFT_BFLOAT16;
+    TRY(read_numbered(set, "output", index, work->signature->outputs[index], &expected));
+    bool is_bfloat16 = expected != NULL && weft_value_type(expected) == WEFT_BFLOAT16;
     weft_status status = check_close(work->outputs[index], expected,
                                      is_bfloat16 ? checker->bfloat16 : checker->usual);
     weft_value_release(expected);
@@ -209,8 +215,9 @@ const cli_command cli_verify_command = {
     .usage = "CASE_DIR... [OPTIONS]",
     .summary = "check models against stored inputs and outputs",
     .description = "Runs folders in ONNX's backend-test layout: model.onnx, and test_data_set_N\n"
-                   "folders of input_N.pb and output_N.pb. Types, shapes and integers must be\n"
-                   "equal. A float may differ by atol + rtol * |expected|, and NaN equals NaN.\n"
+                   "folders of input_N.pb and output_N.pb. Types, shapes, integers and strings\n"
+                   "must be equal. A float may differ by atol + rtol * |expected|, and NaN equals\n"
+                   "NaN. Sequences are compared item by item.\n"
                    "Prints pass, fail or unsupported for each case, and fails unless all pass.\n",
     .scope = CLI_MODELS,
     .takes_operands = true,
