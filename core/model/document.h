@@ -26,6 +26,9 @@ void document_close(document *stored);
 weft_status document_external_data(document *stored, const Onnx__TensorProto *tensor, size_t size,
                                    byte_span *elements);
 
+/* The length that a tensor's external_data states, or 0 if it states none. */
+weft_status document_external_length(const Onnx__TensorProto *tensor, uint64_t *length);
+
 /* protobuf-c has NULL for a string that is not set. */
 static inline const char *text_or_empty(const char *text)
 {

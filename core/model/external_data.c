@@ -32,6 +32,11 @@ static weft_status read_byte_count(const Onnx__TensorProto *tensor, const char *
     return WEFT_OK;
 }
 
+weft_status document_external_length(const Onnx__TensorProto *tensor, uint64_t *length)
+{
+    return read_byte_count(tensor, "length", length);
+}
+
 static bool has_parent_step(const char *location)
 {
     while (*location != '\0') {
@@ -88,7 +93,7 @@ weft_status document_external_data(document *stored, const Onnx__TensorProto *te
     uint64_t length = 0;
     TRY(check_location(stored, location));
     TRY(read_byte_count(tensor, "offset", &offset));
-    TRY(read_byte_count(tensor, "length", &length));
+    TRY(document_external_length(tensor, &length));
     if (length != 0 && length != size) {
         return weft_fail(WEFT_ERROR_MODEL,
                          "its type and shape take %zu bytes, but its length in %s is %" PRIu64,

@@ -16,7 +16,7 @@ static weft_status fail_with_errno(const char *action)
     return weft_fail(status, "cannot %s the file: %m", action);
 }
 
-static weft_status map_descriptor(int descriptor, byte_span *content)
+static weft_status map_descriptor(int descriptor, mapping *mapped)
 {
     struct stat file;
     if (fstat(descriptor, &file) != 0) {
@@ -26,6 +26,8 @@ static weft_status map_descriptor(int descriptor, byte_span *content)
         return weft_fail(WEFT_ERROR_IO, "this is %s, not a regular file",
                          S_ISDIR(file.st_mode) ? "a directory" : "a pipe or a device");
     }
+    mapped->device = file.st_dev;
+    mapped->inode = file.st_ino;
     if (file.st_size == 0) {
         return WEFT_OK;
     }
@@ -33,18 +35,18 @@ static weft_status map_descriptor(int descriptor, byte_span *content)
     if (bytes == MAP_FAILED) {
         return fail_with_errno("map");
     }
-    *content = (byte_span){bytes, (size_t)file.st_size};
+    mapped->content = (byte_span){bytes, (size_t)file.st_size};
     return WEFT_OK;
 }
 
-static weft_status map_path(const char *path, byte_span *content)
+static weft_status map_path(const char *path, mapping *mapped)
 {
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) {
         return fail_with_errno("open");
     }
-    weft_status status = map_descriptor(descriptor, content);
+    weft_status status = map_descriptor(descriptor, mapped);
     close(descriptor);
     return status;
 }
@@ -55,7 +57,7 @@ weft_status mapping_add(mapping **list, const char *path)
     if (file == NULL) {
         return OUT_OF_MEMORY;
     }
-    weft_status status = map_path(path, &file->content);
+    weft_status status = map_path(path, file);
     if (status != WEFT_OK) {
         free(file);
         return status;

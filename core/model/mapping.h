@@ -2,6 +2,8 @@
 #ifndef CORE_MODEL_MAPPING_H
 #define CORE_MODEL_MAPPING_H
 
+#include <sys/types.h>
+
 #include <weft/weft.h>
 
 typedef struct byte_span {
@@ -11,6 +13,8 @@ typedef struct byte_span {
 
 typedef struct mapping {
     byte_span content; /* `bytes` is NULL for an empty file */
+    dev_t device;      /* these two identify the file, whatever it is called */
+    ino_t inode;
     struct mapping *next;
 } mapping;
 

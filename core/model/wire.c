@@ -70,7 +70,7 @@ static bool read_varint(byte_span *rest, uint64_t *number)
     return false;
 }
 
-static ProtobufCWireType wire_type_of(const ProtobufCFieldDescriptor *known)
+ProtobufCWireType wire_type_of(const ProtobufCFieldDescriptor *known)
 {
     switch (known->type) {
     case PROTOBUF_C_TYPE_FLOAT:
@@ -199,12 +199,26 @@ static weft_status outline_resized(outline *copy, const wire_field *field, int d
     return WEFT_OK;
 }
 
+static bool is_cut_text(const wire_field *field)
+{
+    return field->known != NULL && field->known->type == PROTOBUF_C_TYPE_STRING &&
+           memchr(field->payload.bytes, 0, field->payload.size) != NULL;
+}
+
+static weft_status outline_uncut(outline *copy, const wire_field *field)
+{
+    uint32_t tag = (WIRE_UNCUT_BASE + field->known->id) << 3 | field->wire_type;
+    const uint8_t tag_bytes[] = {(uint8_t)(tag | 0x80), (uint8_t)(tag >> 7 | 0x80),
+                                 (uint8_t)(tag >> 14)};
+    const uint8_t *length = field->start + field->tag_size;
+    TRY(append(copy, tag_bytes, sizeof tag_bytes));
+    return append(copy, length, (size_t)(field->payload.bytes - length) + field->payload.size);
+}
+
 /* Two names that differ after a NUL would become one. In free text a NUL does no such harm. */
 static bool is_cut_name(const ProtobufCMessageDescriptor *type, const wire_field *field)
 {
-    return field->known->type == PROTOBUF_C_TYPE_STRING &&
-           memchr(field->payload.bytes, 0, field->payload.size) != NULL &&
-           type != &onnx__string_string_entry_proto__descriptor &&
+    return is_cut_text(field) && type != &onnx__string_string_entry_proto__descriptor &&
            strcmp(field->known->name, "doc_string") != 0;
 }
 
@@ -246,6 +260,9 @@ static weft_status outline_message(outline *copy, const ProtobufCMessageDescript
         }
         TRY(resized ? outline_resized(copy, &field, depth)
                     : append(copy, field.start, (size_t)(message.bytes - field.start)));
+        if (is_cut_text(&field)) {
+            TRY(outline_uncut(copy, &field));
+        }
     }
     return WEFT_OK;
 }
@@ -305,4 +322,15 @@ byte_span wire_raw_data(const Onnx__TensorProto *tensor)
         memcpy(&elements, tensor->raw_data.data, sizeof elements);
     }
     return elements;
+}
+
+weft_status wire_set_raw_data(Onnx__TensorProto *tensor, byte_span elements, region *memory)
+{
+    uint8_t *span = region_copy(memory, &elements, 1, sizeof elements);
+    if (span == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    tensor->has_raw_data = true;
+    tensor->raw_data = (ProtobufCBinaryData){sizeof elements, span};
+    return WEFT_OK;
 }

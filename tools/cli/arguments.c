@@ -96,6 +96,7 @@ weft_status cli_misuse(cli_arguments *arguments, const char *format, ...)
 static const cli_flag *find_flag(const cli_command *command, const char *word)
 {
     word = strcmp(word, "-h") == 0 ? "--help" : word;
+    word = strcmp(word, "-o") == 0 ? "--output" : word;
     if (strncmp(word, "--", 2) != 0) {
         return NULL;
     }

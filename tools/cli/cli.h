@@ -55,6 +55,7 @@ typedef struct cli_command {
 extern const cli_command cli_run_command;
 extern const cli_command cli_decode_command;
 extern const cli_command cli_inspect_command;
+extern const cli_command cli_edit_command;
 extern const cli_command cli_verify_command;
 extern const cli_command cli_bench_command;
 extern const cli_command cli_providers_command;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <weft/edit.h>
+
 #include "tools/cli/dot.h"
 
 typedef struct operator_count {
@@ -13,6 +15,7 @@ typedef struct operator_count {
 typedef struct inspection {
     const weft_report *report;
     bool placed;
+    weft_value_map *links;     /* only for JSON */
     operator_count *operators; /* by domain and name */
     size_t distinct;
 } inspection;
@@ -187,6 +190,46 @@ static json_t *node_json(const weft_node_info *node)
     /* clang-format on */
 }
 
+/* The maps count Constant nodes, which `nodes` leaves out, so they describe a node in place. */
+static json_t *linked_nodes_json(const weft_value_map *links, const size_t *positions, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const weft_node_info *node = links->nodes[positions[i]];
+        /* clang-format off */
+        cli_json_append(&list, json_pack("{sI so so so so}",
+                        "position", (json_int_t)positions[i],
+                        "name", cli_json_text(node->name),
+                        "op", cli_json_text(node->op),
+                        "parent", node->parent >= 0 ? json_integer(node->parent) : json_null(),
+                        "branch", cli_json_text(node->branch)));
+        /* clang-format on */
+    }
+    return list;
+}
+
+/* An object from each name to the nodes that write it, or to those that read it. */
+static json_t *links_json(const weft_value_map *links, bool producers)
+{
+    json_t *map = json_object();
+    for (size_t i = 0; map != NULL && i < links->value_count; i++) {
+        const weft_value_links *value = links->values[i];
+        size_t count = producers ? value->producer_count : value->consumer_count;
+        if (count == 0) {
+            continue;
+        }
+        json_t *name = cli_json_text(value->name);
+        json_t *nodes =
+            linked_nodes_json(links, producers ? value->producers : value->consumers, count);
+        if (json_object_set_new(map, json_string_value(name), nodes) != 0) {
+            json_decref(map);
+            map = NULL;
+        }
+        json_decref(name);
+    }
+    return map;
+}
+
 static json_t *inspection_json(const inspection *view)
 {
     const weft_signature *signature = view->report->signature;
@@ -195,7 +238,7 @@ static json_t *inspection_json(const inspection *view)
         cli_json_append(&nodes, node_json(view->report->nodes[i]));
     }
     /* clang-format off */
-    return json_pack("{sI sI so sI so so so so}",
+    return json_pack("{sI sI so sI so so so so so so}",
                      "ir_version", (json_int_t)signature->ir_version,
                      "opset", (json_int_t)signature->opset,
                      "producer", cli_json_text(signature->producer),
@@ -203,7 +246,9 @@ static json_t *inspection_json(const inspection *view)
                      "inputs", ports_json(signature->inputs, signature->input_count),
                      "outputs", ports_json(signature->outputs, signature->output_count),
                      "operators", operators_json(view),
-                     "nodes", nodes);
+                     "nodes", nodes,
+                     "producers", links_json(view->links, true),
+                     "consumers", links_json(view->links, false));
     /* clang-format on */
 }
 
@@ -222,6 +267,16 @@ static weft_status show(const cli_arguments *arguments, inspection *view)
     return WEFT_OK;
 }
 
+/* `path` is NULL when a section names the model. */
+static weft_status map_values(const char *path, const weft_options *options, weft_value_map **links)
+{
+    weft_model *model = NULL;
+    TRY(weft_model_open(path != NULL ? path : weft_options_text(options, "model", 0), &model));
+    weft_status status = weft_model_map_values(model, links);
+    weft_model_free(model);
+    return status;
+}
+
 static weft_status inspect(cli_arguments *arguments)
 {
     if (cli_value(arguments, "dot") != NULL && cli_value(arguments, "json") != NULL) {
@@ -233,10 +288,15 @@ static weft_status inspect(cli_arguments *arguments)
     weft_report *report = NULL;
     weft_status status = weft_inspect(cli_model(arguments), options,
                                       placed ? WEFT_STAGE_PLACED : WEFT_STAGE_STORED, &report);
-    weft_options_free(options);
-    TRY(status);
     inspection view = {.report = report, .placed = placed};
-    status = show(arguments, &view);
+    if (status == WEFT_OK && cli_value(arguments, "json") != NULL) {
+        status = map_values(cli_model(arguments), options, &view.links);
+    }
+    weft_options_free(options);
+    if (status == WEFT_OK) {
+        status = show(arguments, &view);
+    }
+    weft_value_map_free(view.links);
     free(view.operators);
     weft_report_free(report);
     return status;
@@ -248,7 +308,7 @@ static const cli_flag flags[] = {
      "declined",
      NULL},
     {"dot", NULL, "print the graph for Graphviz", NULL},
-    {"json", NULL, "print JSON, with every node", NULL},
+    {"json", NULL, "print JSON, with every node and who writes and reads each value", NULL},
     {0},
 };
 
