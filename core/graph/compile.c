@@ -40,6 +40,22 @@ void compiler_close(compiler *job)
     weft_options_free(job->own_options);
 }
 
+/* Callers read an output by its port, so that must not be blank or stale. */
+static void describe_outputs(const graph *top)
+{
+    for (size_t i = 0; i < top->output_count; i++) {
+        weft_port *port = (weft_port *)top->declared[i];
+        const value *output = top->outputs[i];
+        if (port->type == WEFT_UNDEFINED) {
+            port->is_sequence = output->is_sequence;
+            port->is_optional = output->is_optional;
+        }
+        if (output->type != WEFT_UNDEFINED) {
+            port->type = output->type;
+        }
+    }
+}
+
 weft_status compile_model(compiler *job)
 {
     graph *top = job->source->top;
@@ -49,6 +65,7 @@ weft_status compile_model(compiler *job)
         remove_dead_code(top);
     }
     TRY(simplify(job, optimize));
+    describe_outputs(top);
     if (optimize) {
         remove_dead_code(top);
         TRY(fuse(job, top));

@@ -222,7 +222,8 @@ WEFT_EXPORT weft_value *const *weft_value_items(const weft_value *value);
 
 /* ---- Sessions ---- */
 
-/* A model's input or output, as the model declares it. */
+/* An input or output as the model declares it. In a session, an output has the type it will have.
+ */
 typedef struct weft_port {
     size_t size;
     const char *name;
