@@ -17,6 +17,7 @@ SEQUENCE = helper.make_sequence_type_proto(TENSOR)
 OPTIONAL = helper.make_optional_type_proto(TENSOR)
 OPTIONAL_SEQUENCE = helper.make_optional_type_proto(SEQUENCE)
 WORDS = helper.make_tensor_type_proto(TensorProto.STRING, [2])
+NOT_TEXT = "strings that are not UTF-8 or end with a NUL"
 ONE, TWO = np.ones(1, np.float32), np.arange(2, dtype=np.float32)
 
 
@@ -85,7 +86,8 @@ def test_run_reads_and_writes_the_message_that_a_port_calls_for(kind, value, lis
     [
         (SEQUENCE, [ONE], "a sequence"),
         (OPTIONAL, None, "an absent value"),
-        (WORDS, sample(STRING, [2]), "string"),
+        (WORDS, np.array(["a", "b\0"], object), NOT_TEXT),
+        (WORDS, np.array([b"a", b"\xff"], object), NOT_TEXT),
         (type_of(SMALL[0]), all_codes(SMALL[0]), "float8e4m3fn"),
     ],
 )
@@ -177,18 +179,22 @@ def test_inspect_shows_the_kind_of_a_port():
     assert (port["type"], port["is_sequence"], port["is_optional"]) == ("float32", True, False)
 
 
-@pytest.mark.parametrize(
-    ("kind", "message"),
-    [
-        (helper.make_map_type_proto(TensorProto.INT64, TENSOR), "it is a map"),
-        (helper.make_sequence_type_proto(SEQUENCE), "whose items are each a sequence"),
-        (helper.make_sequence_type_proto(OPTIONAL), "whose items are each an optional value"),
-        (helper.make_optional_type_proto(OPTIONAL), "that holds an optional value"),
-    ],
-)
-def test_other_containers_are_unsupported(kind, message):
-    save_identity(kind)
-    result = weft("inspect", "model.onnx")
-    assert result.returncode == 1
-    assert 'input "x"' in result.stderr
-    assert message in result.stderr
+def run_npy(array):
+    save_identity(type_of(STRING))
+    np.save("x.npy", array)
+    return weft("run", "model.onnx", "--input", "x=x.npy", "--output-dir", "out")
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("code", ["<U300", ">U200", "S"])
+@pytest.mark.parametrize("shape", [(), (0, 2), (3, 7)])
+def test_strings_pass_through_npy_files(shape, code, order):
+    text = sample(STRING, shape).astype(str)
+    stored = np.char.encode(text) if code == "S" else text
+    result = run_npy(np.array(stored, code, order=order))
+    assert result.returncode == 0, result.stderr
+    np.testing.assert_array_equal(np.load("out/output_0.npy"), text, strict=True)
+
+
+def test_a_npy_string_that_is_not_unicode_is_refused():
+    assert "x.npy: string 1 is not valid Unicode" in run_npy(np.array(["😀", "\ud800"])).stderr

@@ -4,9 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/cli/npy_strings.h"
+
 #define MAGIC "\x93NUMPY"
 #define MAGIC_SIZE (sizeof MAGIC - 1)
 #define DATA_ALIGNMENT 64
+#define NUMBER_SIZE sizeof "9223372036854775807, "
 #define NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<')
 
 static const struct {
@@ -21,6 +24,8 @@ static const struct {
 
 typedef struct layout {
     weft_type type;
+    size_t item_size; /* in the file */
+    npy_text text;    /* for strings */
     bool swapped;
     bool fortran_order;
     size_t rank;
@@ -57,6 +62,17 @@ static const char *find_field(const char *header, const char *key)
     return "";
 }
 
+/* A code such as U12. */
+static weft_status parse_string_type(const char *code, size_t length, layout *array)
+{
+    size_t digits = strspn(code + 1, "0123456789");
+    size_t width = digits == length - 1 && digits <= 9 ? strtoul(code + 1, NULL, 10) : 0;
+    array->type = WEFT_STRING;
+    array->text = (npy_text){width, *code == 'U', array->swapped};
+    array->item_size = npy_text_size(array->text);
+    return width > 0 ? WEFT_OK : damaged("descr");
+}
+
 static weft_status parse_type(const char *at, layout *array)
 {
     if (*at == '[') {
@@ -72,17 +88,21 @@ static weft_status parse_type(const char *at, layout *array)
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
         if (strlen(types[i].code) == length && memcmp(types[i].code, at, length) == 0) {
             array->type = types[i].type;
+            array->item_size = weft_type_size(array->type);
             return WEFT_OK;
         }
+    }
+    if (*at == 'U' || *at == 'S') {
+        return parse_string_type(at, length, array);
     }
     if (*at == 'O') {
         return weft_fail(WEFT_ERROR_UNSUPPORTED,
                          "the array holds pickled Python objects; save a rectangular array of "
-                         "numbers, or give strings and sequences in a .pb file");
+                         "numbers, or of strings after astype(str)");
     }
     return weft_fail(WEFT_ERROR_UNSUPPORTED,
-                     "NumPy type '%.*s' is not a number type that Weft reads; give strings, "
-                     "bfloat16 and narrower types in a .pb file",
+                     "NumPy type '%.*s' is not a type that Weft reads; give bfloat16 and "
+                     "narrower types in a .pb file",
                      length < 16 ? (int)length : 16, at);
 }
 
@@ -148,7 +168,7 @@ static weft_status read_header(const uint8_t *bytes, size_t size, layout *array,
 static weft_status check_size(const layout *array, size_t found)
 {
     /* Exact for any size that a file can have, and cannot overflow. */
-    double needed = (double)weft_type_size(array->type);
+    double needed = (double)array->item_size;
     for (size_t axis = 0; axis < array->rank; axis++) {
         needed *= (double)array->dims[axis];
     }
@@ -161,11 +181,10 @@ static weft_status check_size(const layout *array, size_t found)
                      needed, found);
 }
 
-static void copy_from_fortran(const layout *array, const uint8_t *from, weft_value *value)
+static void copy_from_fortran(const layout *array, const uint8_t *from, size_t count, uint8_t *to)
 {
-    size_t size = weft_type_size(array->type);
-    uint8_t *to = weft_value_data(value);
-    for (size_t position = 0; position < weft_value_count(value); position++) {
+    size_t size = array->item_size;
+    for (size_t position = 0; position < count; position++) {
         size_t rest = position;
         size_t source = 0;
         for (size_t axis = array->rank; axis-- > 0;) {
@@ -192,6 +211,29 @@ static void swap_bytes(weft_value *value)
     }
 }
 
+static weft_status read_strings(const layout *array, const uint8_t *elements, size_t size,
+                                weft_value **value)
+{
+    size_t count = size / array->item_size;
+    uint8_t *ordered = malloc(size + 1);
+    weft_string *strings = calloc(count + 1, sizeof *strings);
+    weft_status status = ordered != NULL && strings != NULL ? WEFT_OK : cli_out_of_memory();
+    if (status == WEFT_OK) {
+        if (array->fortran_order) {
+            copy_from_fortran(array, elements, count, ordered);
+        } else {
+            memcpy(ordered, elements, size);
+        }
+        status = npy_strings_decode(array->text, ordered, count, strings);
+    }
+    if (status == WEFT_OK) {
+        status = weft_value_create(WEFT_STRING, array->rank, array->dims, strings, value);
+    }
+    free(strings);
+    free(ordered);
+    return status;
+}
+
 weft_status npy_read(const void *bytes, size_t size, weft_value **value)
 {
     layout array = {0};
@@ -199,9 +241,12 @@ weft_status npy_read(const void *bytes, size_t size, weft_value **value)
     TRY(read_header(bytes, size, &array, &start));
     TRY(check_size(&array, size - start));
     const uint8_t *elements = (const uint8_t *)bytes + start;
+    if (array.type == WEFT_STRING) {
+        return read_strings(&array, elements, size - start, value);
+    }
     TRY(weft_value_create(array.type, array.rank, array.dims, elements, value));
     if (array.fortran_order) {
-        copy_from_fortran(&array, elements, *value);
+        copy_from_fortran(&array, elements, weft_value_count(*value), weft_value_data(*value));
     }
     if (array.swapped) {
         swap_bytes(*value);
@@ -218,23 +263,12 @@ static weft_status cannot_hold(const char *what)
     return weft_fail(WEFT_ERROR_UNSUPPORTED, "a .npy file cannot hold %s; use --format pb", what);
 }
 
-weft_status npy_write(const weft_value *value, FILE *stream)
+static void write_header(const weft_value *value, const char *code, FILE *stream)
 {
-    if (value == NULL || weft_value_items(value) != NULL) {
-        return cannot_hold(value == NULL ? "an absent value" : "a sequence");
-    }
-    weft_type type = weft_value_type(value);
-    const char *code = NULL;
-    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
-        code = types[i].type == type ? types[i].code : code;
-    }
-    if (code == NULL) {
-        return cannot_hold(weft_type_name(type));
-    }
-    char header[DATA_ALIGNMENT + WEFT_MAX_RANK * sizeof "9223372036854775807, "];
+    char header[DATA_ALIGNMENT + (1 + WEFT_MAX_RANK) * NUMBER_SIZE];
     int length =
         snprintf(header, sizeof header, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-                 weft_type_size(type) == 1 ? '|' : NATIVE_ORDER, code);
+                 weft_type_size(weft_value_type(value)) == 1 ? '|' : NATIVE_ORDER, code);
     for (size_t axis = 0; axis < weft_value_rank(value); axis++) {
         length += snprintf(header + length, sizeof header - (size_t)length, "%" PRId64 ", ",
                            weft_value_dims(value)[axis]);
@@ -244,6 +278,38 @@ weft_status npy_write(const weft_value *value, FILE *stream)
     int padded = (used + DATA_ALIGNMENT - 1) / DATA_ALIGNMENT * DATA_ALIGNMENT - preamble;
     (void)fprintf(stream, "%s%c%c%c%c%s%-*s\n", MAGIC, 1, 0, padded & 0xFF, padded >> 8, header,
                   padded - length - 1, ")}");
+}
+
+static weft_status write_strings(const weft_value *value, FILE *stream)
+{
+    size_t width = npy_strings_width(value);
+    if (width == 0) {
+        return cannot_hold("strings that are not UTF-8 or end with a NUL");
+    }
+    char code[NUMBER_SIZE];
+    (void)snprintf(code, sizeof code, "U%zu", width);
+    write_header(value, code, stream);
+    npy_strings_write(value, width, stream);
+    return WEFT_OK;
+}
+
+weft_status npy_write(const weft_value *value, FILE *stream)
+{
+    if (value == NULL || weft_value_items(value) != NULL) {
+        return cannot_hold(value == NULL ? "an absent value" : "a sequence");
+    }
+    weft_type type = weft_value_type(value);
+    if (type == WEFT_STRING) {
+        return write_strings(value, stream);
+    }
+    const char *code = NULL;
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        code = types[i].type == type ? types[i].code : code;
+    }
+    if (code == NULL) {
+        return cannot_hold(weft_type_name(type));
+    }
+    write_header(value, code, stream);
     if (weft_value_count(value) > 0) {
         (void)fwrite(weft_value_data(value), weft_type_size(type), weft_value_count(value), stream);
     }

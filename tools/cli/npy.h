@@ -9,7 +9,7 @@ bool npy_has_magic(const void *bytes, size_t size);
 /* Reads versions 1 to 3, in either byte order and either axis order. */
 weft_status npy_read(const void *bytes, size_t size, weft_value **value);
 
-/* Fails for all but tensors of NumPy's numbers. The caller checks the stream for errors. */
+/* Fails for all but tensors of NumPy's types. The caller checks the stream for errors. */
 weft_status npy_write(const weft_value *value, FILE *stream);
 
 #endif
