@@ -35,6 +35,8 @@ def test_signature_and_operators_of_a_model_that_nobody_runs():
         "type": "float32",
         "shape": ["n", None],
         "has_default": False,
+        "is_sequence": False,
+        "is_optional": False,
     }
     counts = {row["op"]: row["count"] for row in report["operators"]}
     assert counts == {"Abs": 1, "Exp": 1, "If": 1, "Neg": 2, "Warp": 1}

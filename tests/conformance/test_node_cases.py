@@ -12,11 +12,8 @@ from support.cli import SOURCE_DIR, weft
 
 CASES = sorted((Path(onnx.__file__).parent / "backend/test/data/node").glob("test_*"))
 PAGE = (SOURCE_DIR / "docs/operators.md").read_text(encoding="utf-8")
-TYPES = set(range(onnx.TensorProto.FLOAT, onnx.TensorProto.BFLOAT16 + 1)) - {
-    onnx.TensorProto.STRING
-}
 
-# Cases that are refused although Weft has their operators and types, by a part of the reason given.
+# Cases that are refused although Weft has their operators, by a part of the reason given.
 REFUSED = {
     "no kernel for float16": [
         "test_attention_4d_fp16_expanded",
@@ -55,15 +52,8 @@ def graphs_in(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
 
 
 def is_claimed(case: Path, operators: set[str]) -> bool:
-    return all(
-        all(node.op_type in operators for node in graph.node)
-        and all(
-            port.type.tensor_type.elem_type in TYPES
-            for port in (*graph.input, *graph.output)
-            if port.type.ListFields()
-        )
-        for graph in graphs_in(onnx.load(case / "model.onnx").graph)
-    )
+    graphs = graphs_in(onnx.load(case / "model.onnx").graph)
+    return all(node.op_type in operators for graph in graphs for node in graph.node)
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +70,7 @@ def test_no_case_gives_a_wrong_answer(verdicts):
     assert {name: why for name, (verdict, why) in verdicts.items() if verdict == "fail"} == {}
 
 
-def test_exactly_the_cases_with_documented_operators_and_types_pass(verdicts):
+def test_exactly_the_cases_with_documented_operators_pass(verdicts):
     operators = documented("The core") | documented("cpu-blas")
     claimed = {case.name for case in CASES if is_claimed(case, operators)}
     excused = {name for names in REFUSED.values() for name in names}

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from onnx import TensorProto, helper
+from onnx import helper
 
 from support.cli import SOURCE_DIR, WeftError, run_model
 from support.graphs import floats, parse
@@ -81,7 +81,7 @@ def branches(then: str) -> str:
         ("y = acme.Blur (x)", 'imports no opset for the domain "acme"'),
         ("y = Elu <alpha = 1.0, alpha = 2.0> (x)", 'attribute "alpha" is given twice'),
         ("y = Constant ()", "must have 1, its value"),
-        ('y = Constant <value_string = "text"> ()', "only dense tensors of numbers"),
+        ("y = Constant <value = float[3]> ()", "only dense tensors"),
     ],
 )
 def test_an_inconsistent_graph_is_refused(body: str, message: str) -> None:
@@ -129,12 +129,11 @@ def test_an_opset_below_7_is_unsupported() -> None:
 @pytest.mark.parametrize(
     ("declaration", "kind"),
     [
-        ("seq(float[3])", "a sequence"),
-        ("optional(float[3])", "an optional value"),
+        ("seq(seq(float[3]))", "a sequence whose items are each a sequence"),
+        ("seq(optional(float[3]))", "a sequence whose items are each an optional value"),
+        ("optional(map(int64, float[3]))", "an optional value that holds a map"),
         ("map(int64, float[3])", "a map"),
         ("sparse_tensor(float[3])", "a sparse tensor"),
-        ("string[3]", "string"),
-        ("float8e5m2[3]", "float8e5m2"),
     ],
 )
 def test_other_kinds_of_value_are_named(declaration: str, kind: str) -> None:
@@ -143,11 +142,8 @@ def test_other_kinds_of_value_are_named(declaration: str, kind: str) -> None:
         run_model(model, {})
 
 
-def test_other_kinds_of_initializer_are_named() -> None:
+def test_a_sparse_initializer_is_named() -> None:
     model = unary("y = Neg (x)")
-    model.graph.initializer.append(helper.make_tensor("w", TensorProto.INT4, [2], [1, 2]))
-    with pytest.raises(WeftError, match=r'initializer "w": .*int4.* not supported'):
-        run_model(model, {"x": X})
     model.graph.sparse_initializer.add().values.name = "s"
     with pytest.raises(WeftError, match='initializer "s" is sparse'):
         run_model(model, {"x": X})

@@ -41,6 +41,32 @@ static void a_bool_is_0_or_1_whatever_was_stored(void **state)
     weft_value_release(listed);
 }
 
+static void stray_high_bits_do_not_reach_a_packed_neighbour(void **state)
+{
+    (void)state;
+    static const char proto[] = DIM("\x03") TYPE("\x16") RAW_DATA "\x02\x1f\x08";
+    weft_value *value = NULL;
+    expect_ok(weft_value_create(WEFT_INT4, 1, (int64_t[]){3}, (int8_t[]){-1, 1, -8}, &value));
+    void *bytes = NULL;
+    size_t size = 0;
+    expect_ok(weft_value_to_proto(value, NULL, &bytes, &size));
+    expect(size == sizeof proto - 1 && memcmp(bytes, proto, size) == 0);
+    free(bytes);
+    weft_value_release(value);
+}
+
+static void only_an_optional_port_takes_an_absent_value(void **state)
+{
+    (void)state;
+    void *bytes = NULL;
+    size_t size = 0;
+    expect_error(weft_value_to_proto(NULL, &(weft_port){.is_sequence = 1}, &bytes, &size),
+                 WEFT_ERROR_ARGUMENT, "is NULL");
+    expect_ok(weft_value_to_proto(NULL, &(weft_port){.is_optional = 1}, &bytes, &size));
+    expect(size == 2 && memcmp(bytes, "\x10\0", size) == 0);
+    free(bytes);
+}
+
 static void malformed_bytes_are_refused_with_the_cause(void **state)
 {
     (void)state;
@@ -78,6 +104,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_value_survives_the_round_trip),
         cmocka_unit_test(a_bool_is_0_or_1_whatever_was_stored),
+        cmocka_unit_test(stray_high_bits_do_not_reach_a_packed_neighbour),
+        cmocka_unit_test(only_an_optional_port_takes_an_absent_value),
         cmocka_unit_test(malformed_bytes_are_refused_with_the_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

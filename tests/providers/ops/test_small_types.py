@@ -1,4 +1,4 @@
-"""Strings and the types of 8 bits or fewer: moved by all, cast as ONNX says, refused by the rest."""
+"""Strings and the types of 8 bits or fewer: moved, cast as ONNX says, and else refused."""
 
 import ml_dtypes
 import numpy as np
@@ -91,7 +91,7 @@ def test_infinity_saturates_to_a_fnuz_type_only_from_opset_24():
 @pytest.mark.parametrize("saturate", [0, 1])
 @pytest.mark.parametrize("mode", ["up", "down", "nearest"])
 def test_a_cast_to_e8m0_follows_the_table_in_the_standard(mode, saturate):
-    """onnx.reference departs from it for 0 and infinity, and overlooks two bits when rounding up."""
+    """onnx.reference departs from it for 0 and infinity, and overlooks two bits in rounding up."""
     source = np.append(np.abs(around_every_code(E8M0)), np.float32([0, np.nan, 1.125, 1.25]))
     exact = source.astype(np.float64)
     fraction, exponent = np.frexp(exact)
