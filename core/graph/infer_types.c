@@ -22,7 +22,8 @@ typedef struct type_rule {
     const char *op;
     int first;             /* the type of output 0 */
     int rest;              /* and of the others */
-    const char *attribute; /* that gives output 0 another type: as a number, or a tensor's own */
+    const char *attribute; /* that gives output 0 another type, as a number */
+    const char *tensor;    /* an attribute that gives output 0 its own type */
 } type_rule;
 
 /* The outputs of every other standard operator have the type of input 0. */
@@ -35,7 +36,7 @@ static const type_rule rules[] = {
     {"BlackmanWindow", WEFT_FLOAT32, .attribute = "output_datatype"},
     {"Cast", .attribute = "to"},
     {"CastLike", .first = AS_INPUT_1},
-    {"ConstantOfShape", WEFT_FLOAT32, .attribute = "value"},
+    {"ConstantOfShape", WEFT_FLOAT32, .tensor = "value"},
     {"ConvInteger", .first = WEFT_INT32},
     {"DequantizeLinear", AS_INPUT_1, .attribute = "output_dtype"},
     {"Dropout", .rest = WEFT_BOOL},
@@ -87,12 +88,14 @@ static const type_rule *rule_for(const weft_node *node)
 
 static weft_type apply_rule(const weft_node *node, const type_rule *rule, size_t output)
 {
-    if (output == 0 && rule->attribute != NULL) {
-        const attribute *tensor = node_attribute(node, rule->attribute, ATTRIBUTE_TENSOR);
-        int64_t number = node_int(node, rule->attribute, WEFT_UNDEFINED);
-        if (tensor != NULL) {
-            return tensor->tensor->tensor.type;
+    if (output == 0 && rule->tensor != NULL) {
+        const attribute *found = node_attribute(node, rule->tensor, ATTRIBUTE_TENSOR);
+        if (found != NULL) {
+            return found->tensor->tensor.type;
         }
+    }
+    if (output == 0 && rule->attribute != NULL) {
+        int64_t number = node_int(node, rule->attribute, WEFT_UNDEFINED);
         if (number != WEFT_UNDEFINED) {
             return number > 0 && number <= INT8_MAX ? (weft_type)number : WEFT_UNDEFINED;
         }

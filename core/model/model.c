@@ -107,8 +107,10 @@ value *node_input(const weft_node *node, size_t index)
 const attribute *node_attribute(const weft_node *node, const char *name, attribute_kind kind)
 {
     for (size_t i = 0; i < node->attribute_count; i++) {
-        if (node->attributes[i].kind == kind && strcmp(node->attributes[i].name, name) == 0) {
-            return &node->attributes[i];
+        attribute *entry = &node->attributes[i];
+        if (strcmp(entry->name, name) == 0) {
+            entry->asked_as |= 1U << kind;
+            return entry->kind == kind ? entry : NULL;
         }
     }
     return NULL;
@@ -118,6 +120,30 @@ int64_t node_int(const weft_node *node, const char *name, int64_t fallback)
 {
     const attribute *found = node_attribute(node, name, ATTRIBUTE_INT);
     return found != NULL ? found->ints[0] : fallback;
+}
+
+weft_status node_check_attributes(const weft_node *node)
+{
+    static const char *const kinds[] = {
+        [ATTRIBUTE_OTHER] = "of an unknown kind",
+        [ATTRIBUTE_INT] = "an integer",
+        [ATTRIBUTE_FLOAT] = "a float",
+        [ATTRIBUTE_STRING] = "a string",
+        [ATTRIBUTE_INTS] = "a list of integers",
+        [ATTRIBUTE_FLOATS] = "a list of floats",
+        [ATTRIBUTE_STRINGS] = "a list of strings",
+        [ATTRIBUTE_TENSOR] = "a tensor",
+        [ATTRIBUTE_GRAPH] = "a graph",
+    };
+    for (size_t i = 0; i < node->attribute_count; i++) {
+        const attribute *entry = &node->attributes[i];
+        if (entry->asked_as != 0 && (entry->asked_as & 1U << entry->kind) == 0) {
+            return weft_fail(WEFT_ERROR_MODEL, "attribute \"%s\" is %s, but must be %s",
+                             entry->name, kinds[entry->kind],
+                             kinds[__builtin_ctz(entry->asked_as)]);
+        }
+    }
+    return WEFT_OK;
 }
 
 node_text node_label(const weft_node *node)

@@ -58,6 +58,7 @@ typedef struct attribute {
         constant *tensor; /* loaded */
         graph *body;
     };
+    unsigned asked_as; /* a bit for each kind that it has been looked up as */
 } attribute;
 
 struct weft_node {
@@ -130,6 +131,9 @@ value *node_input(const weft_node *node, size_t index);
 /* NULL if it is absent or of another kind. */
 const attribute *node_attribute(const weft_node *node, const char *name, attribute_kind kind);
 int64_t node_int(const weft_node *node, const char *name, int64_t fallback);
+
+/* Fails if an attribute has only been looked up as another kind, and so was passed over. */
+weft_status node_check_attributes(const weft_node *node);
 
 /* `node "name" (Op)` for messages; a node with no name goes by its first output. */
 typedef struct node_text {

@@ -205,6 +205,10 @@ static weft_status plan_step(planner *self, weft_node *node, step *made)
     if (made->builtin != NULL) {
         TRY(plan_builtin(self, node, made));
     }
+    TRY(node_check_attributes(node));
+    for (size_t i = 0; i < node->placement->member_count; i++) {
+        TRY(node_check_attributes(node->placement->members[i]));
+    }
 
     size_t before = self->vacant_count;
     self->reader = node;

@@ -264,7 +264,10 @@ typedef struct weft_host {
     weft_type (*input_type)(const weft_node *node, size_t index); /* WEFT_UNDEFINED if left out */
     weft_type (*output_type)(const weft_node *node, size_t index);
 
-    /* Attributes. One that is absent or of another kind gives `fallback`, or NULL and count 0. */
+    /*
+     * Attributes. One that is absent or of another kind gives `fallback`, or NULL and count 0. The
+     * model fails to load if one is asked for, but by the end of `prepare` never as its own kind.
+     */
     const char *(*attribute_name)(const weft_node *node, size_t index); /* NULL past the last */
     int64_t (*attribute_int)(const weft_node *node, const char *name, int64_t fallback);
     float (*attribute_float)(const weft_node *node, const char *name, float fallback);
