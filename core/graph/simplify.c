@@ -36,8 +36,11 @@ static bool changes_nothing(const weft_node *node)
     if (node->input_count != 1 || node->output_count != 1) {
         return false;
     }
-    return node_is(node, "Identity") || node_is(node, "Dropout") ||
-           (node_is(node, "Cast") && node->inputs[0]->type == node->outputs[0]->type);
+    if (node_is(node, "Cast")) {
+        weft_type type = node->inputs[0]->type;
+        return type != WEFT_UNDEFINED && node_int(node, "to", WEFT_UNDEFINED) == type;
+    }
+    return node_is(node, "Identity") || node_is(node, "Dropout");
 }
 
 /* The branch that an If always takes, or NULL. */

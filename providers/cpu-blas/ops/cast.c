@@ -3,6 +3,14 @@
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/ops.h"
 
+static const char *supports_cast(const weft_setup *setup)
+{
+    if (host->attribute_int(setup->node, "to", WEFT_UNDEFINED) == WEFT_UNDEFINED) {
+        return "it needs an integer attribute \"to\" that names a type";
+    }
+    return check_types(setup, "r>r");
+}
+
 static void cast_span(const void *user, const walk_span *span)
 {
     const weft_call *call = user;
@@ -27,7 +35,7 @@ static weft_status run_cast(weft_call *call)
     .strided_inputs = WEFT_ALL_INPUTS, .run = run_cast
 
 static const weft_kernel kernels[] = {
-    {.op = "Cast", .first_opset = 6, SIGNATURE("r>r"), CASTS(1)},
+    {.op = "Cast", .first_opset = 6, .supports = supports_cast, CASTS(1)},
     {.op = "CastLike", SIGNATURE("rR>R"), CASTS(2)},
     {.domain = "weft",
      .op = "Dense",

@@ -163,3 +163,10 @@ def test_a_long_chain_loads_and_runs():
     links = "\n".join(f"v{i + 1} = Add(v{i}, one)" for i in range(20000))
     model = parse(f"(int64 v0) => (int64 v20000) {{ {links} }}", one=1)
     assert run_model(model, {"v0": 5})[0] == 20005
+
+
+@pytest.mark.parametrize("node", ["Cast(x)", "Cast<to = 7.0>(x)", "Cast<to = 0>(x)"])
+def test_a_cast_that_names_no_type_is_not_taken_for_one_that_changes_nothing(node):
+    model = parse(f"(float[2] x) => (int64[2] y) {{ y = {node} }}")
+    with pytest.raises(WeftError, match='needs an integer attribute "to"'):
+        run_model(model, {"x": floats(2)})
