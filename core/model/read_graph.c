@@ -66,7 +66,7 @@ static weft_status read_input(name_scope *scope, const Onnx__ValueInfoProto *pro
     }
 
     weft_port *port = NULL;
-    TRY(port_read(&target->memory, proto, &port));
+    TRY(port_read(&target->memory, proto, top, &port));
     TRY(initialized ? make_default(input, port) : scope_define(scope, port->name, NULL, &input));
     if (top && port->type == WEFT_UNDEFINED) {
         return weft_fail(WEFT_ERROR_MODEL, "it has no element type");
@@ -205,7 +205,7 @@ static weft_status read_output(name_scope *scope, const Onnx__ValueInfoProto *pr
                                const weft_port **declared, value **output)
 {
     weft_port *port = NULL;
-    TRY(port_read(&scope->reader->target->memory, proto, &port));
+    TRY(port_read(&scope->reader->target->memory, proto, scope->body->holder == NULL, &port));
     *declared = port;
     return scope_read(scope, port->name, output);
 }

@@ -69,10 +69,10 @@ static void read_dimension(const Onnx__TensorShapeProto__Dimension *proto, int64
     *name = named && proto->dim_param[0] != '\0' ? proto->dim_param : NULL;
 }
 
-weft_status port_read(region *memory, const Onnx__ValueInfoProto *proto, weft_port **port)
+weft_status port_read(region *memory, const Onnx__ValueInfoProto *proto, bool top, weft_port **port)
 {
     const char *kind = unsupported_kind(proto->type);
-    if (kind != NULL) {
+    if (top && kind != NULL) {
         return weft_fail(WEFT_ERROR_UNSUPPORTED, "it is %s, but only dense tensors are supported",
                          kind);
     }

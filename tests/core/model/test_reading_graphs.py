@@ -143,6 +143,22 @@ def test_other_kinds_of_value_are_named(declaration: str, kind: str) -> None:
         run_model(model, {})
 
 
+def test_a_sequence_in_a_loop_is_refused_by_its_operators() -> None:
+    model = unary(
+        """empty = SequenceEmpty ()
+        full = Loop (trips, , empty) <
+            body = step (int64 i, bool go, seq(float[3]) old) => (bool on, seq(float[3]) new) {
+                on = Identity (go)
+                new = SequenceInsert (old, x)
+            }>
+        joined = ConcatFromSequence <axis = 0> (full)
+        y = Neg (joined)""",
+        trips=np.int64(1),
+    )
+    with pytest.raises(WeftError, match="s SequenceEmpty, SequenceInsert, ConcatFromSequence\n"):
+        run_model(model, {"x": X})
+
+
 def test_other_kinds_of_initializer_are_named() -> None:
     model = unary("y = Neg (x)")
     model.graph.initializer.append(helper.make_tensor("w", TensorProto.INT4, [2], [1, 2]))
