@@ -15,8 +15,10 @@ static const char *supports_float(const weft_setup *setup)
 static const char *supports_product(const weft_setup *setup)
 {
     const weft_tensor *weights = host->constant(setup->node, 1);
-    return weights != NULL && weights->rank == 2 ? supports_float(setup)
-                                                 : "B is no constant matrix";
+    if (weights == NULL || weights->rank != 2) {
+        return "B is no constant matrix";
+    }
+    return weights->type == WEFT_FLOAT32 ? supports_float(setup) : "float32 only";
 }
 
 static weft_status pack_weights(void *node, void *packed)

@@ -22,10 +22,13 @@ static const char *claims(const weft_setup *setup)
     if (!binary && strcmp(op, "Neg") != 0) {
         return "not compiled";
     }
-    if (host->input_count(setup->node) != (binary ? 2 : 1)) {
-        return "wrong number of inputs";
+    if (host->input_count(setup->node) != (binary ? 2 : 1) ||
+        host->output_count(setup->node) != 1) {
+        return "wrong number of inputs or outputs";
     }
-    return host->input_type(setup->node, 0) == WEFT_FLOAT32 ? NULL : "float32 only";
+    bool floats = host->input_type(setup->node, 0) == WEFT_FLOAT32 &&
+                  host->input_type(setup->node, binary ? 1 : 0) == WEFT_FLOAT32;
+    return floats ? NULL : "float32 only";
 }
 
 static size_t register_of(const compiled *code, int64_t id)
