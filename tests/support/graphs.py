@@ -39,14 +39,19 @@ def placed_ops(model: onnx.ModelProto, *flags: object) -> list[str]:
     return [node["op"] for node in placed_nodes(model, *flags) if node["op"] != "Dense"]
 
 
-def assert_matches_peer(model: onnx.ModelProto, feeds: Mapping[str, Any], *flags: object) -> None:
-    """Weft gives what ONNX Runtime gives unoptimised, with its own passes on and off."""
+def peer_outputs(model: onnx.ModelProto, feeds: Mapping[str, Any]) -> list[np.ndarray]:
+    """What ONNX Runtime gives unoptimised."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     peer = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    expected = peer.run(None, {name: np.asarray(array) for name, array in feeds.items()})
+    return list(peer.run(None, {name: np.asarray(array) for name, array in feeds.items()}))
+
+
+def assert_matches_peer(model: onnx.ModelProto, feeds: Mapping[str, Any], *flags: object) -> None:
+    """Weft gives what ONNX Runtime gives unoptimised, with its own passes on and off."""
+    expected = peer_outputs(model, feeds)
     for optimize in ("true", "false"):
         found = run_model(model, feeds, "--set", f"optimize={optimize}", *flags)
         for got, wanted in zip(found, expected, strict=True):
