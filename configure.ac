@@ -1,5 +1,12 @@
 AC_PREREQ([2.69])
 AC_INIT([Weft], [0.1.0], [], [weft])
+
+# Autoconf cleans up with `rm -f core ...`, which fails on our folder when building in the tree.
+rm() {
+    AS_IF([test "$1 $2" = "-f core" && test -d core], [shift 2; set -- -f "$@"])
+    command rm "$@"
+}
+
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_SRCDIR([include/weft/weft.h])
