@@ -1,11 +1,14 @@
 /* The layers of settings, and which of them is in force. */
 #include "core/config/options.h"
 
+#include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/base/table.h"
 #include "core/config/section.h"
 #include "core/config/text.h"
 
@@ -32,7 +35,31 @@ struct weft_options {
     section defaults;
     config_file files[FILE_COUNT];
     const section *layers[LAYER_COUNT]; /* NULL where a file has no selected section */
+    _Atomic uint64_t warned[16];        /* hashes of the first warnings; readers add to it */
 };
+
+void options_warn(const weft_options *options, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    digest hash = {0};
+    digest_add(&hash, text, strlen(text));
+    _Atomic uint64_t *warned = ((weft_options *)options)->warned;
+    for (size_t i = 0; i < COUNT_OF(options->warned); i++) {
+        uint64_t found = 0;
+        if (atomic_compare_exchange_strong(&warned[i], &found, hash.low)) {
+            break;
+        }
+        if (found == hash.low) {
+            return;
+        }
+    }
+    log_message(WEFT_LOG_WARNING, "%s", text);
+}
 
 static weft_status fill(weft_options *options, const char *installed, const char *path)
 {
@@ -212,8 +239,8 @@ static void warn_if_misspelt(const weft_options *options, const setting *given, 
     spelling guess = {.word = owner};
     spelling_consider(&guess, provider);
     if (given->origin != NULL && guess.distance <= 2 && !is_listed(options, owner)) {
-        log_message(WEFT_LOG_WARNING, "%s: provider \"%s\" is not in use; did you mean \"%s\"?",
-                    given->origin, owner, provider);
+        options_warn(options, "%s: provider \"%s\" is not in use; did you mean \"%s\"?",
+                     given->origin, owner, provider);
     }
 }
 

@@ -15,4 +15,7 @@ weft_status options_open_over(const char *installed, const char *path, weft_opti
 weft_status options_for_provider(const weft_options *options, const char *provider,
                                  const weft_option *declared, size_t count, const char **values);
 
+/* Logs a warning, unless it has been given for these options: a decoder opens many sessions. */
+void options_warn(const weft_options *options, const char *format, ...) WEFT_PRINTF(2, 3);
+
 #endif

@@ -139,7 +139,7 @@ static weft_status report_problems(const opening *state, const provider_list *li
     }
     if (list->count > 0 && weft_options_number(state->options, "strict", 0) == 0) {
         for (size_t i = 0; i < state->problem_count; i++) {
-            log_message(WEFT_LOG_WARNING, "%s", state->problems[i]);
+            options_warn(state->options, "%s", state->problems[i]);
         }
         return WEFT_OK;
     }

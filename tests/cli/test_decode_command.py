@@ -103,3 +103,9 @@ def test_config_without_a_decoder_name_is_wrong_usage():
 
 def test_the_example_is_under_five_megabytes():
     assert sum(path.stat().st_size for path in EXAMPLE.iterdir()) < 5_000_000
+
+
+def test_a_missing_provider_gives_one_warning_for_all_the_models():
+    result = weft("decode", EXAMPLE, "--providers", "absent,cpu-blas", "world")
+    assert (result.returncode, result.stdout) == (0, f"{WORLD}\n")
+    assert result.stderr.count('provider "absent" cannot be used') == 1
