@@ -100,6 +100,12 @@ const weft_signature *weft_session_signature(const weft_session *session)
     return &session->signature;
 }
 
+const char *weft_session_provider(const weft_session *session, size_t index)
+{
+    const provider_list *providers = &session->providers;
+    return index < providers->count ? providers->items[index]->module->name : NULL;
+}
+
 weft_status weft_session_find_input(const weft_session *session, const char *name, size_t *index)
 {
     const weft_signature *signature = &session->signature;

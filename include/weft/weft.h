@@ -290,6 +290,9 @@ WEFT_EXPORT void weft_session_free(weft_session *session);
 /* Lives as long as the session. */
 WEFT_EXPORT const weft_signature *weft_session_signature(const weft_session *session);
 
+/* The name of the index-th provider in use, in order of priority, or NULL past the last. */
+WEFT_EXPORT const char *weft_session_provider(const weft_session *session, size_t index);
+
 /* The position of the input or output called `name`. The error lists the names that the model has.
  */
 WEFT_EXPORT weft_status weft_session_find_input(const weft_session *session, const char *name,
