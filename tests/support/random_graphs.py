@@ -90,6 +90,20 @@ class Builder:
         joined = self.emit("Concat", self.pick(), self.pick(), axis=axis)
         return self.emit_many("Split", 2, joined, axis=axis, num_outputs=2)
 
+    def through_sequence(self) -> list[str]:
+        axis = self.rng.randrange(2)
+        lines = self.emit("SplitToSequence", self.pick(), axis=axis, keepdims=0)
+        joined = self.emit("ConcatFromSequence", lines, axis=1 - axis, new_axis=1)
+        pair = self.emit("SequenceConstruct", self.pick(), joined)
+        longer = self.emit(
+            "SequenceInsert", pair, self.pick(), self.constant(self.rng.randrange(3))
+        )
+        shorter = self.emit("SequenceErase", longer, self.constant(self.rng.randrange(3)))
+        return [self.emit("SequenceAt", shorter, self.constant(self.rng.randrange(2)))]
+
+    def through_optional(self) -> list[str]:
+        return [self.emit("OptionalGetElement", self.emit("Optional", self.pick()))]
+
     def branch(self) -> list[str]:
         count = self.rng.randint(1, 2)
         condition = self.rng.choice(["flag", self.emit("Not", "flag"), self.constant(1, np.bool_)])
@@ -121,6 +135,7 @@ class Builder:
         """Adds random nodes, and `count` squares after the given outputs."""
         makers = [self.unary, self.binary, self.square_constant, self.layer, self.transpose]
         makers += [self.reverse, self.repeat_line, self.reshape, self.join_and_split]
+        makers += [self.through_sequence, self.through_optional]
         makers += [self.branch, self.loop] if self.depth < MOST_DEPTH else []
         for _ in range(self.rng.randint(0, 4) if self.depth > 0 else 12):
             self.squares += self.rng.choice(makers)()
