@@ -214,23 +214,23 @@ static void swap_bytes(weft_value *value)
 static weft_status read_strings(const layout *array, const uint8_t *elements, size_t size,
                                 weft_value **value)
 {
+    /* One block: the strings, and then the text that they point to. */
     size_t count = size / array->item_size;
-    uint8_t *ordered = malloc(size + 1);
-    weft_string *strings = calloc(count + 1, sizeof *strings);
-    weft_status status = ordered != NULL && strings != NULL ? WEFT_OK : cli_out_of_memory();
-    if (status == WEFT_OK) {
-        if (array->fortran_order) {
-            copy_from_fortran(array, elements, count, ordered);
-        } else {
-            memcpy(ordered, elements, size);
-        }
-        status = npy_strings_decode(array->text, ordered, count, strings);
+    weft_string *strings = calloc(count + size / sizeof *strings + 1, sizeof *strings);
+    if (strings == NULL) {
+        return cli_out_of_memory();
     }
+    uint8_t *text = (uint8_t *)(strings + count);
+    if (array->fortran_order) {
+        copy_from_fortran(array, elements, count, text);
+    } else {
+        memcpy(text, elements, size);
+    }
+    weft_status status = npy_strings_decode(array->text, text, count, strings);
     if (status == WEFT_OK) {
         status = weft_value_create(WEFT_STRING, array->rank, array->dims, strings, value);
     }
     free(strings);
-    free(ordered);
     return status;
 }
 

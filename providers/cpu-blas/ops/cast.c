@@ -68,12 +68,7 @@ static weft_status run_cast(weft_call *call)
 static round_mode round_mode_of(const weft_node *node)
 {
     static const char *const names[ROUND_MODES] = {"up", "down", "nearest"};
-    const char *name = host->attribute_string(node, "round_mode", "up");
-    round_mode mode = ROUND_UP;
-    while (mode < ROUND_MODES && strcmp(name, names[mode]) != 0) {
-        mode++;
-    }
-    return mode;
+    return (round_mode)attribute_choice(node, "round_mode", names, ROUND_MODES);
 }
 
 static const char *supports_cast(const weft_setup *setup)

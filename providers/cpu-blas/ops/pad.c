@@ -174,12 +174,7 @@ static weft_status run_pad(weft_call *call)
 /* PAD_MODES if the node names none of them. */
 static pad_mode mode_of(const weft_node *node)
 {
-    const char *name = host->attribute_string(node, "mode", "constant");
-    pad_mode mode = PAD_CONSTANT;
-    while (mode < PAD_MODES && strcmp(name, mode_names[mode]) != 0) {
-        mode++;
-    }
-    return mode;
+    return (pad_mode)attribute_choice(node, "mode", mode_names, PAD_MODES);
 }
 
 static const char *supports_pad(const weft_setup *setup)

@@ -110,3 +110,14 @@ weft_status request_scratch(weft_call *call, size_t count, size_t size)
     }
     return WEFT_OK;
 }
+
+size_t attribute_choice(const weft_node *node, const char *attribute, const char *const *names,
+                        size_t count)
+{
+    const char *name = host->attribute_string(node, attribute, names[0]);
+    size_t position = 0;
+    while (position < count && strcmp(name, names[position]) != 0) {
+        position++;
+    }
+    return position;
+}

@@ -79,4 +79,8 @@ weft_status keep_state(weft_setup *setup, const void *state, size_t size);
 /* Asks for `count` times `size` bytes of scratch. */
 weft_status request_scratch(weft_call *call, size_t count, size_t size);
 
+/* A string attribute's position in `names`, or `count` if none. The first is the default. */
+size_t attribute_choice(const weft_node *node, const char *attribute, const char *const *names,
+                        size_t count);
+
 #endif
