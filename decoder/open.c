@@ -84,8 +84,8 @@ static weft_status read_settings(weft_decoder *decoder, const weft_options *opti
 static weft_status describe_member(ensemble_member *member, const weft_options *options,
                                    size_t index, size_t count)
 {
-    TRY(contract_init(&member->contract, weft_session_signature(member->encoder),
-                      weft_session_signature(member->step)));
+    TRY(contract_init(&member->contract, weft_session_signature(member->encoder.session),
+                      weft_session_signature(member->step.session)));
     for (contract_side side = 0; side < SIDE_COUNT; side++) {
         const char *roles = weft_options_text(options, side_name(side), 0);
         TRY(failing_in(
@@ -114,8 +114,8 @@ static weft_status open_member(ensemble_member *member, const weft_options *opti
     if (member->encoder_path == NULL || member->step_path == NULL) {
         return out_of_memory();
     }
-    TRY(weft_session_open(member->encoder_path, options, &member->encoder));
-    TRY(weft_session_open(member->step_path, options, &member->step));
+    TRY(weft_session_open(member->encoder_path, options, &member->encoder.session));
+    TRY(weft_session_open(member->step_path, options, &member->step.session));
     return describe_member(member, options, index, count);
 }
 
@@ -209,8 +209,8 @@ void weft_decoder_free(weft_decoder *decoder)
     for (size_t i = 0; i < decoder->member_count; i++) {
         ensemble_member *member = &decoder->members[i];
         contract_clear(&member->contract);
-        weft_session_free(member->encoder);
-        weft_session_free(member->step);
+        runner_clear(&member->encoder);
+        runner_clear(&member->step);
         free(member->encoder_path);
         free(member->step_path);
     }

@@ -41,6 +41,7 @@ static search_settings settings_for(const weft_decoder *decoder, const weft_requ
         settings.max_new_tokens = request->max_new_tokens;
     }
     settings.want_attention = request->want_attention != 0;
+    settings.poll = (search_poll){request->poll, request->poll_user};
     return settings;
 }
 

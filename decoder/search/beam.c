@@ -158,7 +158,7 @@ static weft_status take_step(beam_search *search, bool selects)
     return WEFT_OK;
 }
 
-weft_status beam_run(beam_search *search, const ensemble_member *members, size_t member_count,
+weft_status beam_run(beam_search *search, ensemble_member *members, size_t member_count,
                      const search_settings *settings, const int64_t *source, size_t source_length)
 {
     *search = (beam_search){
@@ -173,7 +173,7 @@ weft_status beam_run(beam_search *search, const ensemble_member *members, size_t
     bool selects = members[0].contract.selects;
     TRY(prepare(search, selects));
     for (size_t i = 0; i < member_count; i++) {
-        TRY(member_start(&search->runs[i], &members[i], &search->front));
+        TRY(member_start(&search->runs[i], &members[i], settings->poll, &search->front));
     }
     for (; search->front.rows > 0; search->front.timestep++) {
         weft_status status = take_step(search, selects);

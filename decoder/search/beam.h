@@ -17,6 +17,7 @@ typedef struct search_settings {
     size_t max_new_tokens;
     double length_penalty;
     bool want_attention;
+    search_poll poll;
 } search_settings;
 
 typedef struct beam_search {
@@ -36,7 +37,7 @@ typedef struct beam_search {
  * Runs a whole search, whose outcome is in `history` and `finished`. Call beam_clear() whether or
  * not it succeeds.
  */
-weft_status beam_run(beam_search *search, const ensemble_member *members, size_t member_count,
+weft_status beam_run(beam_search *search, ensemble_member *members, size_t member_count,
                      const search_settings *settings, const int64_t *source, size_t source_length);
 void beam_clear(beam_search *search);
 

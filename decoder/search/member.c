@@ -69,19 +69,18 @@ static weft_status make_inputs(member_run *run, contract_side side, const beam_f
     return WEFT_OK;
 }
 
-static weft_status run_model(member_run *run, weft_session *session, contract_side inputs,
+static weft_status run_model(member_run *run, model_runner *runner, contract_side inputs,
                              contract_side outputs)
 {
-    weft_status status =
-        weft_session_run(session, run->values[inputs], ports_of(run, inputs)->count,
-                         run->values[outputs], ports_of(run, outputs)->count);
+    weft_status status = runner_run(runner, run->poll, run->values[inputs], run->values[outputs]);
     release_side(run, inputs);
     return status;
 }
 
-weft_status member_start(member_run *run, const ensemble_member *member, const beam_front *front)
+weft_status member_start(member_run *run, ensemble_member *member, search_poll poll,
+                         const beam_front *front)
 {
-    *run = (member_run){.member = member, .rows = 1};
+    *run = (member_run){.member = member, .poll = poll, .rows = 1};
     for (contract_side side = 0; side < SIDE_COUNT; side++) {
         run->values[side] = calloc(ports_of(run, side)->count + 1, sizeof(weft_value *));
         if (run->values[side] == NULL) {
@@ -89,14 +88,14 @@ weft_status member_start(member_run *run, const ensemble_member *member, const b
         }
     }
     TRY(failing_in(member->encoder_path, make_inputs(run, ENCODER_INPUTS, front)));
-    return run_model(run, member->encoder, ENCODER_INPUTS, ENCODER_OUTPUTS);
+    return run_model(run, &member->encoder, ENCODER_INPUTS, ENCODER_OUTPUTS);
 }
 
 weft_status member_step(member_run *run, const beam_front *front)
 {
     release_side(run, STEP_OUTPUTS);
     TRY(failing_in(run->member->step_path, make_inputs(run, STEP_INPUTS, front)));
-    TRY(run_model(run, run->member->step, STEP_INPUTS, STEP_OUTPUTS));
+    TRY(run_model(run, &run->member->step, STEP_INPUTS, STEP_OUTPUTS));
     run->rows = front->rows;
 
     const binding_list *outputs = ports_of(run, STEP_OUTPUTS);

@@ -41,6 +41,8 @@ typedef struct weft_request {
     size_t n_best;
     size_t max_new_tokens;
     size_t want_attention; /* 0 or 1 */
+    weft_poll_fn *poll; /* may cancel: called before each model runs, and as by weft_run_poll() */
+    void *poll_user;
 } weft_request;
 
 typedef struct weft_hypothesis {

@@ -113,6 +113,26 @@ static void a_request_overrides_the_settings(void **state)
     weft_result_free(result);
 }
 
+static int count_down(void *polls_left)
+{
+    return --*(size_t *)polls_left == 0;
+}
+
+static void a_poll_cancels_at_any_step(void **state)
+{
+    size_t polls_left = 0;
+    weft_request request = {sizeof request, "world", .poll = count_down, .poll_user = &polls_left};
+    /* Each of three members runs its encoder, and a step for four phonemes and the end. */
+    for (size_t polls = 1; polls <= 3 * 6; polls++) {
+        polls_left = polls;
+        weft_result *result = NULL;
+        expect(weft_decoder_run(*state, &request, &result) == WEFT_ERROR_CANCELLED);
+        expect(result == NULL && polls_left == 0);
+    }
+    polls_left = SIZE_MAX;
+    expect(pronounces(*state, &request, WORLD));
+}
+
 static void requests_of_other_versions_work(void **state)
 {
     weft_request older = {.size = offsetof(weft_request, n_best), .text = "world", .n_best = 3};
@@ -184,6 +204,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ids_stand_for_text),
         cmocka_unit_test(a_request_overrides_the_settings),
+        cmocka_unit_test(a_poll_cancels_at_any_step),
         cmocka_unit_test(requests_of_other_versions_work),
         cmocka_unit_test(many_threads_share_a_decoder),
         cmocka_unit_test(each_failed_allocation_is_reported),
