@@ -24,6 +24,7 @@ include core/core.am
 include providers/cpu-blas/cpu-blas.am
 include decoder/decoder.am
 include tools/tools.am
+include python/python.am
 include etc/etc.am
 
 if HAVE_CMOCKA

@@ -103,6 +103,14 @@ create_venv() {
     quietly python3 -m venv --clear "$1"
 }
 
+python_include_dir() {
+    "$1" -c 'import sysconfig; print(sysconfig.get_path("include"))'
+}
+
+install_python_headers() {
+    [[ -f $(python_include_dir "$1")/Python.h ]] || install_packages python3-dev
+}
+
 # PyPI's PyTorch brings gigabytes of CUDA libraries, and conda-forge's need not.
 create_models_environment() {
     if command -v micromamba >/dev/null; then

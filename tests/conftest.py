@@ -1,10 +1,11 @@
 """Points every test at the build under test, and leaves out those that need models."""
 
 import os
+import sys
 
 import pytest
 
-from support.cli import PROGRAM, PROVIDER_PATH
+from support.cli import BUILD_DIR, PROGRAM, PROVIDER_PATH
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -18,6 +19,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     os.environ["WEFT_PROVIDER_PATH"] = PROVIDER_PATH
     os.environ.pop("WEFT_CONFIG", None)
+    # Where scripts/build-python puts the package. The variable is for child processes.
+    package = str(BUILD_DIR / "python")
+    sys.path.insert(0, package)
+    os.environ["PYTHONPATH"] = package
 
 
 def pytest_report_header() -> str:
