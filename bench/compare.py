@@ -6,14 +6,15 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from rows import ROWS, Feeds
-from runtimes import Peer, Weft, libweft
+import weft
+from calls import print_calls
+from rows import ROWS, Feeds, Row
+from runtimes import Bound
 
 BURST_SECONDS = 0.1
 LEAST_ROUNDS = 5
@@ -44,19 +45,18 @@ def measure(
     model: Path, feeds: Feeds, threads: int, options: argparse.Namespace
 ) -> tuple[float, float]:
     """The median seconds of the peer and of Weft, which take turns."""
-    peer = Peer(model, feeds, threads)
-    settings = dict(setting.split("=", 1) for setting in options.set)
-    with closing(Weft(model, feeds, {**settings, "threads": str(threads)})) as weft:
-        for found, expected in zip(weft.results(), peer.results(), strict=True):
-            np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5, strict=True)
-        peer_times: list[float] = []
-        weft_times: list[float] = []
-        rounds = 0
-        end = time.perf_counter() + options.seconds
-        while rounds < LEAST_ROUNDS or time.perf_counter() < end:
-            peer_times += burst(peer.run)
-            weft_times += burst(weft.run)
-            rounds += 1
+    peer = Bound(onnxruntime, model, feeds, threads, {})
+    ours = Bound(weft, model, feeds, threads, dict(pair.split("=", 1) for pair in options.set))
+    for found, expected in zip(ours.results(), peer.results(), strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5, strict=True)
+    peer_times: list[float] = []
+    weft_times: list[float] = []
+    rounds = 0
+    end = time.perf_counter() + options.seconds
+    while rounds < LEAST_ROUNDS or time.perf_counter() < end:
+        peer_times += burst(peer.run)
+        weft_times += burst(ours.run)
+        rounds += 1
     return statistics.median(peer_times), statistics.median(weft_times)
 
 
@@ -64,14 +64,14 @@ def describe_machine() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
     return (
-        f"Weft {libweft().weft_version().decode()}, ONNX Runtime {onnxruntime.__version__}; "
+        f"Weft {weft.__version__}, ONNX Runtime {onnxruntime.__version__}; "
         f"{names[0] if names else os.uname().machine}, {len(os.sched_getaffinity(0))} processors, "
         f"load {os.getloadavg()[0]:.1f}"
     )
 
 
 def parse_arguments() -> argparse.Namespace:
-    keys = [row.key for row in ROWS]
+    keys = [*(row.key for row in ROWS), "calls"]
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("--rows", nargs="+", choices=keys, default=keys, help="default: all")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2], help="default: 1 2")
@@ -85,22 +85,29 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
-def main() -> None:
-    options = parse_arguments()
-    print(describe_machine())
+def print_models(rows: list[Row], options: argparse.Namespace) -> None:
     print("\n| Model | Threads | ONNX Runtime, ms | Weft, ms | Ratio | Target |")
     print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        for row in (row for row in ROWS if row.key in options.rows):
+        for row in rows:
             model, feeds = row.make(Path(folder))
             for threads in options.threads:
-                peer, weft = measure(model, feeds, threads, options)
+                peer, ours = measure(model, feeds, threads, options)
                 target = f"{row.targets[threads]}×" if threads in row.targets else ""
                 print(
-                    f"| {row.title} | {threads} | {1e3 * peer:.4g} | {1e3 * weft:.4g} "
-                    f"| {peer / weft:.2f}× | {target} |",
+                    f"| {row.title} | {threads} | {1e3 * peer:.4g} | {1e3 * ours:.4g} "
+                    f"| {peer / ours:.2f}× | {target} |",
                     flush=True,
                 )
+
+
+def main() -> None:
+    options = parse_arguments()
+    print(describe_machine())
+    if rows := [row for row in ROWS if row.key in options.rows]:
+        print_models(rows, options)
+    if "calls" in options.rows:
+        print_calls()
 
 
 if __name__ == "__main__":
