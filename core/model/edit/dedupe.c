@@ -140,7 +140,8 @@ static weft_status join_set(deduper *job, const equal_set *set)
     }
     symbol *keeper = choose_keeper(&job->names, set, common);
     if (!keeper->is_pinned) {
-        bool moves = keeper->home != common;
+        /* A Constant node might come after the readers that it gains; an initializer cannot. */
+        bool moves = keeper->home != common || (keeper->producer != NULL && movable > 1);
         if ((moves || movable > 1) && is_ambiguous(&job->names, keeper)) {
             TRY(symbol_rename(&job->names, keeper));
         }

@@ -42,6 +42,14 @@ void *model_new_message(weft_model *model, const ProtobufCMessageDescriptor *typ
 /* A tensor with no elements yet. It keeps `dims`. NULL if that is, or if out of memory. */
 Onnx__TensorProto *model_new_tensor(weft_model *model, int32_t type, size_t rank, int64_t *dims);
 
+/* Large tensors are read a piece at a time, each followed by model_done_with(). */
+static inline byte_span piece_at(byte_span bytes, size_t offset)
+{
+    const size_t most = (size_t)8 << 20;
+    size_t left = bytes.size - offset;
+    return (byte_span){bytes.bytes + offset, left < most ? left : most};
+}
+
 /* Says that these bytes have been read, so that mapped ones need not stay in resident memory. */
 void model_done_with(const weft_model *model, byte_span bytes);
 

@@ -98,9 +98,11 @@ weft_status elements_digest(weft_model *model, const Onnx__TensorProto *tensor, 
     }
     byte_span elements;
     TRY(elements_read(model, tensor, &elements, found));
-    if (*found) {
-        digest_add(state, elements.bytes, elements.size);
-        model_done_with(model, elements);
+    for (size_t done = 0; *found && done < elements.size;) {
+        byte_span piece = piece_at(elements, done);
+        digest_add(state, piece.bytes, piece.size);
+        model_done_with(model, piece);
+        done += piece.size;
     }
     return WEFT_OK;
 }
@@ -135,9 +137,14 @@ weft_status elements_equal(weft_model *model, const Onnx__TensorProto *a,
     bool has_right = false;
     TRY(elements_read(model, a, &left, &has_left));
     TRY(elements_read(model, b, &right, &has_right));
-    *equal = has_left && has_right && same_bytes(left.bytes, left.size, right.bytes, right.size);
-    model_done_with(model, left);
-    model_done_with(model, right);
+    *equal = has_left && has_right && left.size == right.size;
+    for (size_t done = 0; *equal && done < left.size;) {
+        byte_span piece = piece_at(left, done);
+        *equal = memcmp(piece.bytes, right.bytes + done, piece.size) == 0;
+        model_done_with(model, piece);
+        model_done_with(model, piece_at(right, done));
+        done += piece.size;
+    }
     return WEFT_OK;
 }
 

@@ -9,9 +9,6 @@
 
 #define MAX_MESSAGE_SIZE ((uint64_t)INT32_MAX)
 
-/* A tensor is written in pieces, so that only one of them need be in resident memory. */
-#define PIECE_SIZE ((size_t)8 << 20)
-
 static bool only_counts(const byte_sink *sink)
 {
     return sink->stream == NULL && sink->buffer == NULL;
@@ -20,8 +17,7 @@ static bool only_counts(const byte_sink *sink)
 void sink_put(byte_sink *sink, byte_span bytes)
 {
     for (size_t done = 0; done < bytes.size && !only_counts(sink) && sink->error == 0;) {
-        size_t left = bytes.size - done;
-        byte_span piece = {bytes.bytes + done, left < PIECE_SIZE ? left : PIECE_SIZE};
+        byte_span piece = piece_at(bytes, done);
         if (sink->stream == NULL) {
             memcpy(sink->buffer + sink->size + done, piece.bytes, piece.size);
         } else if (fwrite(piece.bytes, 1, piece.size, sink->stream) != piece.size) {

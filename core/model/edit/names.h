@@ -78,7 +78,7 @@ weft_status symbol_rename(name_map *names, symbol *named);
 /* Drops a constant, and has its readers read `other`. */
 void symbol_replace(symbol *named, const symbol *other);
 
-/* Makes a constant an initializer of a graph around it. Its name must mean nothing else there. */
+/* Makes a constant an initializer of `target`, where its name must mean nothing else. */
 weft_status symbol_hoist(name_map *names, symbol *named, graph_scope *target);
 
 #endif
