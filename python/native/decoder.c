@@ -20,16 +20,7 @@ static int as_decoder(PyObject *object, weft_decoder **decoder)
 
 static PyObject *decoder_options(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    const char *path = NULL;
-    if (!PyArg_ParseTuple(arguments, "y", &path)) {
-        return NULL;
-    }
-    weft_options *options = NULL;
-    if (!succeeded(weft_decoder_read_options(path, &options))) {
-        weft_options_free(options);
-        return NULL;
-    }
-    return options_object(options);
+    return read_options(arguments, weft_decoder_read_options);
 }
 
 static PyObject *decoder_open(PyObject *Py_UNUSED(module), PyObject *argument)

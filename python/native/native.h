@@ -54,14 +54,15 @@ void collect_warnings(void);
 /* Issues the warnings of a call into the library, and raises its error. */
 bool succeeded(weft_status status);
 
-/* ---- options.c: converters for PyArg_ParseTuple's "O&", which borrow ---- */
+/* ---- options.c ---- */
 
+/* This and the next are converters for PyArg_ParseTuple's "O&". They borrow. */
 int as_options(PyObject *object, weft_options **options);
 
 /* None is the host's memory. */
 int as_memory(PyObject *object, weft_memory **memory);
 
-/* Takes `options` over, also on failure. */
-PyObject *options_object(weft_options *options);
+/* Takes a path as bytes, or no argument for NULL, and gives what `read` makes of it. */
+PyObject *read_options(PyObject *arguments, weft_status (*read)(const char *, weft_options **));
 
 #endif

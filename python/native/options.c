@@ -26,9 +26,12 @@ int as_memory(PyObject *object, weft_memory **memory)
     return object == Py_None || *memory != NULL;
 }
 
-PyObject *options_object(weft_options *options)
+PyObject *read_options(PyObject *arguments, weft_status (*read)(const char *, weft_options **))
 {
-    PyObject *capsule = PyCapsule_New(options, OPTIONS, free_options);
+    const char *path = NULL;
+    weft_options *options = NULL;
+    bool is_read = PyArg_ParseTuple(arguments, "|y", &path) && succeeded(read(path, &options));
+    PyObject *capsule = is_read ? PyCapsule_New(options, OPTIONS, free_options) : NULL;
     if (capsule == NULL) {
         weft_options_free(options);
     }
@@ -37,16 +40,7 @@ PyObject *options_object(weft_options *options)
 
 static PyObject *options_open(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    const char *path = NULL;
-    if (!PyArg_ParseTuple(arguments, "|y", &path)) {
-        return NULL;
-    }
-    weft_options *options = NULL;
-    if (!succeeded(weft_options_open(path, &options))) {
-        weft_options_free(options);
-        return NULL;
-    }
-    return options_object(options);
+    return read_options(arguments, weft_options_open);
 }
 
 static PyObject *change_options(PyObject *arguments,

@@ -56,6 +56,8 @@ def test_options_have_onnx_runtimes_attributes_and_defaults(kind: str) -> None:
         default = getattr(theirs, name)
         assert getattr(ours, name) == getattr(default, "value", default), name
         setattr(ours, name, getattr(ours, name))
+    with pytest.raises(AttributeError):
+        ours.misspelt = 1
 
 
 def test_the_version_is_the_programs() -> None:
@@ -100,8 +102,6 @@ def test_session_options_reach_the_library() -> None:
     options.add_session_config_entry("thread", "1")
     with pytest.raises(weft.ConfigError, match='did you mean "threads"'):
         weft.InferenceSession(MODEL, options)
-    with pytest.raises(AttributeError):
-        options.intra_op_threads = 1
 
 
 def test_an_option_whose_file_would_be_missed_warns() -> None:

@@ -87,6 +87,7 @@ class SessionOptions:
         return settings
 
 
+@dataclass(slots=True, kw_only=True, eq=False)
 class RunOptions(_native.RunControl):
     """Stops the runs that it is given to, from any thread, by `terminate` or `set_deadline`."""
 
