@@ -1,6 +1,7 @@
 """From whatever a caller feeds to a value. Plain arrays never come here from `run`."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,12 @@ from weft import _native
 from weft._signature import Port
 from weft._value import OrtValue
 from weft.errors import InvalidArgument, Unsupported
+
+
+@cache
+def _is_exact(dtype: np.dtype[Any]) -> bool:
+    """By name, which numpy is slow to make, since the types of ml_dtypes have no kind to go by."""
+    return dtype.name.startswith(("bool", "int", "uint"))
 
 
 def plain_array(data: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -23,7 +30,7 @@ def plain_array(data: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     if natural.dtype.kind == "c" and dtype.kind != "c":
         raise TypeError(f"complex numbers do not fit {dtype}")
     array = np.asarray(data, dtype)
-    if dtype.name.startswith(("bool", "int", "uint")) and not np.array_equal(array, natural):
+    if _is_exact(dtype) and natural.dtype != dtype and not np.array_equal(array, natural):
         raise ValueError(f"{natural[array != natural].flat[0]} does not fit {dtype}")
     return array
 
