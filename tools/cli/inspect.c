@@ -260,7 +260,7 @@ static weft_status show(const cli_arguments *arguments, inspection *view)
         return dot_print(view->report);
     }
     TRY(count_operators(view));
-    if (cli_value(arguments, "json") != NULL) {
+    if (view->links != NULL) {
         return cli_print_json(inspection_json(view));
     }
     print_inspection(view);

@@ -18,7 +18,7 @@
 
 struct weft_model {
     document stored;
-    const char *label;     /* for messages: the path, or what the model is */
+    const char *label;     /* the path, or for messages what the model is */
     const mapping *file;   /* the one among stored.mappings that holds the tree, or NULL */
     const char *data_name; /* of the data file to save, or NULL for the default */
     weft_model *halves[2]; /* the models that this was merged from, whose bytes it uses */

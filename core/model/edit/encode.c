@@ -18,7 +18,7 @@ void sink_put(byte_sink *sink, byte_span bytes)
 {
     for (size_t done = 0; done < bytes.size && !only_counts(sink) && sink->error == 0;) {
         byte_span piece = piece_at(bytes, done);
-        if (sink->stream == NULL) {
+        if (sink->buffer != NULL) {
             memcpy(sink->buffer + sink->size + done, piece.bytes, piece.size);
         } else if (fwrite(piece.bytes, 1, piece.size, sink->stream) != piece.size) {
             sink->error = errno;

@@ -6,7 +6,7 @@
 
 #include "core/model/edit/editable.h"
 
-/* Where bytes go: to `stream`, else to `buffer`, and with neither they are only counted. */
+/* Where bytes go: to `stream` or to `buffer`. With neither, they are only counted. */
 typedef struct byte_sink {
     const weft_model *model; /* whose bytes they are */
     bool embeds;             /* external tensors are written as if they were not */

@@ -75,7 +75,10 @@ static bool copy_field(region *memory, ProtobufCMessage *copy,
                        const ProtobufCFieldDescriptor *field)
 {
     field_items items = items_of(copy, field);
-    if (field->label == PROTOBUF_C_LABEL_REPEATED && items.first != NULL) {
+    if (items.first == NULL) {
+        return true;
+    }
+    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
         items.first = region_copy(memory, items.first, items.count, items.item_size);
         if (items.first == NULL) {
             return false;

@@ -27,19 +27,26 @@ typedef struct saver {
 
 static bool is_file(const mapping *mapped, const struct stat *file)
 {
-    return mapped != NULL && mapped->device == file->st_dev && mapped->inode == file->st_ino;
+    return mapped->device == file->st_dev && mapped->inode == file->st_ino;
 }
 
-/* The source of `model` that needs `file`, and is not itself being replaced; or NULL. */
+/* Whether the file that a model came from is still there, and will be after this save. */
+static bool stays_on_disk(const saver *job, const weft_model *model)
+{
+    struct stat now;
+    return model->file != NULL && stat(model->label, &now) == 0 && is_file(model->file, &now) &&
+           !(job->exists && is_file(model->file, &job->old));
+}
+
+/* The source of `model` that stays on the disk and needs `file`; or NULL. */
 static const weft_model *reader_of(const saver *job, const weft_model *model,
                                    const struct stat *file)
 {
     if (model == NULL) {
         return NULL;
     }
-    bool replaced = job->exists && is_file(model->file, &job->old);
     for (const mapping *each = model->stored.mappings; each != NULL; each = each->next) {
-        if (!replaced && is_file(each, file)) {
+        if (is_file(each, file) && stays_on_disk(job, model)) {
             return model;
         }
     }

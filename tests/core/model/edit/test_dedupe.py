@@ -5,8 +5,8 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from support.editing import assert_gives, edit, graphs_in, initializer_names, peer_outputs, save
-from support.graphs import floats, parse
+from support.editing import assert_gives, edit, initializer_names, peer_outputs, save
+from support.graphs import floats, graphs_in, parse
 
 X = {"x": floats(2)}
 BOTH_WAYS = [{**X, "c": np.array(choice)} for choice in (True, False)]

@@ -212,6 +212,29 @@ static void a_value_map_outlives_its_model(void **state)
     weft_value_map_free(map);
 }
 
+static void a_model_can_be_saved_over_its_own_files_again_and_again(void **state)
+{
+    (void)state;
+    weft_model *model = opened(FIRST);
+    expect_ok(weft_model_externalize(model, NULL, 1, NULL));
+    expect_ok(weft_model_save(model, saved_path));
+    serialised expected = serialise(model);
+    weft_model_free(model);
+
+    model = opened(saved_path);
+    for (int turn = 0; turn < 4; turn++) {
+        expect_ok(turn % 2 == 0 ? weft_model_embed(model, NULL)
+                                : weft_model_externalize(model, NULL, 1, NULL));
+        expect_ok(weft_model_save(model, saved_path));
+        weft_model *found = opened(saved_path);
+        expect(has_bytes(found, expected));
+        weft_model_free(found);
+    }
+    weft_model_free(model);
+    free(expected.bytes);
+    expect(empty_folder() == 2);
+}
+
 /* Each state on the way is one that a crash could leave, too. */
 static void a_model_and_its_data_stay_a_pair_whichever_rename_fails(void **state)
 {
@@ -340,6 +363,7 @@ int main(void)
         cmocka_unit_test(a_merged_model_outlives_its_halves_and_leaves_them_alone),
         cmocka_unit_test(edits_count_what_they_change),
         cmocka_unit_test(a_value_map_outlives_its_model),
+        cmocka_unit_test(a_model_can_be_saved_over_its_own_files_again_and_again),
         cmocka_unit_test(a_model_and_its_data_stay_a_pair_whichever_rename_fails),
         cmocka_unit_test(every_failed_allocation_is_reported),
         cmocka_unit_test(every_flipped_bit_is_edited_or_refused),
