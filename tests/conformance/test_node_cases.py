@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import onnx
 import pytest
 
 from support.cli import SOURCE_DIR, weft
+from support.graphs import graphs_in
 
 CASES = sorted((Path(onnx.__file__).parent / "backend/test/data/node").glob("test_*"))
 PAGE = (SOURCE_DIR / "docs/operators.md").read_text(encoding="utf-8")
@@ -41,14 +41,6 @@ def documented(heading: str) -> set[str]:
     section = PAGE.split(f"## {heading}\n")[1].split("\n## ")[0]
     cells = re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)
     return set(" ".join(cells).replace("`", "").split())
-
-
-def graphs_in(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
-    yield graph
-    for node in graph.node:
-        for attribute in node.attribute:
-            if attribute.HasField("g"):
-                yield from graphs_in(attribute.g)
 
 
 def is_claimed(case: Path, operators: set[str]) -> bool:

@@ -9,6 +9,7 @@ import onnx
 import onnxruntime
 
 from support.cli import run_model, weft
+from support.graphs import graphs_in
 
 
 def save(model: onnx.ModelProto, path: Path, data: str | None = None) -> Path:
@@ -57,15 +58,6 @@ def assert_gives(path: Path, feeds: Mapping[str, Any], expected: list[np.ndarray
     for found in (peer_outputs(path, feeds), run_model(path, feeds)):
         for got, wanted in zip(found, expected, strict=True):
             np.testing.assert_allclose(got, wanted, rtol=1e-5, atol=1e-6, strict=True)
-
-
-def graphs_in(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
-    """The graph, and all of those within it."""
-    yield graph
-    for node in graph.node:
-        for attribute in node.attribute:
-            if attribute.HasField("g"):
-                yield from graphs_in(attribute.g)
 
 
 def initializer_names(model: onnx.ModelProto) -> list[list[str]]:

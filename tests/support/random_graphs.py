@@ -5,12 +5,13 @@ operator can read any of them.
 """
 
 import random
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
+
+from support.graphs import graphs_in
 
 OPSET = 18
 MOST_DEPTH = 2
@@ -166,14 +167,6 @@ SCHEMAS = {s.name: s for s in onnx.defs.get_all_schemas() if s.domain == ""}
 OPERATORS = sorted(SCHEMAS)
 
 
-def graphs_within(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
-    yield graph
-    for node in graph.node:
-        for attribute in node.attribute:
-            if attribute.HasField("g"):
-                yield from graphs_within(attribute.g)
-
-
 def odd_tensor(rng: random.Random) -> onnx.TensorProto:
     shape = [rng.randrange(4) for _ in range(rng.randrange(4))]
     numbers = rng.choices(ODD_NUMBERS, k=int(np.prod(shape)))
@@ -200,7 +193,7 @@ def change_attribute(rng: random.Random, node: onnx.NodeProto) -> None:
 
 def mutate(rng: random.Random, model: onnx.ModelProto) -> None:
     """Makes one change after which the model still parses, but is seldom valid."""
-    graph = rng.choice([graph for graph in graphs_within(model.graph) if graph.node])
+    graph = rng.choice([graph for graph in graphs_in(model.graph) if graph.node])
     position = rng.randrange(len(graph.node))
     node = graph.node[position]
     earlier = ["", "x", "flag", *(name for other in graph.node[:position] for name in other.output)]
