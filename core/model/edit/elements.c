@@ -3,28 +3,17 @@
 #include <string.h>
 
 #include "core/model/edit/fields.h"
+#include "core/model/packing.h"
 
 /* In a file, elements of under 8 bits share their bytes. 0 for strings and unknown types. */
-static size_t stored_bits(int32_t type)
+static size_t stored_bits(weft_type type)
 {
-    switch (type) {
-    case WEFT_STRING:
-        return 0;
-    case WEFT_UINT2:
-    case WEFT_INT2:
-        return 2;
-    case WEFT_UINT4:
-    case WEFT_INT4:
-    case WEFT_FLOAT4_E2M1:
-        return 4;
-    default:
-        return 8 * weft_type_size((weft_type)type);
-    }
+    return type == WEFT_STRING ? 0 : 8 * weft_type_size(type) / elements_per_byte(type);
 }
 
 bool elements_size(const Onnx__TensorProto *tensor, size_t *size)
 {
-    size_t bits = stored_bits(tensor->data_type);
+    size_t bits = stored_bits((weft_type)tensor->data_type);
     if (bits == 0 || tensor->segment != NULL) {
         return false;
     }
@@ -66,7 +55,7 @@ weft_status elements_read(weft_model *model, const Onnx__TensorProto *tensor, by
 
     /* An item holds half of a complex element, or a narrow one, or one byte of smaller ones. */
     field_items list = number_list(tensor);
-    size_t width = (stored_bits(tensor->data_type) + 7) / 8;
+    size_t width = (stored_bits((weft_type)tensor->data_type) + 7) / 8;
     width = width < list.item_size ? width : list.item_size;
     *found = list.count * width == size;
     *elements = (byte_span){(const uint8_t *)list.first, size};
