@@ -127,6 +127,7 @@ def test_no_call_leaks_a_reference() -> None:
 
     def counts() -> list[int]:
         gc.collect()
+        sys._clear_type_cache()  # it keeps thousands of the names that C code looks up
         watched = (array, array.dtype, texts[0], names, options, model, weft._native.Value)
         return [sys.getrefcount(item) for item in watched]
 
