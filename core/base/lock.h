@@ -7,8 +7,12 @@ typedef enum lock_id {
     LOCK_PLUGINS,
     LOCK_PACK_CACHE,
     LOCK_THREAD_POOL,
-    LOCK_COUNT
+    LOCK_OBJECTS, /* the first of those that lock_for_object() deals out */
+    LOCK_COUNT = LOCK_OBJECTS + 32
 } lock_id;
+
+/* A lock for a new object. Others may share it, so its holder takes no lock and calls nothing. */
+lock_id lock_for_object(void);
 
 void lock_acquire(lock_id lock);
 void lock_release(lock_id lock);

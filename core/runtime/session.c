@@ -38,7 +38,7 @@ static weft_status open_session(const model_origin *origin, const weft_options *
     if (session == NULL) {
         return OUT_OF_MEMORY;
     }
-    session->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    session->lock = lock_for_object();
 
     compiler job;
     weft_status status = compiler_open(&job, origin, options, true);
@@ -68,10 +68,10 @@ weft_status weft_session_open_memory(const void *bytes, size_t size, const weft_
 
 void weft_session_trim(weft_session *session)
 {
-    pthread_mutex_lock(&session->lock);
+    lock_acquire(session->lock);
     weft_run *idle = session->idle;
     session->idle = NULL;
-    pthread_mutex_unlock(&session->lock);
+    lock_release(session->lock);
     while (idle != NULL) {
         weft_run *next = idle->next_idle;
         weft_run_free(idle);
@@ -91,7 +91,6 @@ void weft_session_free(weft_session *session)
     plan_free(session->steps);
     providers_close(&session->providers);
     region_free(&session->memory);
-    pthread_mutex_destroy(&session->lock);
     free(session);
 }
 
@@ -125,22 +124,22 @@ weft_status weft_session_find_output(const weft_session *session, const char *na
 
 static weft_status borrow_run(weft_session *session, weft_run **run)
 {
-    pthread_mutex_lock(&session->lock);
+    lock_acquire(session->lock);
     *run = session->idle;
     if (*run != NULL) {
         session->idle = (*run)->next_idle;
     }
-    pthread_mutex_unlock(&session->lock);
+    lock_release(session->lock);
     return *run != NULL ? WEFT_OK : weft_run_create(session, run);
 }
 
 static void return_run(weft_session *session, weft_run *run)
 {
     weft_run_reset(run);
-    pthread_mutex_lock(&session->lock);
+    lock_acquire(session->lock);
     run->next_idle = session->idle;
     session->idle = run;
-    pthread_mutex_unlock(&session->lock);
+    lock_release(session->lock);
 }
 
 weft_status weft_session_run(weft_session *session, weft_value *const *inputs, size_t input_count,

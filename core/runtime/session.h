@@ -2,8 +2,7 @@
 #ifndef CORE_RUNTIME_SESSION_H
 #define CORE_RUNTIME_SESSION_H
 
-#include <pthread.h>
-
+#include "core/base/lock.h"
 #include "core/runtime/execute.h"
 
 struct weft_session {
@@ -15,7 +14,7 @@ struct weft_session {
     size_t threads;
     bool check_shapes;
 
-    pthread_mutex_t lock;
+    lock_id lock;
     weft_run *idle; /* what weft_session_run() works with */
 };
 

@@ -171,3 +171,35 @@ def test_a_process_may_fork_and_may_exit_during_a_run(tmp_path: Path) -> None:
     command = [sys.executable, "-c", FORK_AND_EXIT, tmp_path / "model.onnx"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+# Kept outputs make each run allocate, where it has to wait while another thread forks.
+FORK_BESIDE_RUNS = """
+import os, signal, sys, threading
+import numpy as np
+import weft
+
+session = weft.InferenceSession(sys.argv[1], weft.SessionOptions(intra_op_num_threads=1))
+x = np.ones(200_000, np.float32)
+
+def work():
+    kept = []
+    while True:
+        kept.append(session.run(None, {"x": x}))
+
+for _ in range(2):
+    threading.Thread(target=work, daemon=True).start()
+for _ in range(150):
+    if os.fork() == 0:
+        signal.alarm(10)
+        os._exit(int(session.run(None, {"x": x[:7]})[0]))
+    assert os.waitstatus_to_exitcode(os.wait()[1]) == 7
+"""
+
+
+def test_a_child_may_run_a_session_that_other_threads_were_running(tmp_path: Path) -> None:
+    model = parse("(float[n] x) => (float y) { a = Abs(x) y = ReduceSum<keepdims = 0>(a) }")
+    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+    command = [sys.executable, "-c", FORK_BESIDE_RUNS, tmp_path / "model.onnx"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
