@@ -138,7 +138,11 @@ weft_status weft_value_wrap(weft_memory *memory, weft_type type, size_t rank, co
     weft_tensor given;
     TRY(given_shape(&given, type, rank, dims));
     TRY(check_memory(device_of(memory), &given));
-    if (given.count > 0 && (data == NULL || (uintptr_t)data % alignment_of(type) != 0)) {
+    if (given.count > 0 && data == NULL) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "the address is null, but the shape %s has elements",
+                         shape_of(&given).text);
+    }
+    if (given.count > 0 && (uintptr_t)data % alignment_of(type) != 0) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "the elements at %p are not aligned for %s", data,
                          weft_type_name(type));
     }

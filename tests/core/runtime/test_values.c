@@ -25,6 +25,8 @@ static void a_wrapped_value_is_the_callers_memory_until_its_last_reference_goes(
     expect_error(weft_value_wrap(NULL, WEFT_INT16, 0, NULL, (char *)elements + 1, count_release,
                                  &releases, &wrapped),
                  WEFT_ERROR_ARGUMENT, "not aligned for int16");
+    expect_error(weft_value_wrap(NULL, WEFT_INT16, 0, NULL, NULL, NULL, NULL, &wrapped),
+                 WEFT_ERROR_ARGUMENT, "the address is null");
     assert_int_equal(releases, 1);
 }
 
