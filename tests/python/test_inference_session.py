@@ -60,6 +60,27 @@ def test_options_have_onnx_runtimes_attributes_and_defaults(kind: str) -> None:
         ours.misspelt = 1
 
 
+@pytest.mark.parametrize("runtime", [onnxruntime, weft])
+def test_a_program_may_tune_what_only_onnx_runtime_has(runtime: Any) -> None:
+    runtime.disable_telemetry_events()
+    runtime.preload_dlls(cuda=False, cudnn=False)
+    runtime.set_default_logger_verbosity(0)
+    session = runtime.InferenceSession(
+        MODEL, disabled_optimizers=["ConstantFolding"], enable_fallback=False
+    )
+    session.enable_fallback()
+    options = runtime.RunOptions()
+    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    assert_same(session.run(None, {"x": floats(2)}, options)[0], -floats(2))
+
+
+@pytest.mark.parametrize("method", ["run", "run_with_ort_values"])
+def test_a_bare_output_name_is_not_taken_for_a_list_of_letters(method: str) -> None:
+    run = getattr(weft.InferenceSession(MODEL), method)
+    with pytest.raises(TypeError, match=r"such as \['y'\]"):
+        run("y", {"x": weft.OrtValue.ortvalue_from_numpy(floats(2))})
+
+
 def test_the_version_is_the_programs() -> None:
     assert weft.__version__ in weft_command("--version").stdout.split()
 

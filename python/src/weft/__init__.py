@@ -3,6 +3,7 @@
 from weft import _native, edit
 from weft._binding import IOBinding
 from weft._decoder import Decoder, Hypothesis
+from weft._no_effect import disable_telemetry_events, preload_dlls, set_default_logger_verbosity
 from weft._options import (
     ExecutionMode,
     ExecutionOrder,
@@ -53,8 +54,11 @@ __all__ = [
     "SessionOptions",
     "Unsupported",
     "WeftWarning",
+    "disable_telemetry_events",
     "edit",
     "get_available_providers",
     "get_device",
+    "preload_dlls",
     "set_default_logger_severity",
+    "set_default_logger_verbosity",
 ]

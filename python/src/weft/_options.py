@@ -97,6 +97,9 @@ class RunOptions(_native.RunControl):
     logid: str = ""
     only_execute_path_to_fetches: bool = False
 
+    def add_run_config_entry(self, key: str, value: str) -> None:
+        """Has no effect. In place of shrinking an arena, call `InferenceSession.trim`."""
+
 
 def _setting_text(value: object) -> str:
     if isinstance(value, bool):

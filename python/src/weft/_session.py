@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -36,7 +36,11 @@ class InferenceSession:
         sess_options: SessionOptions | None = None,
         providers: Providers | None = None,
         provider_options: Sequence[ProviderOptions] | None = None,
+        *,
+        disabled_optimizers: Iterable[str] | None = None,
+        enable_fallback: bool = True,
     ) -> None:
+        """The last two arguments are accepted for ONNX Runtime's users, and have no effect."""
         if not isinstance(path_or_bytes, str | os.PathLike | bytes | bytearray | memoryview):
             raise TypeError(f"a model is a path or its serialised bytes, not {type(path_or_bytes)}")
         self._model: ModelSource | None = path_or_bytes
@@ -112,6 +116,8 @@ class InferenceSession:
         run_options: RunOptions | None = None,
     ) -> list[OrtValue]:
         """As `run`, with the outputs as values on the host."""
+        if isinstance(output_names, str):
+            raise TypeError(f"output_names must be a list, such as [{output_names!r}]")
         wanted = [self._native.find_output(name) for name in output_names or ()]
         inputs = {}
         for name, feed in input_dict_ort_values.items():
@@ -134,6 +140,8 @@ class InferenceSession:
 
     def disable_fallback(self) -> None:
         """Has no effect, since Weft never changes providers after a failed run."""
+
+    enable_fallback = disable_fallback
 
     # ---- What it is ----
 
