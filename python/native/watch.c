@@ -52,7 +52,7 @@ static void tell_run(const run_control *control, weft_run *run)
 
 bool watch_begin(watch *watching, PyObject *control, weft_run *run)
 {
-    *watching = (watch){.run = run};
+    *watching = (watch){.run = run, .last_look = now()};
     if (control != Py_None) {
         if (!PyObject_TypeCheck(control, control_type)) {
             PyErr_Format(PyExc_TypeError, "run_options must be a weft.RunOptions, not %R",
@@ -78,9 +78,6 @@ int watch_poll(void *user)
         watching->reason = verdict(watching->control);
     }
     double time = now();
-    if (watching->last_look == 0) {
-        watching->last_look = time;
-    }
     if (watching->reason != WEFT_OK || time - watching->last_look < SIGNAL_INTERVAL) {
         return watching->reason != WEFT_OK;
     }
