@@ -105,7 +105,10 @@ static weft_status save_to_stream(saver *job)
     return write_tree(job, &job->tree);
 }
 
-/* With no data file to stay beside, this replaces what a link points to, and not the link. */
+/*
+ * With no data file to stay beside, this writes through a link. A link to the model's own source is
+ * replaced instead: in a cache of shared files, others lead there too.
+ */
 static weft_status save_alone(saver *job)
 {
     if (job->exists && !S_ISREG(job->old.st_mode) && !S_ISDIR(job->old.st_mode)) {
@@ -113,7 +116,9 @@ static weft_status save_alone(saver *job)
     }
     TRY(check_replaceable(job, job->path));
     struct stat link;
-    if (job->exists && lstat(job->path, &link) == 0 && S_ISLNK(link.st_mode)) {
+    const mapping *source = job->model->file;
+    bool in_place = job->exists && source != NULL && is_file(source, &job->old);
+    if (job->exists && !in_place && lstat(job->path, &link) == 0 && S_ISLNK(link.st_mode)) {
         char *target = realpath(job->path, NULL);
         if (target == NULL) {
             return fail_on_file(job->path, "follow the link");

@@ -79,15 +79,24 @@ def test_a_file_that_the_input_needs_is_not_replaced(tmp_path):
     assert files_in(tmp_path) == before
 
 
-def test_a_link_is_followed_unless_a_data_file_has_to_lie_beside_it(tmp_path):
+@pytest.mark.parametrize("verb", ["dedupe", "externalize"])
+def test_editing_a_link_in_place_leaves_the_shared_file_alone(tmp_path, verb):
     target = save(MODEL, tmp_path / "blobs" / "1234")
     link = tmp_path / "m.onnx"
     link.symlink_to(target)
-    edit("dedupe", link, out=link)
-    assert link.is_symlink()
     before = files_in(target.parent)
-    edit("externalize", link, out=link)
+    edit(verb, link, out=link)
+    assert not link.is_symlink()
     assert files_in(target.parent) == before
+    assert_gives(link, X, EXPECTED)
+
+
+def test_a_link_to_another_file_is_written_through(tmp_path):
+    (tmp_path / "target").write_text("old")
+    link = tmp_path / "out.onnx"
+    link.symlink_to(tmp_path / "target")
+    edit("dedupe", save(MODEL, tmp_path / "m.onnx"), out=link)
+    assert link.is_symlink()
     assert_gives(link, X, EXPECTED)
 
 
