@@ -195,8 +195,7 @@ WEFT_EXPORT weft_status weft_value_wrap(weft_memory *memory, weft_type type, siz
 WEFT_EXPORT weft_status weft_value_create_sequence(weft_type type, weft_value *const *items,
                                                    size_t count, weft_value **value);
 
-/* A copy in `memory` that shares nothing with the original. Strings and sequences stay on the host.
- */
+/* A copy in `memory` that shares nothing with the original. Strings and sequences need NULL. */
 WEFT_EXPORT weft_status weft_value_clone(const weft_value *value, weft_memory *memory,
                                          weft_value **clone);
 
@@ -222,8 +221,7 @@ WEFT_EXPORT weft_value *const *weft_value_items(const weft_value *value);
 
 /* ---- Sessions ---- */
 
-/* An input or output as the model declares it. In a session, an output has the type it will have.
- */
+/* An input or output as the model declares it. In a session, an output has its real type. */
 typedef struct weft_port {
     size_t size;
     const char *name;
@@ -293,16 +291,16 @@ WEFT_EXPORT const weft_signature *weft_session_signature(const weft_session *ses
 /* The name of the index-th provider in use, in order of priority, or NULL past the last. */
 WEFT_EXPORT const char *weft_session_provider(const weft_session *session, size_t index);
 
-/* The position of the input or output called `name`. The error lists the names that the model has.
- */
+/* The position of the input or output called `name`. The error lists the model's names. */
 WEFT_EXPORT weft_status weft_session_find_input(const weft_session *session, const char *name,
                                                 size_t *index);
 WEFT_EXPORT weft_status weft_session_find_output(const weft_session *session, const char *name,
                                                  size_t *index);
 
 /*
- * Runs the model once. Both arrays follow the signature, and an input with a default may be NULL.
- * The outputs are on the host, and the caller releases each; on failure they are all NULL.
+ * Runs the model once. Both arrays follow the signature. NULL is an input's default, or an optional
+ * value that is absent. The outputs are on the host, and the caller releases each; on failure they
+ * are all NULL.
  */
 WEFT_EXPORT weft_status weft_session_run(weft_session *session, weft_value *const *inputs,
                                          size_t input_count, weft_value **outputs,
@@ -316,8 +314,7 @@ WEFT_EXPORT void weft_session_trim(weft_session *session);
 /* Bindings and working memory for a session. One thread uses it at a time, except as noted. */
 typedef struct weft_run weft_run;
 
-/* A node that has just run. The times are CLOCK_MONOTONIC; those of If and Loop span their bodies.
- */
+/* A node that has just run. Times are CLOCK_MONOTONIC; those of If and Loop span their bodies. */
 typedef struct weft_event {
     size_t size;
     const char *name; /* the strings live as long as the session */
