@@ -24,12 +24,6 @@ static inline bool is_placed(const placement *where)
     return where->kernel != NULL || where->builtin != NULL || where->claimed;
 }
 
-/* The device in whose memory a provider works, or NULL for the host. */
-static inline provider *memory_of(provider *owner)
-{
-    return owner != NULL && provider_is_device(owner) ? owner : NULL;
-}
-
 /* For weft_kernel's sets of inputs. */
 static inline bool input_in_set(uint32_t set, size_t index)
 {

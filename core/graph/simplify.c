@@ -13,7 +13,8 @@ typedef struct simplifier {
 
 static weft_status simplify_graph(simplifier *self, graph *scope);
 
-bool node_is_pure(const weft_node *node)
+/* Whether the same inputs always give the same outputs, and nothing else comes of it. */
+static bool node_is_pure(const weft_node *node)
 {
     return node->domain[0] == '\0' && !node_has_subgraphs(node) &&
            strncmp(node->op, "Random", strlen("Random")) != 0 && !node_is(node, "Bernoulli") &&
@@ -49,11 +50,12 @@ static bool changes_nothing(const weft_node *node)
 /* The branch that an If always takes, or NULL. */
 static graph *settled_branch(const weft_node *node)
 {
-    constant *condition = node_is(node, "If") ? node->inputs[0]->weights : NULL;
-    if (condition == NULL || condition->tensor.count != 1 || constant_load(condition) != WEFT_OK) {
+    const constant *condition = node_is(node, "If") ? node->inputs[0]->weights : NULL;
+    if (condition == NULL || condition->tensor.count != 1) {
         return NULL;
     }
-    const char *name = *(uint8_t *)condition->tensor.data ? "then_branch" : "else_branch";
+    const uint8_t *holds = constant_elements(condition);
+    const char *name = *holds ? "then_branch" : "else_branch";
     return node_attribute(node, name, ATTRIBUTE_GRAPH)->body;
 }
 

@@ -16,9 +16,6 @@ weft_status infer_container(weft_node *node);
 /* The type with a number that an attribute gives, or WEFT_UNDEFINED. */
 weft_type numbered_type(int64_t number);
 
-/* Whether the same inputs always give the same outputs, and nothing else comes of it. */
-bool node_is_pure(const weft_node *node);
-
 /* Makes `*read`, if it is a small constant, the first one seen with its content. */
 weft_status merge_constant(compiler *job, table *seen, value **read);
 

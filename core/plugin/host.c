@@ -223,8 +223,7 @@ static weft_status shared_pack(weft_node *node, const char *layout, uint32_t inp
         digest_add(&key, &part, sizeof part);
     }
     void *shared = NULL;
-    TRY(plan_share(node->setup->steps, key, provider_is_device(owner) ? owner : NULL, bytes, pack,
-                   user, &shared));
+    TRY(plan_share(node->setup->steps, key, memory_of(owner), bytes, pack, user, &shared));
     *packed = shared;
     return WEFT_OK;
 }

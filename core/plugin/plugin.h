@@ -45,6 +45,12 @@ static inline bool provider_is_device(const provider *owner)
     return owner->module->device.allocate != NULL;
 }
 
+/* The device in whose memory a provider works, or NULL for the host. */
+static inline provider *memory_of(provider *owner)
+{
+    return owner != NULL && provider_is_device(owner) ? owner : NULL;
+}
+
 /* Whether two devices, or the host as NULL, can use each other's pointers. */
 static inline bool same_memory(const provider *a, const provider *b)
 {

@@ -1,5 +1,6 @@
 #include "core/runtime/execute.h"
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/runtime/transfer.h"
 
@@ -179,13 +180,13 @@ static weft_status execute_step(weft_context *context, const step *self)
 static weft_status observe_step(weft_context *context, const step *self)
 {
     weft_event event = {sizeof event, self->name, self->op, self->runner, context->depth, 0, 0};
-    event.start_ns = monotonic_ns();
+    event.start_ns = clock_ns(CLOCK_MONOTONIC);
     context->depth++;
     weft_status status = execute_step(context, self);
     context->depth--;
     TRY(status);
     TRY(transfer_wait(&context->spaces[self->space]));
-    event.end_ns = monotonic_ns();
+    event.end_ns = clock_ns(CLOCK_MONOTONIC);
     context->observer(context->observer_user, &event);
     return WEFT_OK;
 }

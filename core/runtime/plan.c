@@ -33,7 +33,7 @@ static weft_status plan_graph(planner *self, graph *scope, program *body);
 static uint16_t space_of(planner *self, provider *device)
 {
     plan *steps = self->steps;
-    if (device == NULL || !provider_is_device(device)) {
+    if (memory_of(device) == NULL) {
         return 0;
     }
     size_t index = 0;

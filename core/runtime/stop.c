@@ -1,27 +1,15 @@
 #include "core/runtime/stop.h"
 
-#include <time.h>
+#include "core/base/clock.h"
 
 #define POLL_INTERVAL_NS 50000000
 #define LONGEST_WAIT_SECONDS 1e9
-
-static int64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-int64_t monotonic_ns(void)
-{
-    return read_clock(CLOCK_MONOTONIC);
-}
 
 void stopper_set_deadline(stopper *stop, double seconds)
 {
     bool finite = seconds >= 0 && seconds < LONGEST_WAIT_SECONDS;
     atomic_store_explicit(&stop->deadline_ns,
-                          finite ? monotonic_ns() + (int64_t)(seconds * 1e9) : 0,
+                          finite ? clock_ns(CLOCK_MONOTONIC) + (int64_t)(seconds * 1e9) : 0,
                           memory_order_relaxed);
 }
 
@@ -37,7 +25,7 @@ static bool poll_says_stop(stopper *stop)
     if (stop->poll == NULL || !pthread_equal(pthread_self(), stop->runner)) {
         return false;
     }
-    int64_t now = read_clock(CLOCK_MONOTONIC_COARSE);
+    int64_t now = clock_ns(CLOCK_MONOTONIC_COARSE);
     if (now < stop->next_poll_ns) {
         return false;
     }
@@ -49,7 +37,7 @@ static bool poll_says_stop(stopper *stop)
 bool stopper_check_clocks(stopper *stop)
 {
     int64_t deadline = atomic_load_explicit(&stop->deadline_ns, memory_order_relaxed);
-    if (deadline != 0 && monotonic_ns() >= deadline) {
+    if (deadline != 0 && clock_ns(CLOCK_MONOTONIC) >= deadline) {
         atomic_store(&stop->reason, WEFT_ERROR_DEADLINE);
         return true;
     }

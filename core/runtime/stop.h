@@ -18,8 +18,6 @@ typedef struct stopper {
     int64_t next_poll_ns;
 } stopper;
 
-int64_t monotonic_ns(void);
-
 void stopper_set_deadline(stopper *stop, double seconds);
 
 /* Bracket an execution. The second gives the status and the message that it ends with. */

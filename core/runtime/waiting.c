@@ -4,20 +4,14 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "core/base/clock.h"
 
 #define POLLS_PER_CLOCK 16
 
 /* All that a wait can waste when the awaited thread needs this very processor. */
 #define YIELD_AFTER_NS 3000
-
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static void relax_processor(void)
 {
@@ -38,7 +32,7 @@ void spinner_pause(spinner *wait)
             return;
         }
     }
-    int64_t now = now_ns();
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
     if (wait->start_ns == 0) {
         wait->start_ns = now;
     }
