@@ -382,6 +382,63 @@ typedef int weft_poll_fn(void *user);
  */
 WEFT_EXPORT void weft_run_poll(weft_run *run, weft_poll_fn *callback, void *user);
 
+/* ---- Streams: outputs that feed the inputs of the next step ---- */
+
+/*
+ * The states that a session's `state` key names, kept where they were computed. One thread uses a
+ * stream at a time. Free it before its session. A call that fails leaves the stream as it was.
+ */
+typedef struct weft_stream weft_stream;
+
+/* One item of the `state` key. */
+typedef struct weft_state {
+    size_t size;
+    size_t input;     /* positions in the signature */
+    ptrdiff_t output; /* -1 for a fixed state that only weft_stream_set() gives */
+} weft_state;
+
+/* The index-th state, which lives as long as the session, or NULL past the last. */
+WEFT_EXPORT const weft_state *weft_session_state(const weft_session *session, size_t index);
+
+WEFT_EXPORT weft_status weft_stream_open(weft_session *session, weft_stream **stream);
+WEFT_EXPORT void weft_stream_free(weft_stream *stream);
+
+/*
+ * As weft_session_run(), but the stream supplies the states' inputs and keeps their outputs: those
+ * are NULL in both arrays.
+ */
+WEFT_EXPORT weft_status weft_stream_feed(weft_stream *stream, weft_value *const *inputs,
+                                         size_t input_count, weft_value **outputs,
+                                         size_t output_count);
+
+/*
+ * Feeds `count` different streams of the run's session, all or none. Those whose inputs agree in
+ * shape run as one batch. The arrays hold one stream's inputs or outputs after another's. The run
+ * gives its deadline, callbacks and weft_run_place_output(); its bindings are dropped.
+ */
+WEFT_EXPORT weft_status weft_run_feed(weft_run *run, weft_stream *const *streams, size_t count,
+                                      weft_value *const *inputs, weft_value **outputs);
+
+/* Makes it as it was when opened. */
+WEFT_EXPORT void weft_stream_reset(weft_stream *stream);
+
+/* A stream that goes on from the same point, and that the caller frees. */
+WEFT_EXPORT weft_status weft_stream_copy(const weft_stream *stream, weft_stream **copy);
+
+/* Gives the state that feeds an input a copy of a tensor, which may be in any memory. */
+WEFT_EXPORT weft_status weft_stream_set(weft_stream *stream, size_t input, const weft_value *value);
+
+/* A copy on the host that the caller releases, or NULL if the state has not been set or fed. */
+WEFT_EXPORT weft_status weft_stream_get(const weft_stream *stream, size_t input,
+                                        weft_value **value);
+
+/* All of the states, in a format that later versions read. The caller frees `*bytes` with free().
+ */
+WEFT_EXPORT weft_status weft_stream_save(const weft_stream *stream, void **bytes, size_t *size);
+
+/* Fails if the saved states differ from the session's in name, type or declared shape. */
+WEFT_EXPORT weft_status weft_stream_restore(weft_stream *stream, const void *bytes, size_t size);
+
 /* ---- Looking at models and providers ---- */
 
 typedef struct weft_node_info {
