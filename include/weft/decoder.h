@@ -1,5 +1,5 @@
 /*
- * Weft's decoder: beam search over an encoder and a step model, or an ensemble of them.
+ * Weft's decoder: text or audio in, text out.
  *
  * Errors, ownership and structs follow the rules at the top of weft.h. The keys of a [decoder]
  * section say which models there are and what their inputs and outputs mean.
@@ -18,7 +18,8 @@ typedef struct weft_decoder weft_decoder;
 
 /*
  * Reads the options of a stored decoder, and selects its section. `path` is an INI file with one
- * [decoder] section, or a folder that holds such a weft.ini. The caller frees `*options`.
+ * [decoder] section, a folder that holds such a weft.ini, a Hugging Face export or a bundle. The
+ * caller frees `*options`.
  */
 WEFT_EXPORT weft_status weft_decoder_read_options(const char *path, weft_options **options);
 
@@ -27,6 +28,17 @@ WEFT_EXPORT weft_status weft_decoder_open(const weft_options *options, weft_deco
 
 /* No run may be in progress. Results stay valid. */
 WEFT_EXPORT void weft_decoder_free(weft_decoder *decoder);
+
+/* A token that is now certain to be in the best hypothesis. Valid during the callback. */
+typedef struct weft_token {
+    size_t size;
+    int64_t id;
+    const char *text; /* whole UTF-8 characters, possibly none; together they are the final text */
+    double progress;  /* the part of a recording that is done, from 0 to 1; else 0 */
+} weft_token;
+
+/* Returns other than 0 to cancel. */
+typedef int weft_token_fn(void *user, const weft_token *token);
 
 /*
  * One input. Start from {.size = sizeof(weft_request)}: a field that is left zero takes the
@@ -43,7 +55,31 @@ typedef struct weft_request {
     size_t want_attention; /* 0 or 1 */
     weft_poll_fn *poll; /* may cancel: called before each model runs, and as by weft_run_poll() */
     void *poll_user;
+    weft_token_fn *on_token;
+    void *token_user;
+
+    const char *prefix;        /* text that every hypothesis is forced to begin with */
+    const int64_t *prefix_ids; /* the same where `prefix` is NULL */
+    size_t prefix_count;
+    const int64_t *shortlist; /* the only ids that may be generated */
+    size_t shortlist_count;
+
+    const char *audio_path; /* in place of text: a file that libsndfile reads */
+    const float *samples;   /* or one channel of samples, from -1 to 1 */
+    size_t sample_count;
+    size_t sample_rate;
+
+    /* A key of the search and its value in turn, such as "top_p" and "0.9". Ends with NULL. */
+    const char *const *settings;
 } weft_request;
+
+/* A stretch of a recording. */
+typedef struct weft_segment {
+    size_t size;
+    double start; /* in seconds */
+    double end;
+    const char *text;
+} weft_segment;
 
 typedef struct weft_hypothesis {
     size_t size;
@@ -53,18 +89,29 @@ typedef struct weft_hypothesis {
     double score;          /* the sum of the tokens' scores, over token_count ^ length_penalty */
     size_t attention_width;
     const float *attention; /* [token_count, attention_width], or NULL unless it was wanted */
+    size_t segment_count;   /* 0 without timestamps */
+    const weft_segment *const *segments;
 } weft_hypothesis;
 
 typedef struct weft_result {
     size_t size;
     size_t hypothesis_count;                  /* at most n_best, and 0 for an empty input */
     const weft_hypothesis *const *hypotheses; /* the best first */
+    const char *language;                     /* of a recording, such as "en"; or NULL */
 } weft_result;
 
 /* Searches for the best outputs. `request` need not outlive the call. The caller frees `*result`.
  */
 WEFT_EXPORT weft_status weft_decoder_run(weft_decoder *decoder, const weft_request *request,
                                          weft_result **result);
+
+/*
+ * The same for several requests, which share steps where they can. On failure the message says
+ * which one failed, and all results are NULL.
+ */
+WEFT_EXPORT weft_status weft_decoder_run_batch(weft_decoder *decoder,
+                                               const weft_request *const *requests, size_t count,
+                                               weft_result **results);
 WEFT_EXPORT void weft_result_free(weft_result *result);
 
 #ifdef __cplusplus

@@ -439,6 +439,17 @@ WEFT_EXPORT weft_status weft_stream_save(const weft_stream *stream, void **bytes
 /* Fails if the saved states differ from the session's in name, type or declared shape. */
 WEFT_EXPORT weft_status weft_stream_restore(weft_stream *stream, const void *bytes, size_t size);
 
+/*
+ * Changes the states' rows, as beam search does: new row i goes on from row `parents[i]`, and lies
+ * at `places[i]` from now on. The stream picks the places that need the least copying. With NULL
+ * `places` it lies at i.
+ */
+WEFT_EXPORT weft_status weft_stream_reorder(weft_stream *stream, const size_t *parents,
+                                            size_t count, size_t *places);
+
+/* Says how far appended states will grow, so that they never move. They can still grow further. */
+WEFT_EXPORT void weft_stream_reserve(weft_stream *stream, size_t rows, size_t length);
+
 /* ---- Looking at models and providers ---- */
 
 typedef struct weft_node_info {
