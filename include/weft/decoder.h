@@ -68,6 +68,7 @@ typedef struct weft_request {
     const float *samples;   /* or one channel of samples, from -1 to 1 */
     size_t sample_count;
     size_t sample_rate;
+    const weft_value *features; /* or what the encoder takes, float32 [frames, width] */
 
     /* A key of the search and its value in turn, such as "top_p" and "0.9". Ends with NULL. */
     const char *const *settings;

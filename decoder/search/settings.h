@@ -1,0 +1,68 @@
+/* The keys of the search, from a [decoder] section, a generation_config.json or a request. */
+#ifndef DECODER_SEARCH_SETTINGS_H
+#define DECODER_SEARCH_SETTINGS_H
+
+#include <jansson.h>
+
+#include "decoder/step/member.h"
+
+#define MOST_BEAMS 4096
+
+/* In the order of the choices of the key early_stopping. */
+typedef enum stopping_rule {
+    STOP_WHEN_UNLIKELY, /* "false" */
+    STOP_WHEN_FULL,     /* "true" */
+    STOP_WHEN_CERTAIN   /* "never" */
+} stopping_rule;
+
+/* Each field is the key of its name. It owns its lists. */
+typedef struct search_settings {
+    id_list end_id;
+    size_t beams; /* 0 if not given */
+    size_t n_best;
+    double length_penalty;
+    stopping_rule early_stopping;
+
+    size_t max_length; /* with the prompt; 0 if max_new_tokens decides */
+    size_t max_new_tokens;
+    size_t min_length;
+    size_t min_new_tokens;
+
+    double repetition_penalty;
+    size_t no_repeat_ngram_size;
+    size_t source_no_repeat_ngram_size;
+    id_list forced_first_id; /* none or one */
+    id_list forced_last_id;
+    id_list suppress_ids;
+    id_list begin_suppress_ids;
+    id_list bad_words; /* each word's ids, and then -1 */
+    bool renormalize;
+
+    bool sample;
+    double temperature;
+    size_t top_k; /* 0 for all */
+    double top_p;
+    double min_p;
+    int64_t seed; /* -1 for a new one each time */
+} search_settings;
+
+/* The defaults. Call settings_clear() at the end, also after a failure of the others. */
+void settings_init(search_settings *settings);
+void settings_clear(search_settings *settings);
+
+weft_status settings_copy(const search_settings *settings, search_settings *copy);
+
+/*
+ * Each of these three changes just the keys that it is given, so the last to give one wins.
+ *
+ * `config` is a generation_config.json, or an older model's config.json. With it come the defaults
+ * of transformers: one beam, a length penalty of 1 and a top_k of 50.
+ */
+weft_status settings_read_generation(search_settings *settings, const json_t *config);
+weft_status settings_read_options(search_settings *settings, const weft_options *options);
+
+/* As weft_request's `settings`. The keys in `others`, which ends with NULL, are passed over. */
+weft_status settings_read_pairs(search_settings *settings, const char *const *pairs,
+                                const char *const *others);
+
+#endif

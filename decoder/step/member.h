@@ -1,0 +1,96 @@
+/*
+ * One model of an ensemble, as the search drives it:
+ *
+ *     member_encode, then member_begin, then member_reorder and member_step in turn, member_finish.
+ *
+ * After member_begin() row i belongs to input i. The rows of an input that has ended are dropped
+ * by a reordering that names none of them.
+ */
+#ifndef DECODER_STEP_MEMBER_H
+#define DECODER_STEP_MEMBER_H
+
+#include "decoder/contract/contract.h"
+
+/* A loaded step model with its encoder, if it has one. Many threads may run it at once. */
+typedef struct step_member step_member;
+
+/* What a member carries through one search. */
+typedef struct member_run member_run;
+
+typedef struct member_facts {
+    const char *path; /* of the step model, for messages */
+    double weight;    /* of its log-probabilities in a token's score */
+    int64_t start_id; /* that a prompt begins with where the input is no part of it; or -1 */
+    size_t positions; /* the most tokens that a prompt and its continuation can have; 0 for any */
+    bool has_encoder;
+    bool selects; /* it gives tokens, scores and parents, and reorders its states itself */
+    bool batches; /* one run can take several inputs, whatever their lengths */
+} member_facts;
+
+typedef struct search_poll {
+    weft_poll_fn *callback; /* may be NULL */
+    void *user;
+} search_poll;
+
+typedef struct id_list {
+    size_t count;
+    int64_t *ids;
+} id_list;
+
+/* What an encoder reads. A member that has none ignores it. */
+typedef struct member_input {
+    id_list source;
+    weft_value *features; /* in place of ids, with one row */
+} member_input;
+
+/* All that it points to outlives the run. */
+typedef struct member_job {
+    size_t input_count; /* 1 unless the member batches */
+    const member_input *inputs;
+    id_list shortlist; /* ascending; if there is one, the logits have just these columns */
+    search_poll poll;
+} member_job;
+
+/* Indexed by where the rows live. */
+typedef struct member_rows {
+    size_t count;
+    const int64_t *tokens;
+    const float *scores; /* so far */
+} member_rows;
+
+/* Lives as long as the member. */
+const member_facts *member_about(const step_member *member);
+
+/* Fails if the member cannot take this input and prompt: too long, or an id that it lacks. */
+weft_status member_check(const step_member *member, const member_input *input, id_list prompt);
+
+/* Runs the encoder. Call member_finish() whether or not it succeeds. */
+weft_status member_encode(step_member *member, const member_job *job, member_run **run);
+
+/*
+ * The first step: one row for each input, over its prompt, which has at least one token. A later
+ * call starts again from the encoder's outputs. There will be at most `most_rows` rows and
+ * `most_steps` further steps.
+ */
+weft_status member_begin(member_run *run, const id_list *prompts, size_t most_rows,
+                         size_t most_steps);
+
+/*
+ * As weft_stream_reorder(): new row i goes on from row `parents[i]` and lives at `places[i]`, a
+ * permutation that the member picks, or at i if `places` is NULL. Not for a member that selects.
+ */
+weft_status member_reorder(member_run *run, const size_t *parents, size_t count, size_t *places);
+
+weft_status member_step(member_run *run, const member_rows *rows);
+
+/*
+ * The last step's output with this role, or NULL if there is none. Borrowed until the next call
+ * that changes the run. The logits are those of the last position only, a row for each row, in
+ * any memory. The others are on the host. ROLE_SHORTLIST is the encoder's, never the job's.
+ */
+weft_value *member_output(const member_run *run, port_role role);
+
+/* Accepts NULL. */
+void member_finish(member_run *run);
+
+#endif
