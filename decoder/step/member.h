@@ -24,7 +24,7 @@ typedef struct member_facts {
     size_t positions; /* the most tokens that a prompt and its continuation can have; 0 for any */
     bool has_encoder;
     bool selects; /* it gives tokens, scores and parents, and reorders its states itself */
-    bool batches; /* one run can take several inputs, whatever their lengths */
+    bool batches; /* one run can take several inputs, where member_can_share() agrees */
 } member_facts;
 
 typedef struct search_poll {
@@ -63,6 +63,13 @@ const member_facts *member_about(const step_member *member);
 
 /* Fails if the member cannot take this input and prompt: too long, or an id that it lacks. */
 weft_status member_check(const step_member *member, const member_input *input, id_list prompt);
+
+/*
+ * Whether these checked inputs, in one run of at most `most_steps` further steps, each get what
+ * they would get alone. A model without masks takes only equal lengths.
+ */
+bool member_can_share(const step_member *member, size_t count, const member_input *inputs,
+                      const id_list *prompts, size_t most_steps);
 
 /* Runs the encoder. Call member_finish() whether or not it succeeds. */
 weft_status member_encode(step_member *member, const member_job *job, member_run **run);
