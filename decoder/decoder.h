@@ -10,8 +10,8 @@
 struct weft_decoder {
     size_t member_count;
     ensemble_member *members; /* those whose weight is not zero */
-    text_tokenizer source;
-    text_tokenizer target;
+    text_tokenizer *source;
+    text_tokenizer *target;
     int64_t source_end_id; /* -1 for none */
     search_settings settings;
 };

@@ -36,36 +36,36 @@ static weft_status read_id(const weft_options *options, const char *key,
 
 static weft_status open_source(weft_decoder *decoder, const weft_options *options)
 {
-    text_tokenizer *source = &decoder->source;
-    const char *path = weft_options_text(options, "source_vocabulary", 0);
-    if (path != NULL) {
-        TRY(vocabulary_open(path, &source->vocabulary));
-        TRY(vocabulary_index(source->vocabulary));
-    }
-    source->by_character = has_choice(options, "source_unit", "character");
+    tokenizer_source source = {
+        .path = weft_options_text(options, "source_vocabulary", 0),
+        .by_character = has_choice(options, "source_unit", "character"),
+        .has_unknown_id = count_items(options, "source_unknown_id") > 0,
+        .unknown_id = (int64_t)weft_options_number(options, "source_unknown_id", 0),
+    };
     if (has_choice(options, "source_case", "lower")) {
-        source->input_case = CASE_LOWER;
+        source.input_case = CASE_LOWER;
     } else if (has_choice(options, "source_case", "upper")) {
-        source->input_case = CASE_UPPER;
+        source.input_case = CASE_UPPER;
     }
-    TRY(read_id(options, "source_unknown_id", source, &source->unknown_id));
-    return read_id(options, "source_end_id", source, &decoder->source_end_id);
+    TRY(tokenizer_open(&source, &decoder->source));
+    TRY(read_id(options, "source_unknown_id", decoder->source, &source.unknown_id));
+    return read_id(options, "source_end_id", decoder->source, &decoder->source_end_id);
 }
 
 static weft_status open_target(weft_decoder *decoder, const weft_options *options)
 {
-    const char *path = weft_options_text(options, "target_vocabulary", 0);
-    if (path != NULL) {
-        TRY(vocabulary_open(path, &decoder->target.vocabulary));
-    }
-    decoder->target.by_character = has_choice(options, "target_unit", "character");
-    return WEFT_OK;
+    tokenizer_source target = {
+        .path = weft_options_text(options, "target_vocabulary", 0),
+        .by_character = has_choice(options, "target_unit", "character"),
+        .may_repeat = true,
+    };
+    return tokenizer_open(&target, &decoder->target);
 }
 
 static weft_status read_settings(weft_decoder *decoder, const weft_options *options)
 {
     search_settings *settings = &decoder->settings;
-    TRY(read_id(options, "end_id", &decoder->target, &settings->end_id));
+    TRY(read_id(options, "end_id", decoder->target, &settings->end_id));
     if (settings->end_id < 0) {
         return weft_fail(WEFT_ERROR_CONFIG,
                          "the decoder has no end_id, the token that ends a hypothesis");
@@ -215,7 +215,7 @@ void weft_decoder_free(weft_decoder *decoder)
         free(member->step_path);
     }
     free(decoder->members);
-    vocabulary_free(decoder->source.vocabulary);
-    vocabulary_free(decoder->target.vocabulary);
+    tokenizer_free(decoder->source);
+    tokenizer_free(decoder->target);
     free(decoder);
 }

@@ -49,16 +49,16 @@ static search_settings settings_for(const weft_decoder *decoder, const weft_requ
 static weft_status read_source(const weft_decoder *decoder, const weft_request *request,
                                int64_t **ids, size_t *count)
 {
-    size_t most = request->text != NULL ? strlen(request->text) : request->id_count;
-    *ids = most < SIZE_MAX ? calloc(most + 1, sizeof **ids) : NULL;
+    if (request->text != NULL) {
+        TRY(tokenizer_encode(decoder->source, request->text, WITH_SPECIAL, ids, count));
+    } else if (request->id_count < SIZE_MAX) {
+        *ids = calloc(request->id_count + 1, sizeof **ids);
+    }
     if (*ids == NULL) {
         return out_of_memory();
     }
-    if (request->text != NULL) {
-        TRY(tokenizer_encode(&decoder->source, request->text, *ids, count));
-    }
     for (size_t i = 0; i < request->id_count; i++) {
-        TRY(tokenizer_check(&decoder->source, request->ids[i]));
+        TRY(tokenizer_check(decoder->source, request->ids[i]));
         (*ids)[(*count)++] = request->ids[i];
     }
     if (*count > 0 && decoder->source_end_id >= 0) {
@@ -84,7 +84,7 @@ static weft_status add_hypothesis(const weft_decoder *decoder, const beam_search
 
     char *text = NULL;
     size_t shown = length - (tokens[length - 1] == search->settings.end_id);
-    weft_status status = tokenizer_decode(&decoder->target, tokens, shown, &text);
+    weft_status status = tokenizer_decode(decoder->target, tokens, shown, WITHOUT_SPECIAL, &text);
     *hypothesis = (weft_hypothesis){
         .size = sizeof *hypothesis,
         .text = text,
@@ -109,7 +109,7 @@ static weft_status build_result(const weft_decoder *decoder, const beam_search *
         return out_of_memory();
     }
     const weft_hypothesis **hypotheses = (const weft_hypothesis **)(*result + 1);
-    **result = (weft_result){sizeof **result, count, hypotheses};
+    **result = (weft_result){sizeof **result, count, hypotheses, NULL};
     for (size_t i = 0; i < count; i++) {
         TRY(add_hypothesis(decoder, search, search->finished.items[i], &hypotheses[i]));
     }

@@ -57,6 +57,7 @@ install_build_packages() {
     install_packages \
         autoconf automake gcc libc6-dev libtool make pkg-config protobuf-c-compiler \
         libinih-dev libjansson-dev libopenblas-dev libprotobuf-c-dev libutf8proc-dev \
+        libarchive-dev libpcre2-dev \
         libkissfft-dev libsndfile1-dev libsoxr-dev \
         "$@"
 }

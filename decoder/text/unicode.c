@@ -4,22 +4,26 @@
 
 #include <utf8proc.h>
 
-static ptrdiff_t read_character(const char *text, utf8proc_int32_t *character)
+static ptrdiff_t read_character(weft_string text, size_t at, utf8proc_int32_t *character)
 {
-    return utf8proc_iterate((const utf8proc_uint8_t *)text,
-                            (utf8proc_ssize_t)strnlen(text, UNICODE_MOST_BYTES), character);
+    const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)text.bytes + at;
+    if (*bytes < 0x80) {
+        *character = *bytes;
+        return 1;
+    }
+    return utf8proc_iterate(bytes, (utf8proc_ssize_t)(text.length - at), character);
 }
 
-weft_status unicode_check(const char *text)
+weft_status unicode_check(weft_string text)
 {
-    for (const char *cursor = text; *cursor != '\0';) {
+    for (size_t at = 0; at < text.length;) {
         utf8proc_int32_t character = 0;
-        ptrdiff_t length = read_character(cursor, &character);
+        ptrdiff_t length = read_character(text, at, &character);
         if (length < 0) {
-            return weft_fail(WEFT_ERROR_ARGUMENT, "byte %td (0x%02X) is not UTF-8",
-                             cursor - text + 1, (unsigned char)*cursor);
+            return weft_fail(WEFT_ERROR_ARGUMENT, "byte %zu (0x%02X) is not UTF-8", at + 1,
+                             (unsigned char)text.bytes[at]);
         }
-        cursor += length;
+        at += (size_t)length;
     }
     return WEFT_OK;
 }
@@ -29,33 +33,62 @@ size_t unicode_mark_length(const char *text)
     return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
 
-bool unicode_is_space(const char *text)
+int32_t unicode_next(weft_string text, size_t *at)
 {
     utf8proc_int32_t character = 0;
-    if (read_character(text, &character) <= 0) {
-        return false;
-    }
+    ptrdiff_t length = read_character(text, *at, &character);
+    *at += length > 0 ? (size_t)length : 1;
+    return length > 0 ? character : UNICODE_REPLACEMENT;
+}
+
+int32_t unicode_previous(weft_string text, size_t *at)
+{
+    do {
+        (*at)--;
+    } while (*at > 0 && (text.bytes[*at] & 0xC0) == 0x80);
+    size_t start = *at;
+    return unicode_next(text, &start);
+}
+
+bool unicode_is_space(int32_t character)
+{
     utf8proc_category_t category = utf8proc_category(character);
-    return (character >= '\t' && character <= '\r') || category == UTF8PROC_CATEGORY_ZS ||
-           category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP;
+    return (character >= '\t' && character <= '\r') || character == 0x85 ||
+           (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
 }
 
-size_t unicode_take(const char **text, letter_case wanted, char *to)
+bool unicode_is_word(int32_t character)
 {
-    utf8proc_int32_t character = 0;
-    *text += read_character(*text, &character);
-    if (wanted != CASE_KEEP) {
-        character =
-            wanted == CASE_LOWER ? utf8proc_tolower(character) : utf8proc_toupper(character);
-    }
-    return (size_t)utf8proc_encode_char(character, (utf8proc_uint8_t *)to);
+    utf8proc_category_t category = utf8proc_category(character);
+    bool is_joiner = character == 0x200C || character == 0x200D;
+    bool is_circled_letter = character >= 0x24B6 && character <= 0x24E9;
+    /* The range holds all letters and marks, decimal digits and numbers that are letters. */
+    return (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NL) ||
+           category == UTF8PROC_CATEGORY_PC || is_joiner || is_circled_letter;
 }
 
-const char *unicode_skip_spaces(const char *text)
+size_t unicode_skip_spaces(weft_string text, size_t at)
 {
-    while (unicode_is_space(text)) {
-        utf8proc_int32_t character = 0;
-        text += read_character(text, &character);
+    size_t next = at;
+    while (next < text.length && unicode_is_space(unicode_next(text, &next))) {
+        at = next;
     }
-    return text;
+    return at;
+}
+
+size_t unicode_skip_spaces_back(weft_string text, size_t at)
+{
+    size_t previous = at;
+    while (previous > 0 && unicode_is_space(unicode_previous(text, &previous))) {
+        at = previous;
+    }
+    return at;
+}
+
+int32_t unicode_to_case(int32_t character, letter_case wanted)
+{
+    if (wanted == CASE_KEEP) {
+        return character;
+    }
+    return wanted == CASE_LOWER ? utf8proc_tolower(character) : utf8proc_toupper(character);
 }

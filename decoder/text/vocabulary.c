@@ -1,193 +1,119 @@
 #include "decoder/text/vocabulary.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "decoder/status.h"
-#include "decoder/text/unicode.h"
 
-#define BLANKS " \t"
+/* Each spelling has a NUL before it, so a start of 0 means that there is none. */
+typedef struct spelling_place {
+    uint32_t start;
+    uint32_t length;
+} spelling_place;
 
-typedef struct entry {
-    const char *token;
-    int64_t id;
-} entry;
+typedef struct token_slot {
+    spelling_place place;
+    uint32_t hash;
+    uint32_t id;
+} token_slot;
 
-struct token_vocabulary {
-    char *path;
-    char *text; /* the file, cut into the tokens */
-    size_t count;
-    const char **tokens;
-    entry *sorted;
-};
-
-static weft_status read_file(const char *path, char **text)
+static weft_string spelling_at(const token_vocabulary *vocabulary, spelling_place place)
 {
-    FILE *file = fopen(path, "re");
-    if (file == NULL) {
-        return weft_fail(WEFT_ERROR_IO, "%s", strerror(errno));
+    return (weft_string){vocabulary->spellings.bytes + place.start, place.length};
+}
+
+/* FNV-1a. */
+static uint32_t hash_of(weft_string token)
+{
+    uint32_t hash = 2166136261U;
+    for (size_t i = 0; i < token.length; i++) {
+        hash = (hash ^ (uint8_t)token.bytes[i]) * 16777619U;
     }
-    size_t capacity = 0;
-    ssize_t length = getdelim(text, &capacity, '\0', file);
-    int error = length < 0 && !feof(file) ? errno : 0;
-    (void)fclose(file);
-    if (error != 0) {
-        return weft_fail(error == ENOMEM ? WEFT_ERROR_MEMORY : WEFT_ERROR_IO, "%s",
-                         strerror(error));
+    return hash ^ (hash >> 15);
+}
+
+/* The slot that holds `token`, or the empty one that would. */
+static token_slot *find_slot(const token_vocabulary *vocabulary, weft_string token, uint32_t hash)
+{
+    for (size_t i = hash;; i++) {
+        token_slot *slot = &vocabulary->slots[i & (vocabulary->slot_count - 1)];
+        if (slot->place.start == 0 ||
+            (slot->hash == hash && string_equal(spelling_at(vocabulary, slot->place), token))) {
+            return slot;
+        }
     }
-    if (length <= 0) {
-        return weft_fail(WEFT_ERROR_CONFIG, "the file is empty");
+}
+
+static bool reserve_slot(token_vocabulary *vocabulary)
+{
+    size_t old_count = vocabulary->slot_count;
+    if (vocabulary->slots_used < old_count / 2) {
+        return true;
     }
-    if ((*text)[length - 1] == '\0') {
-        return weft_fail(WEFT_ERROR_CONFIG, "the file has a zero byte; save it as UTF-8 text");
+    size_t count = old_count > 0 ? 2 * old_count : 64;
+    token_slot *old = vocabulary->slots;
+    token_slot *slots = calloc(count, sizeof *slots);
+    if (slots == NULL) {
+        return false;
+    }
+    vocabulary->slots = slots;
+    vocabulary->slot_count = count;
+    for (size_t i = 0; i < old_count; i++) {
+        if (old[i].place.start != 0) {
+            *find_slot(vocabulary, spelling_at(vocabulary, old[i].place), old[i].hash) = old[i];
+        }
+    }
+    free(old);
+    return true;
+}
+
+weft_status vocabulary_add(token_vocabulary *vocabulary, weft_string token, int64_t id)
+{
+    if (id < 0 || id >= VOCABULARY_MOST_IDS) {
+        return weft_fail(WEFT_ERROR_CONFIG, "the id %" PRId64 " is not from 0 to %d", id,
+                         VOCABULARY_MOST_IDS - 1);
+    }
+    text_buffer *spellings = &vocabulary->spellings;
+    buffer_add_character(spellings, '\0');
+    spelling_place place = {(uint32_t)spellings->length, (uint32_t)token.length};
+    buffer_add(spellings, token);
+    if (spellings->failed || spellings->length > UINT32_MAX || !reserve_slot(vocabulary) ||
+        !array_reserve(&vocabulary->by_id, &vocabulary->id_capacity, (size_t)id + 1,
+                       sizeof place)) {
+        return out_of_memory();
+    }
+    uint32_t hash = hash_of(token);
+    token_slot *slot = find_slot(vocabulary, token, hash);
+    vocabulary->slots_used += slot->place.start == 0;
+    *slot = (token_slot){place, hash, (uint32_t)id};
+    vocabulary->by_id[id] = place;
+    if ((size_t)id >= vocabulary->size) {
+        vocabulary->size = (size_t)id + 1;
     }
     return WEFT_OK;
 }
 
-/* Ends the line that starts at `line`, and returns the next. */
-static char *cut_line(char *line)
+void vocabulary_clear(token_vocabulary *vocabulary)
 {
-    char *end = line + strcspn(line, "\r\n");
-    char *next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
-    *end = '\0';
-    return next;
+    free(vocabulary->spellings.bytes);
+    free(vocabulary->by_id);
+    free(vocabulary->slots);
+    *vocabulary = (token_vocabulary){0};
 }
 
-/* Blanks around a token are dropped, but a line of one space is the space character. */
-static weft_status read_token(char *line, const char **token)
+int64_t vocabulary_find(const token_vocabulary *vocabulary, weft_string token)
 {
-    *token = line;
-    if (strcmp(line, " ") == 0) {
-        return WEFT_OK;
+    if (vocabulary->slot_count == 0) {
+        return -1;
     }
-    TRY(unicode_check(line));
-    char *start = line + strspn(line, BLANKS);
-    char *end = start + strcspn(start, BLANKS);
-    if (end[strspn(end, BLANKS)] != '\0') {
-        return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" is more than one token", start);
-    }
-    *end = '\0';
-    *token = start;
-    return WEFT_OK;
+    const token_slot *slot = find_slot(vocabulary, token, hash_of(token));
+    return slot->place.start != 0 ? (int64_t)slot->id : -1;
 }
 
-static weft_status split_tokens(token_vocabulary *vocabulary)
+weft_string vocabulary_token(const token_vocabulary *vocabulary, int64_t id)
 {
-    size_t most = 1;
-    for (const char *cursor = vocabulary->text; *cursor != '\0'; cursor++) {
-        most += *cursor == '\n' || *cursor == '\r';
+    if (id < 0 || (uint64_t)id >= vocabulary->size || vocabulary->by_id[id].start == 0) {
+        return (weft_string){0};
     }
-    vocabulary->tokens = calloc(most, sizeof *vocabulary->tokens);
-    if (vocabulary->tokens == NULL) {
-        return out_of_memory();
-    }
-    char *next = vocabulary->text + unicode_mark_length(vocabulary->text);
-    for (size_t index = 0; *next != '\0'; index++) {
-        char *line = next;
-        next = cut_line(line);
-        weft_status status = read_token(line, &vocabulary->tokens[index]);
-        if (status != WEFT_OK) {
-            return weft_fail(WEFT_ERROR_CONFIG, "line %zu: %s", index + 1, weft_last_error());
-        }
-        if (vocabulary->tokens[index][0] == '\0') {
-            continue;
-        }
-        if (vocabulary->count++ != index) {
-            return weft_fail(WEFT_ERROR_CONFIG,
-                             "line %zu is blank, so the ids after it are in doubt",
-                             vocabulary->count);
-        }
-    }
-    return vocabulary->count > 0 ? WEFT_OK : weft_fail(WEFT_ERROR_CONFIG, "the file is empty");
-}
-
-static weft_status load(token_vocabulary *vocabulary, const char *path)
-{
-    vocabulary->path = strdup(path);
-    if (vocabulary->path == NULL) {
-        return out_of_memory();
-    }
-    TRY(read_file(path, &vocabulary->text));
-    return split_tokens(vocabulary);
-}
-
-weft_status vocabulary_open(const char *path, token_vocabulary **vocabulary)
-{
-    *vocabulary = calloc(1, sizeof **vocabulary);
-    if (*vocabulary == NULL) {
-        return out_of_memory();
-    }
-    weft_status status = load(*vocabulary, path);
-    if (status != WEFT_OK) {
-        vocabulary_free(*vocabulary);
-        *vocabulary = NULL;
-    }
-    return failing_in(path, status);
-}
-
-void vocabulary_free(token_vocabulary *vocabulary)
-{
-    if (vocabulary != NULL) {
-        free(vocabulary->path);
-        free(vocabulary->text);
-        free(vocabulary->tokens);
-        free(vocabulary->sorted);
-        free(vocabulary);
-    }
-}
-
-static int compare_entries(const void *a, const void *b)
-{
-    return strcmp(((const entry *)a)->token, ((const entry *)b)->token);
-}
-
-weft_status vocabulary_index(token_vocabulary *vocabulary)
-{
-    entry *sorted = calloc(vocabulary->count, sizeof *sorted);
-    if (sorted == NULL) {
-        return out_of_memory();
-    }
-    vocabulary->sorted = sorted;
-    for (size_t i = 0; i < vocabulary->count; i++) {
-        sorted[i] = (entry){vocabulary->tokens[i], (int64_t)i};
-    }
-    qsort(sorted, vocabulary->count, sizeof *sorted, compare_entries);
-    for (size_t i = 1; i < vocabulary->count; i++) {
-        if (compare_entries(&sorted[i - 1], &sorted[i]) == 0) {
-            return weft_fail(WEFT_ERROR_CONFIG, "%s: \"%s\" is on lines %" PRId64 " and %" PRId64,
-                             vocabulary->path, sorted[i].token, sorted[i - 1].id + 1,
-                             sorted[i].id + 1);
-        }
-    }
-    return WEFT_OK;
-}
-
-int64_t vocabulary_find(const token_vocabulary *vocabulary, const char *token)
-{
-    entry key = {.token = token};
-    const entry *found =
-        bsearch(&key, vocabulary->sorted, vocabulary->count, sizeof key, compare_entries);
-    return found != NULL ? found->id : -1;
-}
-
-weft_status vocabulary_check(const token_vocabulary *vocabulary, int64_t id)
-{
-    if (id < 0 || (uint64_t)id >= vocabulary->count) {
-        return weft_fail(WEFT_ERROR_ARGUMENT, "id %" PRId64 " is not in %s, which has %zu tokens",
-                         id, vocabulary->path, vocabulary->count);
-    }
-    return WEFT_OK;
-}
-
-const char *vocabulary_token(const token_vocabulary *vocabulary, int64_t id)
-{
-    return vocabulary->tokens[id];
-}
-
-const char *vocabulary_path(const token_vocabulary *vocabulary)
-{
-    return vocabulary->path;
+    return spelling_at(vocabulary, vocabulary->by_id[id]);
 }

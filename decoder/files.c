@@ -1,0 +1,79 @@
+#include "decoder/files.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "decoder/status.h"
+#include "decoder/text/unicode.h"
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+static weft_status read_bytes(const char *path, char **text, size_t *size)
+{
+    FILE *file = fopen(path, "re");
+    if (file == NULL) {
+        return weft_fail(WEFT_ERROR_IO, "%s", strerror(errno));
+    }
+    size_t capacity = 0;
+    ssize_t length = getdelim(text, &capacity, '\0', file);
+    int error = length < 0 && !feof(file) ? errno : 0;
+    (void)fclose(file);
+    if (error != 0) {
+        return weft_fail(WEFT_ERROR_IO, "%s", strerror(error));
+    }
+    *size = length > 0 ? (size_t)length : 0;
+    return WEFT_OK;
+}
+
+static weft_status read_text(const char *path, char **text, size_t *size)
+{
+    TRY(read_bytes(path, text, size));
+    if (*size == 0) {
+        return weft_fail(WEFT_ERROR_CONFIG, "the file is empty");
+    }
+    if (strlen(*text) < *size) {
+        return weft_fail(WEFT_ERROR_CONFIG, "the file has a zero byte; save it as UTF-8 text");
+    }
+    size_t mark = unicode_mark_length(*text);
+    *size -= mark;
+    memmove(*text, *text + mark, *size + 1);
+    return WEFT_OK;
+}
+
+weft_status file_read(const char *path, char **text, size_t *size)
+{
+    *text = NULL;
+    weft_status status = read_text(path, text, size);
+    if (status != WEFT_OK) {
+        free(*text);
+        *text = NULL;
+    }
+    return failing_in(path, status);
+}
+
+weft_status file_read_json(const char *path, json_t **object)
+{
+    *object = NULL;
+    char *text = NULL;
+    size_t size = 0;
+    TRY(file_read(path, &text, &size));
+    json_error_t error;
+    json_t *parsed = json_loadb(text, size, 0, &error);
+    free(text);
+    if (parsed == NULL) {
+        return weft_fail(WEFT_ERROR_CONFIG, "%s:%d:%d: not JSON: %s", path, error.line,
+                         error.column, error.text);
+    }
+    if (!json_is_object(parsed)) {
+        json_decref(parsed);
+        return weft_fail(WEFT_ERROR_CONFIG, "%s: this is a JSON array, not an object", path);
+    }
+    *object = parsed;
+    return WEFT_OK;
+}

@@ -1,0 +1,22 @@
+/* Reading the files that describe a decoder, which may lie in a folder or in a bundle. */
+#ifndef DECODER_FILES_H
+#define DECODER_FILES_H
+
+#include <stdbool.h>
+
+#include <jansson.h>
+
+#include <weft/weft.h>
+
+bool file_exists(const char *path);
+
+/*
+ * The whole of a text file, less any byte-order mark and with a NUL after it. The caller frees
+ * `*text`. Errors name the file.
+ */
+weft_status file_read(const char *path, char **text, size_t *size);
+
+/* The same for a JSON object, which the caller gives to json_decref(). */
+weft_status file_read_json(const char *path, json_t **object);
+
+#endif

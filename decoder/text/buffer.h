@@ -1,0 +1,78 @@
+/*
+ * Text and ids that grow. A zeroed one is empty. One that cannot grow remembers it and drops what
+ * follows, so that a writer checks once, at its end.
+ */
+#ifndef DECODER_TEXT_BUFFER_H
+#define DECODER_TEXT_BUFFER_H
+
+#include <stdbool.h>
+#include <string.h>
+
+#include <weft/weft.h>
+
+typedef struct text_buffer {
+    char *bytes; /* NULL, or with a NUL after them */
+    size_t length;
+    size_t capacity;
+    bool failed;
+} text_buffer;
+
+void buffer_add(text_buffer *buffer, weft_string text);
+void buffer_add_character(text_buffer *buffer, int32_t character);
+
+/* Adds `text` with each `old` in it replaced. `old` is not empty. */
+void buffer_add_replaced(text_buffer *buffer, weft_string text, weft_string old, weft_string fresh);
+
+/* Removes the first `count` bytes. */
+void buffer_drop(text_buffer *buffer, size_t count);
+void buffer_empty(text_buffer *buffer);
+
+/* Frees the bytes, and fails if any were dropped or else returns `status`. */
+weft_status buffer_close(text_buffer *buffer, weft_status status);
+
+/* Valid until the buffer changes, and followed by a NUL. */
+static inline weft_string buffer_text(const text_buffer *buffer)
+{
+    return (weft_string){buffer->bytes != NULL ? buffer->bytes : "", buffer->length};
+}
+
+typedef struct id_list {
+    int64_t *ids;
+    size_t count;
+    size_t capacity;
+    bool failed;
+} id_list;
+
+void id_list_add(id_list *list, int64_t id);
+
+/* Grows the array at `*items` to hold `count` items, and zeroes the new ones. */
+bool array_reserve(void *items, size_t *capacity, size_t count, size_t item_size);
+
+/* ---- Text that is only looked at ---- */
+
+static inline weft_string string_of(const char *text)
+{
+    return (weft_string){text, strlen(text)};
+}
+
+static inline weft_string string_part(weft_string text, size_t start, size_t end)
+{
+    return (weft_string){text.bytes + start, end - start};
+}
+
+static inline weft_string string_from(weft_string text, size_t start)
+{
+    return string_part(text, start, text.length);
+}
+
+static inline bool string_starts(weft_string text, weft_string start)
+{
+    return text.length >= start.length && memcmp(text.bytes, start.bytes, start.length) == 0;
+}
+
+static inline bool string_equal(weft_string first, weft_string second)
+{
+    return first.length == second.length && string_starts(first, second);
+}
+
+#endif
