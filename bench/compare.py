@@ -1,20 +1,18 @@
-"""Times Weft beside ONNX Runtime, and prints a Markdown table of the peer's time over Weft's."""
+"""Times Weft beside its peers, and prints a Markdown table of the peer's time over Weft's."""
 
 import argparse
 import os
 import statistics
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
 
 import weft
 from calls import print_calls
-from rows import ROWS, Feeds, Row
-from runtimes import Bound
+from contest import Contest, Row
+from rows import ROWS
 
 BURST_SECONDS = 0.1
 LEAST_ROUNDS = 5
@@ -29,7 +27,7 @@ def wait_until_idle() -> None:
             return
 
 
-def burst(run: Callable[[], None]) -> list[float]:
+def burst(run: Callable[[], object]) -> list[float]:
     """The times of some calls in a row. The first, which refills the caches, is left out."""
     wait_until_idle()
     run()
@@ -41,21 +39,16 @@ def burst(run: Callable[[], None]) -> list[float]:
     return times
 
 
-def measure(
-    model: Path, feeds: Feeds, threads: int, options: argparse.Namespace
-) -> tuple[float, float]:
+def measure(contest: Contest, seconds: float) -> tuple[float, float]:
     """The median seconds of the peer and of Weft, which take turns."""
-    peer = Bound(onnxruntime, model, feeds, threads, {})
-    ours = Bound(weft, model, feeds, threads, dict(pair.split("=", 1) for pair in options.set))
-    for found, expected in zip(ours.results(), peer.results(), strict=True):
-        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5, strict=True)
+    contest.check()
     peer_times: list[float] = []
     weft_times: list[float] = []
     rounds = 0
-    end = time.perf_counter() + options.seconds
+    end = time.perf_counter() + seconds
     while rounds < LEAST_ROUNDS or time.perf_counter() < end:
-        peer_times += burst(peer.run)
-        weft_times += burst(ours.run)
+        peer_times += burst(contest.peer)
+        weft_times += burst(contest.weft)
         rounds += 1
     return statistics.median(peer_times), statistics.median(weft_times)
 
@@ -85,27 +78,26 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
-def print_models(rows: list[Row], options: argparse.Namespace) -> None:
-    print("\n| Model | Threads | ONNX Runtime, ms | Weft, ms | Ratio | Target |")
-    print("|---|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder:
-        for row in rows:
-            model, feeds = row.make(Path(folder))
-            for threads in options.threads:
-                peer, ours = measure(model, feeds, threads, options)
-                target = f"{row.targets[threads]}×" if threads in row.targets else ""
-                print(
-                    f"| {row.title} | {threads} | {1e3 * peer:.4g} | {1e3 * ours:.4g} "
-                    f"| {peer / ours:.2f}× | {target} |",
-                    flush=True,
-                )
+def print_rows(rows: list[Row], options: argparse.Namespace) -> None:
+    settings = dict(pair.split("=", 1) for pair in options.set)
+    print("\n| Work | Threads | Peer | Peer, ms | Weft, ms | Ratio | Target |")
+    print("|---|--:|---|--:|--:|--:|--:|")
+    for row in rows:
+        for threads in options.threads:
+            peer, ours = measure(row.prepare(threads, settings), options.seconds)
+            target = f"{row.targets[threads]}×" if threads in row.targets else ""
+            print(
+                f"| {row.title} | {threads} | {row.peer} | {1e3 * peer:.4g} | {1e3 * ours:.4g} "
+                f"| {peer / ours:.2f}× | {target} |",
+                flush=True,
+            )
 
 
 def main() -> None:
     options = parse_arguments()
     print(describe_machine())
     if rows := [row for row in ROWS if row.key in options.rows]:
-        print_models(rows, options)
+        print_rows(rows, options)
     if "calls" in options.rows:
         print_calls()
 

@@ -7,14 +7,27 @@ little Python as each allows.
 from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
-from rows import Feeds
+Feeds = dict[str, np.ndarray]
+
+
+def open_session(
+    runtime: ModuleType, model: Path | bytes, threads: int, settings: Mapping[str, str]
+) -> Any:
+    """A session of `weft` or `onnxruntime`, with its default optimisations."""
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    for key, value in settings.items():
+        options.add_session_config_entry(key, value)
+    return runtime.InferenceSession(model, options)
 
 
 class Bound:
-    """A session of `weft` or `onnxruntime` with its default optimisations, and its feeds."""
+    """A session and its feeds."""
 
     def __init__(
         self,
@@ -24,12 +37,7 @@ class Bound:
         threads: int,
         settings: Mapping[str, str],
     ) -> None:
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 3
-        for key, value in settings.items():
-            options.add_session_config_entry(key, value)
-        self.session = runtime.InferenceSession(model, options)
+        self.session = open_session(runtime, model, threads, settings)
         self.feeds = feeds
         self.binding = self.session.io_binding()
         for name, array in feeds.items():

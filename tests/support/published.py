@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Any
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "weft"
+
+
 def silero_vad(release: str) -> Path:
     """The model of one release of the silero-vad package, which is installed beside the others.
 
     They differ: 5.1.2 has an LSTM inside Ifs nested four deep, and 6.3 a cell made of Gemms.
     """
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = cache / "weft" / f"silero-vad-{release}"
+    folder = cache_folder() / f"silero-vad-{release}"
     path = folder / "silero_vad/data/silero_vad.onnx"
     if not path.exists():
         install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--upgrade"]

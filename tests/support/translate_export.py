@@ -14,6 +14,11 @@ SOURCE_LENGTHS = (7, 1, 4, 12)
 STEPS = 12
 STORED_STEPS = 3
 OPTIONS = {"opset_version": 17, "dynamo": False}
+SOURCE_NAMES = ["src_tokens", "src_lengths"]
+SOURCE_OPTIONS = OPTIONS | {
+    "input_names": SOURCE_NAMES,
+    "dynamic_axes": {"src_tokens": {0: "length"}},
+}
 
 
 def as_source(ids: Tensor) -> tuple[Tensor, Tensor]:
@@ -47,17 +52,17 @@ def export_step(step: Step, inputs: tuple[Tensor, ...], path: Path) -> None:
 
 
 def export_models(folder: Path, encoder: Encoder, step: Step, ids: Tensor) -> None:
-    source = as_source(ids)
-    names = ["src_tokens", "src_lengths"]
-    options = {"dynamic_axes": {"src_tokens": {0: "length"}}, **OPTIONS}
-    torch.onnx.export(encoder, source, folder / "encoder.onnx", input_names=names, **options)
+    torch.onnx.export(encoder, as_source(ids), folder / "encoder.onnx", **SOURCE_OPTIONS)
     export_step(step, run_steps(encoder, step, ids)[1][0], folder / "step.onnx")
+
+
+def export_search(folder: Path, encoder: Encoder, step: Step, ids: Tensor) -> None:
+    source = as_source(ids)
     torch.onnx.export(
         torch.jit.script(WholeSearch(encoder, step, source)),
         (*source, torch.tensor(STEPS)),
         folder / "search.onnx",
-        input_names=[*names, "steps"],
-        **options,
+        **SOURCE_OPTIONS | {"input_names": [*SOURCE_NAMES, "steps"]},
     )
 
 
@@ -95,17 +100,33 @@ def expected_arrays(encoder: Encoder, step: Step, sources: list[Tensor]) -> dict
     }
 
 
+def make_ensemble(
+    words: int, width: int, has_shortlist: bool, passes_through: bool
+) -> tuple[Encoder, Step]:
+    torch.manual_seed(2 * has_shortlist + passes_through)
+    members = nn.ModuleList(Member(words, width) for _ in range(MEMBERS))
+    encoder = Encoder(members, words, has_shortlist).eval().requires_grad_(False)
+    return encoder, Step(encoder, words, passes_through).eval()
+
+
+def write_decoder(folder: Path, words: int, width: int) -> None:
+    """Only what `weft decode` opens, for an ensemble with no shortlist."""
+    encoder, step = make_ensemble(words, width, has_shortlist=False, passes_through=False)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        export_models(folder, encoder, step, torch.randint(words, SOURCE_LENGTHS[:1]))
+    write_config(folder, has_shortlist=False, passes_through=False)
+
+
 def write_case(
     folder: Path, words: int, width: int, has_shortlist: bool, passes_through: bool
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    torch.manual_seed(2 * has_shortlist + passes_through)
-    members = nn.ModuleList(Member(words, width) for _ in range(MEMBERS))
-    encoder = Encoder(members, words, has_shortlist).eval().requires_grad_(False)
-    step = Step(encoder, words, passes_through).eval()
+    encoder, step = make_ensemble(words, width, has_shortlist, passes_through)
     sources = [torch.randint(words, (length,)) for length in SOURCE_LENGTHS]
     np.savez_compressed(folder / "pytorch.npz", **expected_arrays(encoder, step, sources))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         export_models(folder, encoder, step, sources[0])
+        export_search(folder, encoder, step, sources[0])
     write_config(folder, has_shortlist, passes_through)

@@ -1,0 +1,70 @@
+"""What a row of the table is made of."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+import weft
+from runtimes import Bound, Feeds
+from support.published import cache_folder
+
+# Keys of weft.ini, from --set.
+Settings = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Two calls that do the same work, ready to be timed. `check` raises unless they agree."""
+
+    peer: Callable[[], object]
+    weft: Callable[[], object]
+    check: Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Row:
+    key: str
+    title: str
+    targets: dict[int, float]  # by number of threads
+    prepare: Callable[[int, Settings], Contest]  # for a number of threads
+    peer: str = "ONNX Runtime"
+
+
+def model_row(
+    key: str, title: str, targets: dict[int, float], make: Callable[[], tuple[Path, Feeds]]
+) -> Row:
+    """One run of a model, which `make` gives with its inputs."""
+
+    def prepare(threads: int, settings: Settings) -> Contest:
+        model, feeds = make()
+        peer = Bound(onnxruntime, model, feeds, threads, {})
+        ours = Bound(weft, model, feeds, threads, settings)
+
+        def check() -> None:
+            for found, expected in zip(ours.results(), peer.results(), strict=True):
+                np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5, strict=True)
+
+        return Contest(peer.run, ours.run, check)
+
+    return Row(key, title, targets, prepare)
+
+
+def cached(name: str, write: Callable[[Path], object]) -> Path:
+    """A folder that `write` fills the first time. A write that is cut short leaves none."""
+    folder = cache_folder() / "bench" / name
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            staged = Path(scratch) / name
+            staged.mkdir()
+            write(staged)
+            staged.rename(folder)
+    return folder
+
+
+def noise(*shape: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
