@@ -69,3 +69,25 @@ def export_blstm(encoder: Any, path: Path) -> Path:
             },
         )
     return path
+
+
+def export_recurrent_step(kind: str, layers: int, features: int, hidden: int, path: Path) -> Path:
+    """Saves PyTorch's RNN, GRU or LSTM, with `x`, `h` and an LSTM's `c` in, and the states out."""
+    import torch
+
+    torch.manual_seed(0)
+    network = getattr(torch.nn, kind)(features, hidden, layers).eval()
+    names = ["h", "c"] if kind == "LSTM" else ["h"]
+    states = tuple(torch.zeros(layers, 1, hidden) for _ in names)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            network,
+            (torch.zeros(1, 1, features), states if kind == "LSTM" else states[0]),
+            str(path),
+            dynamo=False,
+            input_names=["x", *names],
+            output_names=["y", *(f"{name}_out" for name in names)],
+            dynamic_axes={"x": {0: "time", 1: "batch"}, **{name: {1: "batch"} for name in names}},
+        )
+    return path
