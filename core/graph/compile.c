@@ -37,6 +37,7 @@ void compiler_close(compiler *job)
         model_free(job->source);
     }
     providers_close(&job->providers);
+    region_free(&job->states.memory);
     weft_options_free(job->own_options);
 }
 
@@ -66,6 +67,7 @@ weft_status compile_model(compiler *job)
     }
     TRY(simplify(job, optimize));
     describe_outputs(top);
+    TRY(layout_read(job->options, &job->source->signature, &job->states));
     if (optimize) {
         remove_dead_code(top);
         TRY(fuse(job, top));

@@ -4,6 +4,7 @@
 
 #include "core/model/model.h"
 #include "core/plugin/plugin.h"
+#include "core/state/layout.h"
 
 /* Bytes in memory if there are any, else a path, else the `model` key. */
 typedef struct model_origin {
@@ -17,6 +18,7 @@ typedef struct compiler {
     weft_options *own_options; /* if the caller had none */
     model *source;
     provider_list providers;
+    state_layout states;
 } compiler;
 
 /* Loads the model, and the providers if they are wanted. Close it even if this fails. */

@@ -72,7 +72,7 @@ static const char *kind_name(bool is_sequence)
 }
 
 /* The shapes of a sequence's items are not checked: exporters declare that of the first. */
-static weft_status check_input(const weft_port *port, bool check_shapes, const weft_tensor *given)
+weft_status check_input(const weft_port *port, bool check_shapes, const weft_tensor *given)
 {
     bool is_sequence = given->rank == RANK_SEQUENCE;
     if (is_sequence != (port->is_sequence != 0)) {

@@ -113,13 +113,9 @@ static weft_status new_result(weft_context *context, const slot *made, size_t sp
         value_describe(own, tensor);
         return WEFT_OK;
     }
-    value_pool *pool = plan_results(context->steps, device);
-    size_t bytes = tensor_bytes(tensor);
-    TRY(pool != NULL ? value_pool_take(pool, bytes, result)
-                     : value_allocate(device, bytes, result));
-    value_describe(*result, tensor);
+    TRY(plan_new_value(context->steps, device, tensor, result));
     return transfer_out(&context->spaces[space], device, (*result)->tensor.data, tensor->data,
-                        bytes);
+                        tensor_bytes(tensor));
 }
 
 static weft_status new_sequence(weft_context *context, const slot *made, weft_value **result)

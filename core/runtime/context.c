@@ -47,8 +47,7 @@ void context_bind_output(weft_context *context, size_t index, weft_value *bound,
 void context_drop_results(weft_context *context)
 {
     for (size_t i = 0; i < context->steps->top.output_count; i++) {
-        weft_value_release(context->outputs[i].result);
-        context->outputs[i].result = NULL;
+        value_hold(&context->outputs[i].result, NULL);
     }
 }
 
@@ -56,8 +55,7 @@ void context_unbind(weft_context *context)
 {
     context_drop_results(context);
     for (size_t i = 0; i < context->steps->top.input_count; i++) {
-        weft_value_release(context->inputs[i]);
-        context->inputs[i] = NULL;
+        value_hold(&context->inputs[i], NULL);
     }
     for (size_t i = 0; i < context->steps->top.output_count; i++) {
         context_bind_output(context, i, NULL, NULL);
@@ -87,14 +85,26 @@ static weft_status run_to_results(weft_context *context)
     return deliver_results(context);
 }
 
+const arena *context_space(const weft_context *context, const provider *device)
+{
+    ptrdiff_t space = plan_space(context->steps, device);
+    return space >= 0 ? &context->spaces[space] : NULL;
+}
+
+weft_status context_wait(const weft_context *context, weft_status status)
+{
+    for (size_t i = 1; i <= context->steps->device_count; i++) {
+        weft_status waited = transfer_wait(&context->spaces[i]);
+        status = status != WEFT_OK ? status : waited;
+    }
+    return status;
+}
+
 /* Waits for the devices and gives all memory back, however far the execution got. */
 static weft_status finish_execution(weft_context *context, weft_status status)
 {
     const plan *steps = context->steps;
-    for (size_t i = 1; i <= steps->device_count; i++) {
-        weft_status waited = transfer_wait(&context->spaces[i]);
-        status = status != WEFT_OK ? status : waited;
-    }
+    status = context_wait(context, status);
     slots_empty(context, &steps->top.leftover);
     if (status != WEFT_OK) {
         for (size_t i = 0; i < steps->slot_count; i++) {

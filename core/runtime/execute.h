@@ -49,6 +49,12 @@ void context_unbind(weft_context *context);
 /* Runs the top program on `inputs`, which have been checked, and sets the outputs' results. */
 weft_status context_execute(weft_context *context);
 
+/* The arena in a device's memory or the host's, or NULL if the plan has no use for it. */
+const arena *context_space(const weft_context *context, const provider *device);
+
+/* Waits for the devices, also after a failure. Returns `status`, or else how that went. */
+weft_status context_wait(const weft_context *context, weft_status status);
+
 /* ---- For the builtins and the host table ---- */
 
 /* The caller fills the program's inputs before, and after reading its outputs empties the rest. */

@@ -348,14 +348,25 @@ weft_status plan_build(graph *top, const provider_list *providers, bool lasting,
 
 /* ---- What a plan holds ---- */
 
-value_pool *plan_results(const plan *steps, const provider *device)
+ptrdiff_t plan_space(const plan *steps, const provider *device)
 {
     for (size_t i = 0; device != NULL && i < steps->device_count; i++) {
         if (same_memory(device, steps->devices[i])) {
-            return steps->results[1 + i];
+            return 1 + (ptrdiff_t)i;
         }
     }
-    return device == NULL ? steps->results[0] : NULL;
+    return device == NULL ? 0 : -1;
+}
+
+weft_status plan_new_value(const plan *steps, provider *device, const weft_tensor *shape,
+                           weft_value **made)
+{
+    ptrdiff_t space = plan_space(steps, device);
+    size_t bytes = tensor_bytes(shape);
+    TRY(space >= 0 ? value_pool_take(steps->results[space], bytes, made)
+                   : value_allocate(device, bytes, made));
+    value_describe(*made, shape);
+    return WEFT_OK;
 }
 
 weft_status plan_on_free(plan *steps, void (*release)(void *), void *item)

@@ -92,9 +92,12 @@ typedef struct plan {
 weft_status plan_build(graph *top, const provider_list *providers, bool lasting, plan **built);
 void plan_free(plan *steps);
 
-/* The pool for results in a device's memory or the host's, or NULL if the plan has no such space.
- */
-value_pool *plan_results(const plan *steps, const provider *device);
+/* The number of a device's memory or the host's, as in a target, or -1 if the plan has no use. */
+ptrdiff_t plan_space(const plan *steps, const provider *device);
+
+/* A value like a dense tensor, unfilled, from the plan's pool for that memory if it has one. */
+weft_status plan_new_value(const plan *steps, provider *device, const weft_tensor *shape,
+                           weft_value **made);
 
 /* Has `release` called when the plan is freed, or at once if that cannot be arranged. */
 weft_status plan_on_free(plan *steps, void (*release)(void *), void *item);

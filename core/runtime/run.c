@@ -30,27 +30,26 @@ void weft_run_free(weft_run *run)
 
 /* ---- Binding ---- */
 
-static weft_status check_index(const weft_run *run, const char *kind, size_t index, size_t count)
+weft_status check_port_index(const weft_session *session, const char *kind, size_t index,
+                             size_t count)
 {
     if (index >= count) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "%s: there is no %s %zu; the model has %zu",
-                         run->session->source, kind, index, count);
+                         session->source, kind, index, count);
     }
     return WEFT_OK;
 }
 
 weft_status weft_run_bind_input(weft_run *run, size_t index, weft_value *bound)
 {
-    TRY(check_index(run, "input", index, run->session->signature.input_count));
-    weft_value *old = run->context.inputs[index];
-    run->context.inputs[index] = weft_value_retain(bound);
-    weft_value_release(old);
+    TRY(check_port_index(run->session, "input", index, run->session->signature.input_count));
+    value_hold(&run->context.inputs[index], bound);
     return WEFT_OK;
 }
 
 static weft_status bind_output(weft_run *run, size_t index, weft_value *bound, provider *device)
 {
-    TRY(check_index(run, "output", index, run->session->signature.output_count));
+    TRY(check_port_index(run->session, "output", index, run->session->signature.output_count));
     const weft_port *port = run->session->signature.outputs[index];
     bool fixed_size = !port->is_sequence && port->type != WEFT_STRING;
     if (bound != NULL) {
@@ -84,10 +83,10 @@ void weft_run_reset(weft_run *run)
 
 /* ---- Executing ---- */
 
-static weft_status execute_checked(const weft_session *session, weft_context *context)
+weft_status run_checked_inputs(weft_run *run)
 {
-    const weft_signature *signature = &session->signature;
-    TRY(check_inputs(signature, session->check_shapes, context->inputs));
+    const weft_signature *signature = &run->session->signature;
+    weft_context *context = &run->context;
     TRY(context_execute(context));
     for (size_t i = 0; i < signature->output_count; i++) {
         TRY(check_output(signature->outputs[i], context->outputs[i].result));
@@ -97,10 +96,15 @@ static weft_status execute_checked(const weft_session *session, weft_context *co
 
 weft_status weft_run_execute(weft_run *run)
 {
-    weft_status status = execute_checked(run->session, &run->context);
+    const weft_session *session = run->session;
+    weft_status status =
+        check_inputs(&session->signature, session->check_shapes, run->context.inputs);
+    if (status == WEFT_OK) {
+        status = run_checked_inputs(run);
+    }
     if (status != WEFT_OK) {
         context_drop_results(&run->context);
-        return error_context(status, "%s", run->session->source);
+        return error_context(status, "%s", session->source);
     }
     return WEFT_OK;
 }

@@ -25,6 +25,8 @@ static weft_status build_session(compiler *job, weft_session *session)
         session->threads = threads_available();
     }
     session->check_shapes = weft_options_number(job->options, "check_shapes", 0) != 0;
+    session->states = job->states;
+    job->states = (state_layout){0};
     session->providers = job->providers;
     job->providers = (provider_list){0};
     return WEFT_OK;
@@ -90,6 +92,7 @@ void weft_session_free(weft_session *session)
     weft_session_trim(session);
     plan_free(session->steps);
     providers_close(&session->providers);
+    region_free(&session->states.memory);
     region_free(&session->memory);
     free(session);
 }
@@ -133,8 +136,9 @@ static weft_status borrow_run(weft_session *session, weft_run **run)
     return *run != NULL ? WEFT_OK : weft_run_create(session, run);
 }
 
-static void return_run(weft_session *session, weft_run *run)
+void session_end_call(weft_run *run)
 {
+    weft_session *session = run->session;
     weft_run_reset(run);
     lock_acquire(session->lock);
     run->next_idle = session->idle;
@@ -142,8 +146,8 @@ static void return_run(weft_session *session, weft_run *run)
     lock_release(session->lock);
 }
 
-weft_status weft_session_run(weft_session *session, weft_value *const *inputs, size_t input_count,
-                             weft_value **outputs, size_t output_count)
+weft_status session_begin_call(weft_session *session, size_t input_count, weft_value **outputs,
+                               size_t output_count, weft_run **run)
 {
     const weft_signature *signature = &session->signature;
     for (size_t i = 0; i < output_count; i++) {
@@ -156,8 +160,14 @@ weft_status weft_session_run(weft_session *session, weft_value *const *inputs, s
             session->source, input_count, output_count, signature->input_count,
             signature->output_count);
     }
+    return borrow_run(session, run);
+}
+
+weft_status weft_session_run(weft_session *session, weft_value *const *inputs, size_t input_count,
+                             weft_value **outputs, size_t output_count)
+{
     weft_run *run = NULL;
-    TRY(borrow_run(session, &run));
+    TRY(session_begin_call(session, input_count, outputs, output_count, &run));
     for (size_t i = 0; i < input_count; i++) {
         run->context.inputs[i] = weft_value_retain(inputs[i]);
     }
@@ -165,6 +175,6 @@ weft_status weft_session_run(weft_session *session, weft_value *const *inputs, s
     for (size_t i = 0; i < output_count; i++) {
         outputs[i] = weft_value_retain(weft_run_output(run, i));
     }
-    return_run(session, run);
+    session_end_call(run);
     return status;
 }

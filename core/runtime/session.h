@@ -4,6 +4,7 @@
 
 #include "core/base/lock.h"
 #include "core/runtime/execute.h"
+#include "core/state/layout.h"
 
 struct weft_session {
     region memory;
@@ -13,6 +14,11 @@ struct weft_session {
     plan *steps;
     size_t threads;
     bool check_shapes;
+    state_layout states;
+
+    /* What its streams have found out about batches. */
+    atomic_size_t batches_passed;
+    atomic_bool unbatchable;
 
     lock_id lock;
     weft_run *idle; /* what weft_session_run() works with */
@@ -23,5 +29,17 @@ struct weft_run {
     weft_run *next_idle;
     weft_context context;
 };
+
+/* `kind` is "input" or "output", of which the model has `count`. */
+weft_status check_port_index(const weft_session *session, const char *kind, size_t index,
+                             size_t count);
+
+/* Checks the lengths of a caller's arrays, clears the outputs, and lends a run until the end. */
+weft_status session_begin_call(weft_session *session, size_t input_count, weft_value **outputs,
+                               size_t output_count, weft_run **run);
+void session_end_call(weft_run *run);
+
+/* Executes on inputs that have been checked. An error does not name the model. */
+weft_status run_checked_inputs(weft_run *run);
 
 #endif

@@ -105,25 +105,37 @@ weft_status transfer_out(const arena *space, provider *destination, void *to, co
     return transfer_now(destination, to, space->device, from, bytes);
 }
 
-weft_status transfer_dense(const arena *space, void *to, const weft_tensor *from)
+weft_status transfer_view(const arena *space, const weft_tensor *to, provider *source,
+                          const weft_tensor *from)
 {
     int32_t outer = from->rank;
     int64_t stretch = 1;
-    while (outer > 0 && (from->dims[outer - 1] == 1 || from->strides[outer - 1] == stretch)) {
+    while (outer > 0 && (from->dims[outer - 1] == 1 || (from->strides[outer - 1] == stretch &&
+                                                        to->strides[outer - 1] == stretch))) {
         stretch *= from->dims[--outer];
     }
     int64_t item = (int64_t)tensor_item_size(from);
     for (int64_t done = 0; done < (int64_t)from->count; done += stretch) {
         int64_t rest = done / stretch;
-        int64_t offset = 0;
+        char *written = to->data;
+        const char *read = from->data;
         for (int32_t axis = outer - 1; axis >= 0; axis--) {
-            offset += rest % from->dims[axis] * from->strides[axis];
+            int64_t position = rest % from->dims[axis];
+            written += position * to->strides[axis] * item;
+            read += position * from->strides[axis] * item;
             rest /= from->dims[axis];
         }
-        TRY(transfer_within(space, (char *)to + done * item,
-                            (const char *)from->data + offset * item, (size_t)(stretch * item)));
+        TRY(transfer_in(space, written, source, read, (size_t)(stretch * item)));
     }
     return WEFT_OK;
+}
+
+weft_status transfer_dense(const arena *space, void *to, const weft_tensor *from)
+{
+    weft_tensor dense;
+    TRY(tensor_init(&dense, from->type, (size_t)from->rank, from->dims));
+    dense.data = to;
+    return transfer_view(space, &dense, space->device, from);
 }
 
 static weft_status allocate_like(weft_context *context, const target *output, const slot *input)

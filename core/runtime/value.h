@@ -32,6 +32,14 @@ void value_destroy(weft_value *unused);
 /* Gives a value the type and shape of another tensor, and keeps its own data. */
 void value_describe(weft_value *result, const weft_tensor *shape);
 
+/* Makes `*holder` a reference to `item` in place of the one it had. Either may be NULL. */
+static inline void value_hold(weft_value **holder, weft_value *item)
+{
+    weft_value *old = *holder;
+    *holder = weft_value_retain(item);
+    weft_value_release(old);
+}
+
 /* A sequence whose items the caller then fills in. */
 weft_status value_new_sequence(weft_type type, size_t count, weft_value **made);
 

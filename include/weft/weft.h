@@ -426,11 +426,10 @@ WEFT_EXPORT void weft_stream_reset(weft_stream *stream);
 WEFT_EXPORT weft_status weft_stream_copy(const weft_stream *stream, weft_stream **copy);
 
 /* Gives the state that feeds an input a copy of a tensor, which may be in any memory. */
-WEFT_EXPORT weft_status weft_stream_set(weft_stream *stream, size_t input, const weft_value *value);
+WEFT_EXPORT weft_status weft_stream_set(weft_stream *stream, size_t input, const weft_value *given);
 
 /* A copy on the host that the caller releases, or NULL if the state has not been set or fed. */
-WEFT_EXPORT weft_status weft_stream_get(const weft_stream *stream, size_t input,
-                                        weft_value **value);
+WEFT_EXPORT weft_status weft_stream_get(const weft_stream *stream, size_t input, weft_value **copy);
 
 /* All of the states, in a format that later versions read. The caller frees `*bytes` with free().
  */

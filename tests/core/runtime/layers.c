@@ -1,5 +1,6 @@
 #include "tests/core/runtime/layers.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,12 @@ const char *fixture_path(const char *name)
 
 weft_status open_fixture(const char *name, const char *providers, weft_session **session)
 {
+    return open_with_state(name, providers, "", session);
+}
+
+weft_status open_with_state(const char *name, const char *providers, const char *state,
+                            weft_session **session)
+{
     *session = NULL;
     weft_options *options = NULL;
     weft_status status = weft_options_open(NULL, &options);
@@ -24,10 +31,23 @@ weft_status open_fixture(const char *name, const char *providers, weft_session *
         status = weft_options_set(options, "threads", "2");
     }
     if (status == WEFT_OK) {
+        status = weft_options_set(options, "state", state);
+    }
+    if (status == WEFT_OK) {
         status = weft_session_open(fixture_path(name), options, session);
     }
     weft_options_free(options);
     return status;
+}
+
+int find_device_counters(void **counters)
+{
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/tests/plugins/.libs/fake-device.so",
+                   getenv("WEFT_BUILD_DIR"));
+    void *module = dlopen(path, RTLD_NOW);
+    *counters = module != NULL ? dlsym(module, "fake_device_count") : NULL;
+    return *counters != NULL ? 0 : -1;
 }
 
 layers_call layers_begin(int64_t rows, int64_t trips)

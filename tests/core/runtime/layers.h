@@ -10,6 +10,11 @@
 const char *fixture_path(const char *name);
 
 weft_status open_fixture(const char *name, const char *providers, weft_session **session);
+weft_status open_with_state(const char *name, const char *providers, const char *state,
+                            weft_session **session);
+
+/* A cmocka setup that gives the tests the test device's fake_device_counters. */
+int find_device_counters(void **counters);
 
 /* The inputs of layers.onnx, in which row r of x is (r, 1). */
 typedef struct layers_call {

@@ -139,6 +139,75 @@ static void any_allocation_may_fail_with_a_device(void **state)
     fail_each_allocation("fake-device, cpu-blas");
 }
 
+/* Two streams take three steps together, and a copy of one goes through its saved state. */
+static weft_status use_streams(weft_run *run, weft_stream **streams, weft_value *x, bool saving)
+{
+    weft_status status = WEFT_OK;
+    weft_value *outputs[4];
+    for (int i = 0; i < 3 && status == WEFT_OK; i++) {
+        status = weft_run_feed(run, streams, 2, (weft_value *[]){x, NULL, x, NULL}, outputs);
+        weft_value_release(outputs[0]);
+        weft_value_release(outputs[2]);
+    }
+    if (status == WEFT_OK) {
+        status = weft_stream_feed(streams[0], (weft_value *[]){x, NULL}, 2, outputs, 2);
+        weft_value_release(outputs[0]);
+    }
+    void *bytes = NULL;
+    size_t size = 0;
+    if (status == WEFT_OK && saving) {
+        status = weft_stream_save(streams[0], &bytes, &size);
+    }
+    if (status == WEFT_OK && saving) {
+        status = weft_stream_restore(streams[1], bytes, size);
+    }
+    free(bytes);
+    return status;
+}
+
+static void streams_survive_failed_allocations_and_then_make_none(void **state)
+{
+    (void)state;
+    weft_session *session = NULL;
+    weft_run *run = NULL;
+    weft_stream *streams[2];
+    weft_value *x = NULL;
+    expect_ok(open_with_state("turning", "cpu-blas", "next -> h", &session));
+    expect_ok(weft_stream_open(session, &streams[0]));
+    expect_ok(weft_stream_open(session, &streams[1]));
+    expect_ok(weft_value_create(WEFT_FLOAT32, 2, (int64_t[]){100, 2}, NULL, &x));
+
+    size_t refusals = 0;
+    for (size_t i = 1, made = 1; i <= made + 1; i++) {
+        weft_run_free(run);
+        expect_ok(weft_run_create(session, &run));
+        weft_stream_reset(streams[0]);
+        weft_stream_reset(streams[1]);
+        weft_session_trim(session);
+        size_t start = calls;
+        failing_call = start + i;
+        weft_status status = use_streams(run, streams, x, true);
+        failing_call = 0;
+        made = calls - start;
+        expect(status == WEFT_OK || status == WEFT_ERROR_MEMORY);
+        refusals += status != WEFT_OK;
+    }
+    assert_true(refusals > 10);
+
+    expect_ok(use_streams(run, streams, x, false));
+    size_t before = calls;
+    expect_ok(use_streams(run, streams, x, false));
+    weft_stream_reset(streams[0]);
+    expect_ok(use_streams(run, streams, x, false));
+    assert_int_equal(calls - before, 0);
+
+    weft_value_release(x);
+    weft_stream_free(streams[0]);
+    weft_stream_free(streams[1]);
+    weft_run_free(run);
+    weft_session_free(session);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +215,7 @@ int main(void)
         cmocka_unit_test(memory_levels_off_under_varied_lengths),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(any_allocation_may_fail_with_a_device),
+        cmocka_unit_test(streams_survive_failed_allocations_and_then_make_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,21 +1,8 @@
 #include "tests/core/runtime/layers.h"
 
-#include <dlfcn.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/plugins/fake_device.h"
-
-static int find_counters(void **state)
-{
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/tests/plugins/.libs/fake-device.so",
-                   getenv("WEFT_BUILD_DIR"));
-    void *module = dlopen(path, RTLD_NOW);
-    *state = module != NULL ? dlsym(module, "fake_device_count") : NULL;
-    return *state != NULL ? 0 : -1;
-}
 
 static void a_run_copies_its_input_and_output_and_no_weights(void **state)
 {
@@ -167,5 +154,5 @@ int main(void)
         cmocka_unit_test(values_that_stay_on_the_device_are_never_copied),
         cmocka_unit_test(any_session_takes_and_gives_values_in_any_memory),
     };
-    return cmocka_run_group_tests(tests, find_counters, NULL);
+    return cmocka_run_group_tests(tests, find_device_counters, NULL);
 }
