@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Any
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "weft"
+
+
 def silero_vad(release: str) -> Path:
     """The model of one release of the silero-vad package, which is installed beside the others.
 
     They differ: 5.1.2 has an LSTM inside Ifs nested four deep, and 6.3 a cell made of Gemms.
     """
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = cache / "weft" / f"silero-vad-{release}"
+    folder = cache_folder() / f"silero-vad-{release}"
     path = folder / "silero_vad/data/silero_vad.onnx"
     if not path.exists():
         install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--upgrade"]
@@ -64,5 +67,27 @@ def export_blstm(encoder: Any, path: Path) -> Path:
                 "data_len": {0: "batch"},
                 "classes": {0: "batch", 1: "time"},
             },
+        )
+    return path
+
+
+def export_recurrent_step(kind: str, layers: int, features: int, hidden: int, path: Path) -> Path:
+    """Saves PyTorch's RNN, GRU or LSTM, with `x`, `h` and an LSTM's `c` in, and the states out."""
+    import torch
+
+    torch.manual_seed(0)
+    network = getattr(torch.nn, kind)(features, hidden, layers).eval()
+    names = ["h", "c"] if kind == "LSTM" else ["h"]
+    states = tuple(torch.zeros(layers, 1, hidden) for _ in names)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            network,
+            (torch.zeros(1, 1, features), states if kind == "LSTM" else states[0]),
+            str(path),
+            dynamo=False,
+            input_names=["x", *names],
+            output_names=["y", *(f"{name}_out" for name in names)],
+            dynamic_axes={"x": {0: "time", 1: "batch"}, **{name: {1: "batch"} for name in names}},
         )
     return path
