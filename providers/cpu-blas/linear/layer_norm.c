@@ -105,8 +105,7 @@ static matrix factor_rows(const layer_norm_plan *plan, const weft_tensor *factor
     return dense_matrix(expanded.data, expanded.type, plan->length);
 }
 
-static simd_moments layer_norm_of_doubles(double *out, const double *in, const double *scale,
-                                          const double *bias, size_t count, float epsilon)
+double_moments moments_of_doubles(const double *in, size_t count, float epsilon)
 {
     double total = 0.0;
     for (size_t i = 0; i < count; i++) {
@@ -117,7 +116,15 @@ static simd_moments layer_norm_of_doubles(double *out, const double *in, const d
     for (size_t i = 0; i < count; i++) {
         squares += (in[i] - mean) * (in[i] - mean);
     }
-    const double inverse = 1.0 / sqrt(squares / (double)count + epsilon);
+    return (double_moments){mean, 1.0 / sqrt(squares / (double)count + epsilon)};
+}
+
+static simd_moments layer_norm_of_doubles(double *out, const double *in, const double *scale,
+                                          const double *bias, size_t count, float epsilon)
+{
+    const double_moments moments = moments_of_doubles(in, count, epsilon);
+    const double mean = moments.mean;
+    const double inverse = moments.inverse_deviation;
     for (size_t i = 0; i < count; i++) {
         out[i] = (in[i] - mean) * inverse * scale[i] + (bias == NULL ? 0.0 : bias[i]);
     }

@@ -10,7 +10,7 @@ static simd_unary_fn *fused_activation(const weft_setup *setup)
         simd_unary function;
     } known[] = {
         {"Relu", SIMD_RELU}, {"Sigmoid", SIMD_SIGMOID},    {"Tanh", SIMD_TANH},
-        {"Gelu", SIMD_GELU}, {"GeluTanh", SIMD_GELU_TANH},
+        {"Gelu", SIMD_GELU}, {"GeluTanh", SIMD_GELU_TANH}, {"Swish", SIMD_SWISH},
     };
     const cpu_instance *cpu = setup->instance;
     const char *name = host->attribute_string(setup->node, "activation", "");
@@ -71,6 +71,7 @@ weft_status register_linear(weft_registry *registry)
 {
     TRY(register_conv(registry));
     TRY(register_gemm(registry));
+    TRY(register_group_norm(registry));
     TRY(register_layer_norm(registry));
     TRY(register_matmul(registry));
     return register_softmax(registry);

@@ -7,6 +7,7 @@
 /* Each registers the kernels of the file that it is named for. */
 weft_status register_conv(weft_registry *registry);
 weft_status register_gemm(weft_registry *registry);
+weft_status register_group_norm(weft_registry *registry);
 weft_status register_layer_norm(weft_registry *registry);
 weft_status register_matmul(weft_registry *registry);
 weft_status register_softmax(weft_registry *registry);
@@ -29,5 +30,12 @@ weft_status prepare_product(weft_setup *setup, size_t size);
 
 /* Packs input 1 if it is a constant matrix. */
 weft_status pack_constant_matrix(weft_setup *setup, bool is_transposed);
+
+typedef struct double_moments {
+    double mean;
+    double inverse_deviation;
+} double_moments;
+
+double_moments moments_of_doubles(const double *in, size_t count, float epsilon);
 
 #endif

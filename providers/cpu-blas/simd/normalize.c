@@ -101,20 +101,30 @@ static void softmax(float *out, const float *in, size_t count)
     rescale(out, out, count, 0.0F, 1.0F / total, 0.0F);
 }
 
+static float exp_sum(const float *in, size_t count, float most)
+{
+    return sum_of(NULL, in, count, most, vec_exp_negative);
+}
+
 static void log_softmax(float *out, const float *in, size_t count)
 {
     float most = largest(in, count);
-    float total = sum_of(NULL, in, count, most, vec_exp_negative);
-    rescale(out, in, count, most, 1.0F, -logf(total));
+    rescale(out, in, count, most, 1.0F, -logf(exp_sum(in, count, most)));
 }
 
-static simd_moments layer_norm(float *out, const float *in, const float *scale, const float *bias,
-                               size_t count, float epsilon)
+static simd_moments moments(const float *in, size_t count, float epsilon)
 {
     /* The variance has a pass of its own: from the mean square it would cancel. */
     float mean = sum(in, count) / (float)count;
     float variance = sum_of(NULL, in, count, mean, square) / (float)count;
-    float inverse = 1.0F / sqrtf(variance + epsilon);
+    return (simd_moments){mean, 1.0F / sqrtf(variance + epsilon)};
+}
+
+static simd_moments normalize(float *out, const float *in, const float *scale, const float *bias,
+                              size_t count, simd_moments found)
+{
+    const float mean = found.mean;
+    const float inverse = found.inverse_deviation;
 
     size_t i = 0;
     for (; i + LANES <= count; i += LANES) {
@@ -128,13 +138,32 @@ static simd_moments layer_norm(float *out, const float *in, const float *scale, 
         vec offset = bias == NULL ? vec_all(0.0F) : vec_load_first(bias + i, part);
         vec_store_first(out + i, vec_fma(normal, vec_load_first(scale + i, part), offset), part);
     }
-    return (simd_moments){mean, inverse};
+    return found;
+}
+
+static simd_moments layer_norm(float *out, const float *in, const float *scale, const float *bias,
+                               size_t count, float epsilon)
+{
+    return normalize(out, in, scale, bias, count, moments(in, count, epsilon));
+}
+
+static simd_moments rms_norm(float *out, const float *in, const float *scale, const float *bias,
+                             size_t count, float epsilon)
+{
+    float mean_square = sum_of(NULL, in, count, 0.0F, square) / (float)count;
+    const simd_moments found = {0.0F, 1.0F / sqrtf(mean_square + epsilon)};
+    return normalize(out, in, scale, bias, count, found);
 }
 
 void TIER(simd_fill_normalize)(simd_table *table)
 {
     table->sum = sum;
+    table->largest = largest;
+    table->exp_sum = exp_sum;
     table->softmax = softmax;
     table->log_softmax = log_softmax;
+    table->moments = moments;
+    table->affine = rescale;
     table->layer_norm = layer_norm;
+    table->rms_norm = rms_norm;
 }

@@ -12,6 +12,7 @@ typedef enum simd_unary {
     SIMD_TANH,
     SIMD_GELU,
     SIMD_GELU_TANH,
+    SIMD_SWISH,
     SIMD_ERF,
     SIMD_EXP,
     SIMD_LOG,
@@ -51,7 +52,7 @@ typedef struct simd_gemm {
     const float *b;
     ptrdiff_t b_depth_stride;
     ptrdiff_t b_panel_stride;
-    const float *next_b; /* what to prefetch meanwhile, laid out as a packed b; or NULL */
+    const float *next_b; /* what to prefetch meanwhile, laid out as b; or NULL */
     const float *start;  /* NULL for zeros; may be `out` */
     ptrdiff_t start_stride;
     float *out;
@@ -78,6 +79,10 @@ typedef struct simd_moments {
 /* `out` may be `in`, here and below. `count` is at least 1. */
 typedef void simd_softmax_fn(float *out, const float *in, size_t count);
 
+/* out = (in - centre) * factor + offset */
+typedef void simd_affine_fn(float *out, const float *in, size_t count, float centre, float factor,
+                            float offset);
+
 /* `bias` may be NULL. */
 typedef simd_moments simd_layer_norm_fn(float *out, const float *in, const float *scale,
                                         const float *bias, size_t count, float epsilon);
@@ -86,19 +91,45 @@ typedef simd_moments simd_layer_norm_fn(float *out, const float *in, const float
 typedef void simd_copy_fn(float *out, ptrdiff_t out_stride, const float *in, ptrdiff_t in_stride,
                           size_t rows, size_t columns);
 
+/*
+ * out = a b for a few rows of a dense a, and a b whose columns are contiguous, as keys are. The
+ * sums have the bits of simd_gemm's.
+ */
+typedef struct simd_dots {
+    size_t rows;
+    size_t columns;
+    size_t depth;
+    const float *a;
+    const float *b;
+    ptrdiff_t b_column_stride;
+    float *out;
+    size_t out_stride;
+} simd_dots;
+
+/* out = in * cosines + sign * partners * sines */
+typedef void simd_rotate_fn(float *out, const float *in, const float *cosines,
+                            const float *partners, const float *sines, float sign, size_t count);
+
 typedef struct simd_table {
     const char *name;
     simd_unary_fn *unary[SIMD_UNARY_COUNT];
     simd_binary_fn *binary[SIMD_BINARY_COUNT];
     float (*sum)(const float *in, size_t count);
+    float (*largest)(const float *in, size_t count);                /* passes over NaN */
+    float (*exp_sum)(const float *in, size_t count, float largest); /* of exp(in - largest) */
     simd_softmax_fn *softmax;
     simd_softmax_fn *log_softmax;
+    simd_moments (*moments)(const float *in, size_t count, float epsilon);
+    simd_affine_fn *affine;
     simd_layer_norm_fn *layer_norm;
+    simd_layer_norm_fn *rms_norm; /* takes the mean to be 0 */
+    simd_rotate_fn *rotate;
     simd_copy_fn *copy_rows;
     simd_copy_fn *transpose;
     void (*lstm)(const simd_lstm *step);
 
     void (*gemm)(const simd_gemm *block);
+    void (*dots)(const simd_dots *job);
     size_t panel_width;
     size_t tile_rows;  /* the most rows that share one pass over b */
     size_t block_rows; /* the largest block that suits the caches */
