@@ -188,6 +188,15 @@ weft_status weft_options_set(weft_options *options, const char *key, const char 
     return section_set(&options->memory, &options->overrides, key, value);
 }
 
+weft_status weft_options_set_default(weft_options *options, const char *key, const char *value)
+{
+    if (options == NULL || key == NULL || value == NULL) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "weft_options_set_default: an argument is NULL");
+    }
+    options->defaults.kind = options->overrides.kind;
+    return section_set(&options->memory, &options->defaults, key, value);
+}
+
 static const setting *in_force(const weft_options *options, const char *key)
 {
     const setting *found = NULL;
@@ -211,6 +220,46 @@ const char *weft_options_text(const weft_options *options, const char *key, size
 double weft_options_number(const weft_options *options, const char *key, size_t index)
 {
     return item_in_force(options, key, index).number;
+}
+
+/* ---- Copies ---- */
+
+static weft_status copy_in_force(const weft_options *options, weft_options *copy)
+{
+    copy->overrides.kind = options->overrides.kind;
+    copy->layers[LAYER_OVERRIDES] = &copy->overrides;
+    copy->layers[LAYER_DEFAULTS] = &copy->defaults;
+    copy->files[INSTALLED_FILE].path = "a copy of the options";
+    for (size_t i = 0; i < COUNT_OF(copy->warned); i++) {
+        copy->warned[i] = options->warned[i];
+    }
+    for (size_t i = 0; i < LAYER_COUNT; i++) {
+        section *into = i == LAYER_DEFAULTS ? &copy->defaults : &copy->overrides;
+        const setting *given = options->layers[i] != NULL ? options->layers[i]->first : NULL;
+        for (; given != NULL; given = given->next) {
+            if (in_force(options, given->key) == given) {
+                TRY(section_add_copy(&copy->memory, into, given));
+            }
+        }
+    }
+    return WEFT_OK;
+}
+
+weft_status weft_options_copy(const weft_options *options, weft_options **copy)
+{
+    if (copy != NULL) {
+        *copy = NULL;
+    }
+    if (options == NULL || copy == NULL) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "weft_options_copy: an argument is NULL");
+    }
+    *copy = memory_new(1, sizeof **copy);
+    weft_status status = *copy != NULL ? copy_in_force(options, *copy) : OUT_OF_MEMORY;
+    if (status != WEFT_OK) {
+        weft_options_free(*copy);
+        *copy = NULL;
+    }
+    return status;
 }
 
 /* ---- Providers' keys ---- */

@@ -116,6 +116,27 @@ weft_status section_set(region *memory, section *into, const char *key, const ch
     return add_setting(memory, into, &parsed);
 }
 
+weft_status section_add_copy(region *memory, section *into, const setting *from)
+{
+    setting copy = {
+        .key = region_text(memory, from->key),
+        .origin = from->origin != NULL ? region_text(memory, from->origin) : NULL,
+        .items = region_new(memory, from->count + 1, sizeof *from->items),
+        .count = from->count,
+    };
+    if (copy.key == NULL || copy.items == NULL || (copy.origin == NULL && from->origin != NULL)) {
+        return OUT_OF_MEMORY;
+    }
+    for (size_t i = 0; i < copy.count; i++) {
+        copy.items[i].number = from->items[i].number;
+        copy.items[i].text = region_text(memory, from->items[i].text);
+        if (copy.items[i].text == NULL) {
+            return OUT_OF_MEMORY;
+        }
+    }
+    return add_setting(memory, into, &copy);
+}
+
 void section_free(section *unused)
 {
     table_free(&unused->settings);

@@ -34,6 +34,9 @@ const setting *section_find(const section *from, const char *key);
 
 /* Replaces any key's value with one from no file. The section's kind picks among rows of a name. */
 weft_status section_set(region *memory, section *into, const char *key, const char *value);
+
+/* Adds a copy of a setting that shares no memory with it. */
+weft_status section_add_copy(region *memory, section *into, const setting *from);
 void section_free(section *unused);
 
 /* If the file is `optional`, one that does not exist reads as empty. */

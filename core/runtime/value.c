@@ -122,6 +122,23 @@ weft_status weft_value_create(weft_type type, size_t rank, const int64_t *dims, 
     } else {
         tensor_store(&given, (*value)->tensor.data);
     }
+    (*value)->most_count = type != WEFT_STRING ? given.count : 0;
+    return WEFT_OK;
+}
+
+weft_status weft_value_resize(weft_value *value, size_t rank, const int64_t *dims)
+{
+    if (value == NULL || value->most_count == 0 || value->references != 1) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "only a tensor of numbers from weft_value_create() "
+                                              "that nobody else holds can be resized");
+    }
+    weft_tensor given;
+    TRY(given_shape(&given, value->tensor.type, rank, dims));
+    if (given.count > value->most_count) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "a value made with %zu elements cannot hold %zu",
+                         value->most_count, given.count);
+    }
+    value_describe(value, &given);
     return WEFT_OK;
 }
 

@@ -20,6 +20,7 @@ struct weft_value {
     void *release_user;
     struct value_pool *pool; /* where it goes back to, or NULL to be freed */
     size_t size_class;
+    size_t most_count; /* that weft_value_resize() may give it */
     weft_value *next_idle;
     weft_tensor
         tensor; /* a sequence's `data` is an array of values, which may have NULLs at first */

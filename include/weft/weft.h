@@ -125,6 +125,9 @@ typedef struct weft_options weft_options;
 WEFT_EXPORT weft_status weft_options_open(const char *path, weft_options **options);
 WEFT_EXPORT void weft_options_free(weft_options *options);
 
+/* The keys in force, without the files' other sections. The caller frees the copy. */
+WEFT_EXPORT weft_status weft_options_copy(const weft_options *options, weft_options **copy);
+
 /* The name of the index-th section of a kind ("session", "decoder"), or NULL past the last. */
 WEFT_EXPORT const char *weft_options_section(const weft_options *options, const char *kind,
                                              size_t index);
@@ -135,6 +138,10 @@ WEFT_EXPORT weft_status weft_options_select(weft_options *options, const char *k
 
 /* Overrides a key, such as "threads", or a provider's, such as "cpu-blas.isa". Copies both. */
 WEFT_EXPORT weft_status weft_options_set(weft_options *options, const char *key, const char *value);
+
+/* Changes a key's default, so that a value from a file or from weft_options_set() still wins. */
+WEFT_EXPORT weft_status weft_options_set_default(weft_options *options, const char *key,
+                                                 const char *value);
 
 /*
  * The index-th item of a key's value, or NULL past the last; a key that is no list has one item.
@@ -201,6 +208,12 @@ WEFT_EXPORT weft_status weft_value_clone(const weft_value *value, weft_memory *m
 
 /* Overwrites a tensor with another of its type and shape, in any memory. Not for strings. */
 WEFT_EXPORT weft_status weft_value_update(weft_value *value, const weft_value *from);
+
+/*
+ * Gives a tensor of numbers from weft_value_create() other dims, with no more elements than it was
+ * made with. No element moves. Nobody else may hold the value.
+ */
+WEFT_EXPORT weft_status weft_value_resize(weft_value *value, size_t rank, const int64_t *dims);
 
 WEFT_EXPORT weft_value *weft_value_retain(weft_value *value);
 WEFT_EXPORT void weft_value_release(weft_value *value);
@@ -280,6 +293,13 @@ WEFT_EXPORT weft_status weft_session_open(const char *path, const weft_options *
 /* The same for a model in memory, which need not outlive the call and has no external data. */
 WEFT_EXPORT weft_status weft_session_open_memory(const void *bytes, size_t size,
                                                  const weft_options *options,
+                                                 weft_session **session);
+
+/*
+ * A session of one weft.Select node, which picks a search's next tokens from the logits of
+ * `members` models where those lie. docs/providers.md describes its inputs and outputs.
+ */
+WEFT_EXPORT weft_status weft_session_open_select(size_t members, const weft_options *options,
                                                  weft_session **session);
 
 /* Free the session's runs first. Values that it returned stay valid. */

@@ -55,6 +55,30 @@ static void the_environment_names_the_file_unless_one_is_given(void **state)
     assert_message_has("conf: Is a directory");
 }
 
+static void a_copy_outlives_the_original_and_tells_defaults_from_given_values(void **state)
+{
+    (void)state;
+    weft_options *options = NULL;
+    weft_options *copy = NULL;
+    const char *text = "[decoder a]\nn_best = 1\nproviders = x, y\n[runtime]\nx.isa = portable\n";
+    assert_int_equal(open_texts(NULL, text, &options), WEFT_OK);
+    assert_int_equal(weft_options_select(options, "decoder", "a"), WEFT_OK);
+    assert_int_equal(weft_options_copy(options, &copy), WEFT_OK);
+    assert_int_equal(weft_options_set_default(copy, "n_best", "2"), WEFT_OK);
+    assert_int_equal(weft_options_set_default(copy, "threads", "3"), WEFT_OK);
+    assert_true(weft_options_number(options, "threads", 0) == 0);
+    weft_options_free(options);
+
+    assert_true(weft_options_number(copy, "n_best", 0) == 1);
+    assert_true(weft_options_number(copy, "threads", 0) == 3);
+    assert_string_equal(weft_options_text(copy, "providers", 1), "y");
+    const char *values[COUNT_OF(declared)];
+    assert_int_equal(options_for_provider(copy, "x", declared, COUNT_OF(values), values), WEFT_OK);
+    assert_string_equal(values[0], "portable");
+    assert_int_equal(weft_options_select(copy, "decoder", "a"), WEFT_ERROR_CONFIG);
+    weft_options_free(copy);
+}
+
 static void sections_are_listed_once_even_if_empty(void **state)
 {
     (void)state;
@@ -197,6 +221,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_layer_hides_those_below),
         cmocka_unit_test(the_environment_names_the_file_unless_one_is_given),
+        cmocka_unit_test(a_copy_outlives_the_original_and_tells_defaults_from_given_values),
         cmocka_unit_test(sections_are_listed_once_even_if_empty),
         cmocka_unit_test(a_refused_override_changes_nothing),
         cmocka_unit_test(model_is_one_path_for_a_session_and_a_list_for_a_decoder),

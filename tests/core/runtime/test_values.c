@@ -94,11 +94,34 @@ static void a_cloned_sequence_of_strings_shares_nothing(void **state)
     weft_value_release(clone);
 }
 
+static void a_value_is_resized_within_what_it_was_made_with(void **state)
+{
+    (void)state;
+    int32_t elements[6] = {1, 2, 3, 4, 5, 6};
+    weft_value *value = NULL;
+    expect_ok(weft_value_create(WEFT_INT32, 1, (int64_t[]){6}, elements, &value));
+    expect_ok(weft_value_resize(value, 0, NULL));
+    assert_int_equal(weft_value_count(value), 1);
+    expect_ok(weft_value_resize(value, 2, (int64_t[]){2, 3}));
+    expect_error(weft_value_resize(value, 1, (int64_t[]){7}), WEFT_ERROR_ARGUMENT, "cannot hold 7");
+    assert_int_equal(weft_value_dims(value)[1], 3);
+    assert_memory_equal(weft_value_data(value), elements, sizeof elements);
+
+    expect_error(weft_value_resize(weft_value_retain(value), 0, NULL), WEFT_ERROR_ARGUMENT,
+                 "holds");
+    weft_value_release(value);
+    weft_value_release(value);
+    expect_ok(weft_value_wrap(NULL, WEFT_INT32, 1, (int64_t[]){6}, elements, NULL, NULL, &value));
+    expect_error(weft_value_resize(value, 0, NULL), WEFT_ERROR_ARGUMENT, "weft_value_create");
+    weft_value_release(value);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wrapped_value_is_the_callers_memory_until_its_last_reference_goes),
         cmocka_unit_test(an_update_shows_through_a_view_and_not_through_a_clone),
+        cmocka_unit_test(a_value_is_resized_within_what_it_was_made_with),
         cmocka_unit_test(every_type_makes_scalars_and_empty_tensors),
         cmocka_unit_test(a_cloned_sequence_of_strings_shares_nothing),
     };
