@@ -1,0 +1,34 @@
+/* Recordings in, text out: by CTC, or by a step model that is prompted as Whisper is. */
+#ifndef DECODER_SPEECH_SPEECH_H
+#define DECODER_SPEECH_SPEECH_H
+
+#include <weft/decoder.h>
+
+#include "decoder/search/settings.h"
+
+/* What a decoder of speech has besides any step models. It never changes once it is open. */
+typedef struct speech_model speech_model;
+
+/*
+ * Gives the speech keys their defaults from a Hugging Face folder, if it has a
+ * preprocessor_config.json for audio. `model_path` is the folder's model.onnx if it has no step
+ * model, and otherwise NULL.
+ */
+weft_status speech_describe_folder(const char *folder, const char *model_path,
+                                   weft_options *options);
+
+/* Whether the keys describe a CTC model, which speech_open() loads. Then nothing steps. */
+bool speech_is_ctc(const weft_options *options);
+
+/* `*speech` is NULL if the keys describe a decoder of text. */
+weft_status speech_open(const weft_options *options, speech_model **speech);
+void speech_free(speech_model *speech);
+
+/* The CTC model's file, or NULL if there is none. Accepts NULL. */
+const char *speech_ctc_path(const speech_model *speech);
+
+/* Answers a request to a decoder that has a speech_model. `*result` is NULL after a failure. */
+weft_status speech_run(const weft_decoder *decoder, const weft_request *request,
+                       const search_settings *settings, weft_result **result);
+
+#endif
