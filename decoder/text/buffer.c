@@ -80,7 +80,7 @@ weft_status buffer_close(text_buffer *buffer, weft_status status)
     return failed ? out_of_memory() : status;
 }
 
-void id_list_add(id_list *list, int64_t id)
+void id_buffer_add(id_buffer *list, int64_t id)
 {
     if (list->failed || !array_reserve(&list->ids, &list->capacity, list->count + 1, sizeof id)) {
         list->failed = true;

@@ -36,14 +36,14 @@ static inline weft_string buffer_text(const text_buffer *buffer)
     return (weft_string){buffer->bytes != NULL ? buffer->bytes : "", buffer->length};
 }
 
-typedef struct id_list {
+typedef struct id_buffer {
     int64_t *ids;
     size_t count;
     size_t capacity;
     bool failed;
-} id_list;
+} id_buffer;
 
-void id_list_add(id_list *list, int64_t id);
+void id_buffer_add(id_buffer *list, int64_t id);
 
 /* Grows the array at `*items` to hold `count` items, and zeroes the new ones. */
 bool array_reserve(void *items, size_t *capacity, size_t count, size_t item_size);

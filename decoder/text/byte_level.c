@@ -64,7 +64,7 @@ int byte_token_read(weft_string token)
     return (int)strtol(token.bytes + 3, NULL, 16);
 }
 
-bool byte_tokens_add(const token_vocabulary *vocabulary, weft_string text, id_list *ids)
+bool byte_tokens_add(const token_vocabulary *vocabulary, weft_string text, id_buffer *ids)
 {
     size_t before = ids->count;
     for (size_t i = 0; i < text.length; i++) {
@@ -75,7 +75,7 @@ bool byte_tokens_add(const token_vocabulary *vocabulary, weft_string text, id_li
             ids->count = before;
             return false;
         }
-        id_list_add(ids, id);
+        id_buffer_add(ids, id);
     }
     return true;
 }

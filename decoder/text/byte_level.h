@@ -14,6 +14,6 @@ void byte_level_read(weft_string token, text_buffer *bytes);
 int byte_token_read(weft_string token);
 
 /* Adds the id of such a token for each byte of `text`, or nothing unless all are there. */
-bool byte_tokens_add(const token_vocabulary *vocabulary, weft_string text, id_list *ids);
+bool byte_tokens_add(const token_vocabulary *vocabulary, weft_string text, id_buffer *ids);
 
 #endif

@@ -1,21 +1,33 @@
-/* What a text_tokenizer holds, for the files that fill it. */
+/* What a text_tokenizer holds, and the readers that fill it from JSON. */
 #ifndef DECODER_TEXT_PARTS_H
 #define DECODER_TEXT_PARTS_H
 
-#include <jansson.h>
-
 #include "decoder/text/detokenizer.h"
-#include "decoder/text/tokenizer.h"
-#include "decoder/text/vocabulary.h"
+#include "decoder/text/pipeline.h"
 
 struct text_tokenizer {
     tokenizer_source source; /* with a copy of its path */
     token_vocabulary vocabulary;
-    token_vocabulary added;   /* these come first, and are never part of another token */
-    token_vocabulary special; /* those of them that a text can leave out */
-    weft_string space;        /* the token for it, in a list of characters */
+    token_vocabulary added;   /* these are looked up first */
+    token_vocabulary special; /* those that a text can leave out */
+    text_pipeline *pipeline;  /* NULL where text is split into words or characters */
+    weft_string space;        /* the token for it among characters */
     text_detokenizer detokenizer;
-    json_t *description; /* what the steps' strings lie in; NULL unless the file was JSON */
+
+    /* The steps' strings lie in these. */
+    json_t *description; /* the file, less its long lists; NULL unless it is JSON */
+    json_t *config;      /* tokenizer_config.json, or NULL */
 };
+
+/* Reads the file at `source.path` and those beside it. */
+weft_status read_json_tokenizer(text_tokenizer *tokenizer);
+
+/* These take their part of `description` and `config`. */
+weft_status read_added_tokens(text_tokenizer *tokenizer);
+weft_status read_post_processor(text_tokenizer *tokenizer);
+weft_status read_decoder(text_tokenizer *tokenizer);
+
+/* The token that a key of `config` names, such as "bos_token", or `fallback`. */
+weft_string named_token(const json_t *config, const char *key, const char *fallback);
 
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "decoder/status.h"
 #include "decoder/text/parts.h"
@@ -15,6 +16,10 @@ static weft_status load(text_tokenizer *tokenizer, const char *path)
         tokenizer->source.path = strdup(path);
         if (tokenizer->source.path == NULL) {
             return out_of_memory();
+        }
+        const char *suffix = strrchr(path, '.');
+        if (suffix != NULL && strcasecmp(suffix, ".json") == 0) {
+            return read_json_tokenizer(tokenizer);
         }
         TRY(word_list_read(&tokenizer->source, &tokenizer->vocabulary));
     }
@@ -46,6 +51,9 @@ void tokenizer_free(text_tokenizer *tokenizer)
         vocabulary_clear(&tokenizer->vocabulary);
         vocabulary_clear(&tokenizer->added);
         vocabulary_clear(&tokenizer->special);
+        pipeline_free(tokenizer->pipeline);
+        json_decref(tokenizer->description);
+        json_decref(tokenizer->config);
         free(tokenizer);
     }
 }
@@ -117,10 +125,12 @@ weft_status tokenizer_check_same(const text_tokenizer *first, const text_tokeniz
 /* ---- Encoding ---- */
 
 static weft_status encode(const text_tokenizer *tokenizer, weft_string text, special_tokens special,
-                          id_list *ids)
+                          id_buffer *ids)
 {
-    (void)special;
     TRY(unicode_check(text));
+    if (tokenizer->pipeline != NULL) {
+        return pipeline_encode(tokenizer->pipeline, text, special, ids);
+    }
     return word_list_encode(&tokenizer->source, &tokenizer->vocabulary, tokenizer->space, text,
                             ids);
 }
@@ -130,9 +140,9 @@ weft_status tokenizer_encode(const text_tokenizer *tokenizer, const char *text,
 {
     *ids = NULL;
     *count = 0;
-    id_list found = {0};
+    id_buffer found = {0};
     weft_status status = encode(tokenizer, string_of(text), special, &found);
-    id_list_add(&found, 0); /* the room for one more */
+    id_buffer_add(&found, 0); /* the room for one more */
     if (status != WEFT_OK || found.failed) {
         free(found.ids);
         return found.failed ? out_of_memory() : status;

@@ -116,7 +116,7 @@ static void take_token(const tokenizer_source *source, weft_string space, weft_s
 }
 
 weft_status word_list_encode(const tokenizer_source *source, const token_vocabulary *vocabulary,
-                             weft_string space, weft_string text, id_list *ids)
+                             weft_string space, weft_string text, id_buffer *ids)
 {
     size_t at = unicode_skip_spaces(text, unicode_mark_length(text.bytes));
     text.length = unicode_skip_spaces_back(text, text.length);
@@ -126,7 +126,7 @@ weft_status word_list_encode(const tokenizer_source *source, const token_vocabul
         int64_t id = 0;
         take_token(source, space, text, &at, &token);
         status = look_up(source, vocabulary, buffer_text(&token), &id);
-        id_list_add(ids, id);
+        id_buffer_add(ids, id);
     }
     return buffer_close(&token, status);
 }

@@ -13,6 +13,6 @@ weft_status word_list_read(const tokenizer_source *source, token_vocabulary *voc
  * which is spelt as `space`.
  */
 weft_status word_list_encode(const tokenizer_source *source, const token_vocabulary *vocabulary,
-                             weft_string space, weft_string text, id_list *ids);
+                             weft_string space, weft_string text, id_buffer *ids);
 
 #endif
