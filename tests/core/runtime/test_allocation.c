@@ -1,56 +1,17 @@
 /* Linked with --wrap, so that each allocation of the core and its providers passes through here. */
 #include "tests/core/runtime/layers.h"
 
-#include <errno.h>
-#include <stdatomic.h>
 #include <string.h>
 
-static atomic_size_t calls;
-static atomic_size_t failing_call; /* 0 for none */
-
-static bool may_allocate(void)
-{
-    return ++calls != failing_call;
-}
-
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *old, size_t size);
-int __real_posix_memalign(void **memory, size_t alignment, size_t size);
-void *__wrap_malloc(size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-void *__wrap_realloc(void *old, size_t size);
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t size);
-
-void *__wrap_malloc(size_t size)
-{
-    return may_allocate() ? __real_malloc(size) : NULL;
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return may_allocate() ? __real_calloc(count, size) : NULL;
-}
-
-void *__wrap_realloc(void *old, size_t size)
-{
-    return may_allocate() ? __real_realloc(old, size) : NULL;
-}
-
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t size)
-{
-    return may_allocate() ? __real_posix_memalign(memory, alignment, size) : ENOMEM;
-}
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+#include "tests/core/allocations.h"
 
 /* How many allocations a run makes. */
 static size_t count_run(weft_session *session, int64_t rows)
 {
     layers_call call = layers_begin(rows, 3);
-    size_t before = calls;
+    size_t before = allocations;
     expect_ok(layers_run(session, &call));
-    size_t made = calls - before;
+    size_t made = allocations - before;
     assert_true(layers_check(&call));
     layers_end(&call);
     return made;
@@ -96,7 +57,7 @@ static weft_status open_and_run(const char *providers, layers_call *call)
         assert_true(status != WEFT_OK || layers_check(call));
 
         /* A session that has opened survives a run that failed. */
-        failing_call = 0;
+        failing_allocation = 0;
         expect_ok(layers_run(session, call));
         assert_true(layers_check(call));
     }
@@ -109,14 +70,14 @@ static void fail_each_allocation(const char *providers)
 {
     layers_call call = layers_begin(100, 3);
     expect_ok(open_and_run(providers, &call));
-    size_t before = calls;
+    size_t before = allocations;
     expect_ok(open_and_run(providers, &call));
-    size_t total = calls - before;
+    size_t total = allocations - before;
     size_t refusals = 0;
     for (size_t i = 1; i <= total; i++) {
-        failing_call = calls + i;
+        failing_allocation = allocations + i;
         weft_status status = open_and_run(providers, &call);
-        failing_call = 0;
+        failing_allocation = 0;
         if (status != WEFT_OK) {
             assert_int_equal(status, WEFT_ERROR_MEMORY);
             assert_non_null(strstr(weft_last_error(), "memory"));
@@ -184,22 +145,22 @@ static void streams_survive_failed_allocations_and_then_make_none(void **state)
         weft_stream_reset(streams[0]);
         weft_stream_reset(streams[1]);
         weft_session_trim(session);
-        size_t start = calls;
-        failing_call = start + i;
+        size_t start = allocations;
+        failing_allocation = start + i;
         weft_status status = use_streams(run, streams, x, true);
-        failing_call = 0;
-        made = calls - start;
+        failing_allocation = 0;
+        made = allocations - start;
         expect(status == WEFT_OK || status == WEFT_ERROR_MEMORY);
         refusals += status != WEFT_OK;
     }
     assert_true(refusals > 10);
 
     expect_ok(use_streams(run, streams, x, false));
-    size_t before = calls;
+    size_t before = allocations;
     expect_ok(use_streams(run, streams, x, false));
     weft_stream_reset(streams[0]);
     expect_ok(use_streams(run, streams, x, false));
-    assert_int_equal(calls - before, 0);
+    assert_int_equal(allocations - before, 0);
 
     weft_value_release(x);
     weft_stream_free(streams[0]);
