@@ -2,19 +2,25 @@
 
 #include "core/base/error.h"
 #include "core/graph/fusions.h"
+#include "core/graph/fusions/facts.h"
 #include "core/graph/place.h"
 #include "core/graph/uses.h"
 
-/* The one provider that would get all of the matched nodes, or NULL. */
+/* The one provider that would get all of the matched nodes but the core's own, or NULL. */
 static provider *common_provider(const compiler *job, const match *found)
 {
-    provider *first = choose_runner(&job->providers, found->nodes[0], NULL).owner;
-    for (size_t i = 1; i < found->node_count; i++) {
-        if (choose_runner(&job->providers, found->nodes[i], NULL).owner != first) {
+    provider *common = NULL;
+    for (size_t i = 0; i < found->node_count; i++) {
+        placement where = choose_runner(&job->providers, found->nodes[i], NULL);
+        if (where.builtin != NULL) {
+            continue;
+        }
+        if (where.owner == NULL || (common != NULL && where.owner != common)) {
             return NULL;
         }
+        common = where.owner;
     }
-    return first;
+    return common;
 }
 
 /* The recipe must lie in the model: the node points into it. */
@@ -42,6 +48,44 @@ static weft_node *build_node(model *owner, const match *found, recipe *fused)
     return node->fused != NULL ? node : NULL;
 }
 
+/* Has a fused node read the shapes of its `measured` inputs, through new nodes before the root. */
+static weft_status add_shapes(model *owner, weft_node *node, uint32_t measured)
+{
+    for (size_t i = 0; i < node->input_count; i++) {
+        if ((measured >> i & 1) == 0 || node->inputs[i] == NULL) {
+            continue;
+        }
+        weft_node *shape = node_new(owner, "", "Shape", 1, 1, 1);
+        const char *name = region_format(&owner->memory, "%s@shape", node->inputs[i]->name);
+        if (shape == NULL || name == NULL) {
+            return OUT_OF_MEMORY;
+        }
+        shape->inputs[0] = node->inputs[i];
+        shape->outputs[0] = value_new(owner, node->outputs[0]->owner, name, WEFT_INT64);
+        if (shape->outputs[0] == NULL) {
+            return OUT_OF_MEMORY;
+        }
+        node->inputs[i] = shape->outputs[0];
+        weft_node *root = node->outputs[0]->producer;
+        graph_insert(root->owner, root, shape);
+        node_add_uses(shape);
+    }
+    return WEFT_OK;
+}
+
+static void replace_match(const match *found, weft_node *node)
+{
+    weft_node *root = found->nodes[found->node_count - 1];
+    graph_insert(root->owner, root, node);
+    node_add_uses(node);
+    node_delete(root);
+    for (size_t i = found->node_count - 1; i-- > 0;) {
+        if (found->nodes[i]->outputs[0]->uses == 0) {
+            node_delete(found->nodes[i]);
+        }
+    }
+}
+
 /* A fusion never takes work from one provider to give it to another. */
 static weft_status try_fusion(compiler *job, const fusion *rule, weft_node *root, bool *done)
 {
@@ -62,16 +106,12 @@ static weft_status try_fusion(compiler *job, const fusion *rule, weft_node *root
     if (node == NULL) {
         return OUT_OF_MEMORY;
     }
+    TRY(add_shapes(job->source, node, fused->measured));
     placement where = {0};
-    if (offer_node(runner, node, &where) != NULL) {
-        return WEFT_OK;
+    *done = offer_node(runner, node, &where) == NULL;
+    if (*done) {
+        replace_match(&found, node);
     }
-    graph_insert(root->owner, root, node);
-    node_add_uses(node);
-    for (size_t i = 0; i < found.node_count; i++) {
-        node_delete(found.nodes[i]);
-    }
-    *done = true;
     return WEFT_OK;
 }
 
@@ -93,10 +133,18 @@ static weft_status fuse_round(compiler *job, graph *scope, const fusion *rules)
     return WEFT_OK;
 }
 
+/* Each round sees the nodes that earlier ones made. */
 weft_status fuse(compiler *job, graph *scope)
 {
-    for (size_t i = 0; i < FUSION_ROUNDS; i++) {
-        TRY(fuse_round(job, scope, fusion_rounds[i]));
+    static const fusion *const rounds[] = {
+        activation_fusions,       layer_norm_fusions, rms_norm_fusions, rotary_fusions,
+        merged_attention_fusions, attention_fusions,  product_fusions,
+    };
+    note_checked_ranks(job);
+    for (size_t i = 0; i < COUNT_OF(rounds); i++) {
+        TRY(fuse_round(job, scope, rounds[i]));
+        remove_dead_code(scope);
     }
+    count_shape_uses(scope);
     return WEFT_OK;
 }

@@ -3,8 +3,9 @@
 #define CORE_GRAPH_FUSIONS_H
 
 #include "core/graph/match.h"
+#include "core/runtime/builtin.h"
 
-#define FUSED_INPUTS 3
+#define FUSED_INPUTS 16
 #define FUSED_ATTRIBUTES 12
 
 /* The node that is to replace a match. */
@@ -13,10 +14,20 @@ typedef struct recipe {
     const char *op;
     int32_t opset;
     value *inputs[FUSED_INPUTS];
+    uint32_t measured; /* a bit for each input of which the node is to read the shape instead */
     size_t attribute_count;
     attribute attributes[FUSED_ATTRIBUTES];
-    float number; /* for an attribute to point at */
+    union {
+        int64_t integer;
+        float real;
+    } numbers[FUSED_ATTRIBUTES]; /* for the attributes to point at */
 } recipe;
+
+void recipe_add_int(recipe *fused, const char *name, int64_t number);
+void recipe_add_float(recipe *fused, const char *name, float number);
+
+/* `text` must last as long as the model. */
+void recipe_add_string(recipe *fused, const char *name, const char *const *text);
 
 typedef struct fusion {
     const term *pattern;
@@ -25,8 +36,13 @@ typedef struct fusion {
     bool (*describe)(const match *found, recipe *fused);
 } fusion;
 
-/* Each round ends with a fusion that has no pattern, and sees the nodes that earlier ones made. */
-#define FUSION_ROUNDS 2
-extern const fusion *const fusion_rounds[FUSION_ROUNDS];
+/* Each table ends with a fusion that has no pattern. */
+extern const fusion activation_fusions[];
+extern const fusion layer_norm_fusions[];
+extern const fusion rms_norm_fusions[]; /* which are part of a layer norm too */
+extern const fusion rotary_fusions[];
+extern const fusion merged_attention_fusions[]; /* with the Transpose that merges the heads */
+extern const fusion attention_fusions[];
+extern const fusion product_fusions[];
 
 #endif

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/runtime/builtin.h"
+
 /* Exporters round constants such as the root of 2 in their own ways. */
 #define NUMBER_TOLERANCE 2e-7F
 
@@ -10,6 +12,17 @@ bool scalar_constant(const value *candidate, float *element)
 {
     constant *weights = candidate->weights;
     if (weights == NULL || weights->tensor.type != WEFT_FLOAT32 || weights->tensor.rank != 0) {
+        return false;
+    }
+    memcpy(element, constant_elements(weights), sizeof *element);
+    return true;
+}
+
+bool single_integer(const value *candidate, int64_t *element)
+{
+    const constant *weights = candidate != NULL ? candidate->weights : NULL;
+    if (weights == NULL || weights->tensor.type != WEFT_INT64 || weights->tensor.rank != 1 ||
+        weights->tensor.count != 1) {
         return false;
     }
     memcpy(element, constant_elements(weights), sizeof *element);
@@ -38,16 +51,32 @@ static bool match_inputs(const term *pattern, const weft_node *node, bool swappe
     return true;
 }
 
+/* ANY_OP stands for the standard operators and the fused ones. */
+static bool has_operator(const weft_node *node, const char *op)
+{
+    bool standard = node->domain[0] == '\0';
+    if (strcmp(op, ANY_OP) == 0) {
+        return standard || node->fused != NULL;
+    }
+    if (strncmp(op, WEFT_DOMAIN ".", strlen(WEFT_DOMAIN ".")) == 0) {
+        return strcmp(node->domain, WEFT_DOMAIN) == 0 &&
+               strcmp(op + strlen(WEFT_DOMAIN "."), node->op) == 0;
+    }
+    return standard && strcmp(op, node->op) == 0;
+}
+
 static bool match_node(const term *pattern, weft_node *node, match *found)
 {
-    bool named = strcmp(pattern->op, ANY_OP) == 0 || strcmp(pattern->op, node->op) == 0;
-    if (!named || node->output_count != 1 || (node->domain[0] != '\0' && node->fused == NULL)) {
+    if (!has_operator(node, pattern->op) || node->output_count != 1) {
         return false;
     }
     bool commutes = node_is(node, "Add") || node_is(node, "Mul");
     if (!match_inputs(pattern, node, false, found) &&
         !(commutes && match_inputs(pattern, node, true, found))) {
         return false;
+    }
+    if (pattern->role == TERM_CONTEXT) {
+        return true;
     }
     for (size_t i = 0; i < found->node_count; i++) {
         if (found->nodes[i] == node) {
@@ -57,8 +86,21 @@ static bool match_node(const term *pattern, weft_node *node, match *found)
     if (found->node_count == MATCH_NODES) {
         return false;
     }
+    found->shared |= (uint32_t)(pattern->role == TERM_SHARED) << found->node_count;
     found->nodes[found->node_count++] = node;
     return true;
+}
+
+static bool match_forms(const term *pattern, value *candidate, const graph *scope, match *found)
+{
+    for (size_t i = 0; i < TERM_FORMS && pattern->forms[i] != NULL; i++) {
+        match attempt = *found;
+        if (match_term(pattern->forms[i], candidate, scope, &attempt)) {
+            *found = attempt;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool match_term(const term *pattern, value *candidate, const graph *scope, match *found)
@@ -77,9 +119,12 @@ static bool match_term(const term *pattern, value *candidate, const graph *scope
         return scalar_constant(candidate, &element) &&
                fabsf(element - pattern->number) <= NUMBER_TOLERANCE * fabsf(pattern->number);
     }
+    if (pattern->forms[0] != NULL) {
+        return match_forms(pattern, candidate, scope, found);
+    }
     weft_node *producer = candidate->producer;
-    return pattern->op == NULL ||
-           (producer != NULL && producer->owner == scope && match_node(pattern, producer, found));
+    bool in_reach = producer != NULL && (producer->owner == scope || pattern->role == TERM_CONTEXT);
+    return pattern->op == NULL || (in_reach && match_node(pattern, producer, found));
 }
 
 static bool is_private(const match *found, const value *inner)
@@ -100,7 +145,7 @@ bool match_pattern(const term *pattern, weft_node *root, match *found)
         return false;
     }
     for (size_t i = 0; i + 1 < found->node_count; i++) {
-        if (!is_private(found, found->nodes[i]->outputs[0])) {
+        if ((found->shared >> i & 1) == 0 && !is_private(found, found->nodes[i]->outputs[0])) {
             return false;
         }
     }

@@ -4,17 +4,27 @@
 
 #include "core/model/model.h"
 
-#define MATCH_NAMES 8
-#define MATCH_NODES 12
-#define TERM_INPUTS 2
+#define MATCH_NAMES 32
+#define MATCH_NODES 32
+#define TERM_INPUTS 3
+#define TERM_FORMS 4
+
+/* What a fusion does with the node that a term matches. */
+typedef enum term_role {
+    TERM_INNER,  /* replaces it, so nothing outside the pattern may read it */
+    TERM_SHARED, /* does its work again, and leaves it to any other readers */
+    TERM_CONTEXT /* only relies on its being there */
+} term_role;
 
 /* A pattern for one value. Terms that share a name must match the same value. */
 typedef struct term {
     int name;       /* from 1 to MATCH_NAMES - 1, or 0 for none */
-    const char *op; /* the operator that makes it, ANY_OP, or NULL for any value */
+    const char *op; /* that makes it, such as "Add" or "weft.MatMul"; ANY_OP; NULL for any value */
     const struct term *inputs[TERM_INPUTS];
     bool more_inputs; /* the node may have inputs after those */
-    bool is_number;   /* a float32 scalar constant near `number` */
+    term_role role;
+    const struct term *forms[TERM_FORMS]; /* in place of `op`: the first of these that fits */
+    bool is_number;                       /* a float32 scalar constant near `number` */
     float number;
     bool (*accepts)(const value *candidate); /* a further test, or NULL */
 } term;
@@ -24,11 +34,15 @@ typedef struct term {
 #define SUCH_THAT(label, test) (&(const term){.name = (label), .accepts = (test)})
 #define NUMBER(amount) (&(const term){.is_number = true, .number = (amount)})
 #define OP(operator, ...) (&(const term){.op = (operator), .inputs = {__VA_ARGS__}})
+#define SHARED_OP(operator, ...)                                                                   \
+    (&(const term){.op = (operator), .inputs = {__VA_ARGS__}, .role = TERM_SHARED})
+#define EITHER(...) (&(const term){.forms = {__VA_ARGS__}})
 
 typedef struct match {
     value *named[MATCH_NAMES];
     size_t node_count;
     weft_node *nodes[MATCH_NODES]; /* each after the nodes that it reads; the root is last */
+    uint32_t shared;               /* a bit for each of them that others may read */
 } match;
 
 /*
@@ -39,5 +53,8 @@ bool match_pattern(const term *pattern, weft_node *root, match *found);
 
 /* Whether it is a float32 constant of rank 0, and if so its element. */
 bool scalar_constant(const value *candidate, float *element);
+
+/* Whether it is an int64 constant of shape [1], and if so its element. `candidate` may be NULL. */
+bool single_integer(const value *candidate, int64_t *element);
 
 #endif

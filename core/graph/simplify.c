@@ -32,8 +32,26 @@ static weft_status update_reads(simplifier *self, value **reads, size_t count)
     return WEFT_OK;
 }
 
+/* Whether a Dropout's `training_mode` is left out or always false. */
+static bool only_infers(const weft_node *dropout)
+{
+    const value *training = node_input(dropout, 2);
+    if (training == NULL) {
+        return true;
+    }
+    return training->weights != NULL && training->type == WEFT_BOOL &&
+           training->weights->tensor.count == 1 &&
+           *(const uint8_t *)constant_elements(training->weights) == 0;
+}
+
 static bool changes_nothing(const weft_node *node)
 {
+    if (node_is(node, "Dropout")) {
+        bool gives_mask = node->output_count == 2 && node->outputs[1]->uses > 0;
+        return node_input(node, 0) != NULL && is_plain_tensor(node->inputs[0]) &&
+               node->output_count > 0 && node->output_count <= 2 && node->outputs[0] != NULL &&
+               !gives_mask && only_infers(node);
+    }
     if (node->input_count != 1 || node->output_count != 1) {
         return false;
     }
@@ -44,7 +62,7 @@ static bool changes_nothing(const weft_node *node)
         weft_type type = node->inputs[0]->type;
         return type != WEFT_UNDEFINED && node_int(node, "to", WEFT_UNDEFINED) == type;
     }
-    return node_is(node, "Identity") || node_is(node, "Dropout");
+    return node_is(node, "Identity");
 }
 
 /* The branch that an If always takes, or NULL. */

@@ -153,7 +153,8 @@ static weft_status visit_kernel(site at, const weft_kernel *kernel, provider *de
 static weft_status visit_view(site at, builtin_kind kind)
 {
     value **inputs = at.node->inputs;
-    TRY(require_input(at, 0, inputs[0]->device, kind != BUILTIN_RESHAPE));
+    bool takes_strides = kind != BUILTIN_RESHAPE || only_shape_is_read(at.node->outputs[0]);
+    TRY(require_input(at, 0, inputs[0]->device, takes_strides));
     for (size_t i = 1; i < at.node->input_count; i++) {
         TRY(require_input(at, i, NULL, false));
     }

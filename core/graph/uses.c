@@ -95,3 +95,21 @@ void node_delete(weft_node *node)
     node_visit_reads(node, drop_use, NULL);
     graph_remove(node);
 }
+
+/* Backwards, so that all of a value's readers are counted before its producer is met. */
+void count_shape_uses(graph *scope)
+{
+    for (weft_node *node = scope->last; node != NULL; node = node->previous) {
+        for (size_t i = 0; i < node->attribute_count; i++) {
+            if (node_subgraph(node, i) != NULL) {
+                count_shape_uses(node_subgraph(node, i));
+            }
+        }
+        bool passes_shape_on = node_is(node, "Reshape") && node->output_count == 1 &&
+                               only_shape_is_read(node->outputs[0]);
+        if ((node_is(node, "Shape") || node_is(node, "Size") || passes_shape_on) &&
+            node_input(node, 0) != NULL) {
+            node->inputs[0]->shape_uses++;
+        }
+    }
+}

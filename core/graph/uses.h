@@ -24,6 +24,15 @@ void node_delete(weft_node *node);
 void value_replace(value *old, value *heir);
 void follow_replacement(value **read);
 
+/* Sets each value's `shape_uses`, once. */
+void count_shape_uses(graph *scope);
+
+/* Whether no reader needs a value's elements, so that its dims are all that must be computed. */
+static inline bool only_shape_is_read(const value *item)
+{
+    return item != NULL && item->shape_uses > 0 && item->shape_uses == item->uses;
+}
+
 /* The subgraph in a node's index-th attribute, or NULL if it is of another kind. */
 graph *node_subgraph(const weft_node *node, size_t index);
 bool node_has_subgraphs(const weft_node *node);

@@ -22,6 +22,8 @@ typedef struct value {
     /* For the passes. */
     struct value *replacement; /* what readers should read in its place */
     size_t uses;               /* by nodes and as a graph's output, at any depth */
+    int32_t checked_rank;      /* of a top-level input, if each run checks it; else 0 or less */
+    size_t shape_uses;         /* those of them that need only its shape; counted after fusion */
 
     /* For placement. */
     struct provider *device;    /* whose memory holds it; NULL for the host's */

@@ -31,6 +31,7 @@ typedef struct cpu_instance {
 weft_status add_kernels(weft_registry *registry, const weft_kernel *kernels, size_t count);
 
 /* Each registers the kernels of one folder. */
+weft_status register_attention(weft_registry *registry);
 weft_status register_ops(weft_registry *registry);
 weft_status register_linear(weft_registry *registry);
 weft_status register_recurrent(weft_registry *registry);

@@ -23,6 +23,7 @@ weft_status add_kernels(weft_registry *registry, const weft_kernel *kernels, siz
 static weft_status load(const weft_host *given, weft_registry *registry)
 {
     host = given;
+    TRY(register_attention(registry));
     TRY(register_linear(registry));
     TRY(register_recurrent(registry));
     return register_ops(registry);

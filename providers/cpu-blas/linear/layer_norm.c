@@ -1,5 +1,6 @@
-/* LayerNormalization over all axes from `axis` on. */
+/* LayerNormalization and RMSNormalization, over all axes from `axis` on. */
 #include <math.h>
+#include <string.h>
 
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/ops/convert.h"
@@ -15,6 +16,8 @@ enum {
 typedef struct layer_norm_state {
     int64_t axis;
     float epsilon;
+    bool centres;     /* RMSNormalization takes the mean to be 0 */
+    bool may_stretch; /* the core's nodes let a scale stretch a last axis of size 1 */
 } layer_norm_state;
 
 typedef struct layer_norm_plan {
@@ -31,8 +34,15 @@ static weft_status prepare_layer_norm(weft_setup *setup)
     const layer_norm_state state = {
         .axis = host->attribute_int(setup->node, "axis", -1),
         .epsilon = host->attribute_float(setup->node, "epsilon", 1e-5F),
+        .centres = strcmp(host->node_op(setup->node), "LayerNormalization") == 0,
+        .may_stretch = host->node_domain(setup->node)[0] != '\0',
     };
     return keep_state(setup, &state, sizeof(state));
+}
+
+static const weft_tensor *bias_of(const weft_call *call)
+{
+    return call->input_count > 2 ? call->inputs[2] : NULL;
 }
 
 static int32_t first_axis(const weft_call *call)
@@ -65,6 +75,16 @@ static weft_status check_factor(const weft_tensor *factor, const char *name, con
     return WEFT_OK;
 }
 
+static bool stretches(const weft_call *call)
+{
+    const weft_tensor *in = call->inputs[0];
+    const weft_tensor *scale = call->inputs[1];
+    const weft_tensor *bias = bias_of(call);
+    return ((const layer_norm_state *)call->state)->may_stretch && in->type == WEFT_FLOAT32 &&
+           first_axis(call) == in->rank - 1 && in->dims[in->rank - 1] == 1 && scale->rank == 1 &&
+           (bias == NULL || (bias->rank == 1 && bias->count == scale->count));
+}
+
 static weft_status reshape_layer_norm(weft_call *call)
 {
     const layer_norm_state *state = call->state;
@@ -73,13 +93,16 @@ static weft_status reshape_layer_norm(weft_call *call)
         return host->fail(WEFT_ERROR_MODEL, "the first output, Y, cannot be left out");
     }
     TRY(check_axis(state->axis, in->rank));
+    if (stretches(call)) {
+        return reshape_broadcast(call);
+    }
     size_t expanded = 0;
-    for (size_t i = 1; i <= 2 && call->inputs[i] != NULL; i++) {
+    for (size_t i = 1; i < call->input_count && call->inputs[i] != NULL; i++) {
         TRY(check_factor(call->inputs[i], i == 1 ? "the scale" : "the bias", in));
         expanded += !is_one_row(call, call->inputs[i]);
     }
     copy_shape(call->outputs[0], in);
-    for (size_t i = 1; i <= 2; i++) {
+    for (size_t i = 1; i < call->output_count; i++) {
         weft_tensor *moment = call->outputs[i];
         for (int32_t axis = 0; moment != NULL && axis < in->rank; axis++) {
             moment->rank = in->rank;
@@ -131,8 +154,28 @@ static simd_moments layer_norm_of_doubles(double *out, const double *in, const d
     return (simd_moments){(float)mean, (float)inverse};
 }
 
-static void store_moment(const weft_tensor *moments, size_t row, float value)
+static void rms_norm_of_doubles(double *out, const double *in, const double *scale, size_t count,
+                                float epsilon)
 {
+    double squares = 0.0;
+    for (size_t i = 0; i < count; i++) {
+        squares += in[i] * in[i];
+    }
+    const double inverse = 1.0 / sqrt(squares / (double)count + epsilon);
+    for (size_t i = 0; i < count; i++) {
+        out[i] = in[i] * inverse * scale[i];
+    }
+}
+
+static simd_layer_norm_fn *norm_of_floats(const weft_call *call)
+{
+    const simd_table *simd = ((const cpu_instance *)call->instance)->simd;
+    return ((const layer_norm_state *)call->state)->centres ? simd->layer_norm : simd->rms_norm;
+}
+
+static void store_moment(const weft_call *call, size_t output, size_t row, float value)
+{
+    const weft_tensor *moments = output < call->output_count ? call->outputs[output] : NULL;
     if (moments != NULL) {
         strip to = {element_at(moments->data, (ptrdiff_t)row, moments->type), moments->type, 1};
         convert_elements(to, (strip){&value, WEFT_FLOAT32, 1}, 1);
@@ -144,8 +187,7 @@ static void normalize_rows(void *user, size_t index, size_t worker)
     (void)worker;
     const layer_norm_plan *plan = user;
     const weft_call *call = plan->call;
-    const simd_table *simd = ((const cpu_instance *)call->instance)->simd;
-    const float epsilon = ((const layer_norm_state *)call->state)->epsilon;
+    const layer_norm_state *state = call->state;
     const weft_type type = call->inputs[0]->type;
     const matrix inputs = dense_matrix(call->inputs[0]->data, type, plan->length);
     const matrix outputs = dense_matrix(call->outputs[0]->data, type, plan->length);
@@ -157,18 +199,42 @@ static void normalize_rows(void *user, size_t index, size_t worker)
         const void *in = matrix_at(inputs, row, 0);
         const void *scale = matrix_at(plan->scale, row, 0);
         const void *bias = matrix_from(plan->bias, row, 0).data;
-        simd_moments moments =
-            type == WEFT_FLOAT32
-                ? simd->layer_norm(out, in, scale, bias, plan->length, epsilon)
-                : layer_norm_of_doubles(out, in, scale, bias, plan->length, epsilon);
-        store_moment(call->outputs[1], row, moments.mean);
-        store_moment(call->outputs[2], row, moments.inverse_deviation);
+        simd_moments moments = {0};
+        if (type == WEFT_FLOAT32) {
+            moments = norm_of_floats(call)(out, in, scale, bias, plan->length, state->epsilon);
+        } else if (state->centres) {
+            moments = layer_norm_of_doubles(out, in, scale, bias, plan->length, state->epsilon);
+        } else {
+            rms_norm_of_doubles(out, in, scale, plan->length, state->epsilon);
+        }
+        store_moment(call, 1, row, moments.mean);
+        store_moment(call, 2, row, moments.inverse_deviation);
     }
     denormals_restore(mode);
 }
 
+/* Each element is a row of its own, whose norm meets the whole of the scale and the bias. */
+static void stretch_rows(const weft_call *call)
+{
+    const float epsilon = ((const layer_norm_state *)call->state)->epsilon;
+    const float *in = call->inputs[0]->data;
+    const float *scale = call->inputs[1]->data;
+    const float *bias = bias_of(call) != NULL ? bias_of(call)->data : NULL;
+    float *out = call->outputs[0]->data;
+    for (size_t row = 0; row < call->inputs[0]->count; row++) {
+        for (size_t i = 0; i < call->inputs[1]->count; i++) {
+            norm_of_floats(call)(out++, in + row, scale + i, bias != NULL ? bias + i : NULL, 1,
+                                 epsilon);
+        }
+    }
+}
+
 static weft_status run_layer_norm(weft_call *call)
 {
+    if (stretches(call)) {
+        stretch_rows(call);
+        return WEFT_OK;
+    }
     const weft_tensor *in = call->inputs[0];
     layer_norm_plan plan = {
         .call = call,
@@ -178,25 +244,24 @@ static weft_status run_layer_norm(weft_call *call)
     plan.task_rows = TASK_ELEMENTS / (plan.length + 1) + 1;
     void *spare = call->scratch;
     plan.scale = factor_rows(&plan, call->inputs[1], &spare);
-    plan.bias = factor_rows(&plan, call->inputs[2], &spare);
+    plan.bias = factor_rows(&plan, bias_of(call), &spare);
     run_tasks(call, threads_for_cost(call, (double)in->count * COST),
               parts_of(plan.rows, plan.task_rows), normalize_rows, &plan);
     return WEFT_OK;
 }
 
+#define NORM(name, inputs, outputs)                                                                \
+    .op = (name), .required_inputs = 2, .max_inputs = (inputs), .max_outputs = (outputs),          \
+    .in_place_inputs = WEFT_INPUT(0), .data = "F>Ff", .supports = supports_linear,                 \
+    .prepare = prepare_layer_norm, .reshape = reshape_layer_norm, .run = run_layer_norm
+
 weft_status register_layer_norm(weft_registry *registry)
 {
-    static const weft_kernel kernel = {
-        .op = "LayerNormalization",
-        .required_inputs = 2,
-        .max_inputs = 3,
-        .max_outputs = 3,
-        .in_place_inputs = WEFT_INPUT(0),
-        .data = "F>Ff",
-        .supports = supports_linear,
-        .prepare = prepare_layer_norm,
-        .reshape = reshape_layer_norm,
-        .run = run_layer_norm,
+    static const weft_kernel kernels[] = {
+        {NORM("LayerNormalization", 3, 3)},
+        {NORM("RMSNormalization", 2, 1)},
+        {NORM("LayerNormalization", 3, 1), .domain = "weft", .last_opset = 1},
+        {NORM("RMSNormalization", 2, 1), .domain = "weft", .last_opset = 1},
     };
-    return add_kernels(registry, &kernel, 1);
+    return add_kernels(registry, kernels, COUNT_OF(kernels));
 }

@@ -31,6 +31,7 @@ UNARY(sigmoid)
 UNARY(tanh)
 UNARY(gelu)
 UNARY(gelu_tanh)
+UNARY(swish)
 UNARY(erf)
 UNARY(exp)
 UNARY(log)
@@ -105,6 +106,7 @@ void TIER(simd_fill_elementwise)(simd_table *table)
     table->unary[SIMD_TANH] = map_tanh;
     table->unary[SIMD_GELU] = map_gelu;
     table->unary[SIMD_GELU_TANH] = map_gelu_tanh;
+    table->unary[SIMD_SWISH] = map_swish;
     table->unary[SIMD_ERF] = map_erf;
     table->unary[SIMD_EXP] = map_exp;
     table->unary[SIMD_LOG] = map_log;

@@ -102,6 +102,11 @@ INLINE vec vec_sigmoid(vec x)
     return vec_select(x < 0.0F, small, vec_all(1.0F)) / (small + 1.0F);
 }
 
+INLINE vec vec_swish(vec x)
+{
+    return x * vec_sigmoid(x);
+}
+
 /* Through exp(-2|x|) - 1, which keeps its precision near 0. */
 INLINE vec vec_tanh(vec x)
 {

@@ -3,6 +3,7 @@
 
 void TIER(simd_fill)(simd_table *table)
 {
+    TIER(simd_fill_attention)(table);
     TIER(simd_fill_elementwise)(table);
     TIER(simd_fill_gemm)(table);
     TIER(simd_fill_lstm)(table);

@@ -80,6 +80,7 @@ INLINE float vec_sum(vec x)
 
 /* Each file puts its kernels in the table. */
 void TIER(simd_fill)(simd_table *table);
+void TIER(simd_fill_attention)(simd_table *table);
 void TIER(simd_fill_elementwise)(simd_table *table);
 void TIER(simd_fill_gemm)(simd_table *table);
 void TIER(simd_fill_lstm)(simd_table *table);

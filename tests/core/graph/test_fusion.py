@@ -25,6 +25,10 @@ WEIGHTS = {
     "g": floats(6, seed=1),
     "row": floats(1, 1, 1, 6),
     "last": [-1],
+    "middle": [1],
+    "first": [0],
+    "cut": [2],
+    "end": [6],
 }
 ERF = "d = Div(x, root)  e = Erf(d)  c = Add(e, one) "
 TANH = """p = Pow(x, three)  q = Mul(p, cubic)  s = Add(x, q)  u = Mul(s, slope)
@@ -32,6 +36,10 @@ TANH = """p = Pow(x, three)  q = Mul(p, cubic)  s = Add(x, q)  u = Mul(s, slope)
 NORM = """m = ReduceMean<axes = [{}]>(x)  d = Sub(x, m)  p = Pow(d, two)
           v = ReduceMean<axes = [-1]>(p)  e = Add(v, eps)  r = Sqrt(e)  n = Div(d, r)
           s = Mul(n, g)  y = Add(s, b)"""
+RMS = "p = Pow(x, two)  v = ReduceMean<axes = [-1]>(p)  e = Add(v, eps)  r = Sqrt(e) "
+HALVES = "front = Slice(x, first, cut, last)  back = Slice(x, cut, end, last) "
+ROTATE = """n = Neg(back)  r = Concat<axis = -1>(n, front)
+            c = Mul(x, g)  s = Mul(r, w)  y = Add(c, s)"""
 
 
 def model_of(nodes, outputs="y", opset=17):
@@ -54,7 +62,26 @@ def model_of(nodes, outputs="y", opset=17):
             "Gelu",
         ),
         (TANH + "m = Mul(x, half)  y = Mul(m, c)", "Gelu"),
+        (
+            TANH.replace("p = Pow(x, three)", "a = Mul(x, x)  p = Mul(x, a)")
+            + "m = Mul(x, half)  y = Mul(m, c)",
+            "Gelu",
+        ),
+        (
+            """a = Mul(x, slope)  p = Mul(cubic, x)  q = Mul(p, x)  s = Add(one, q)  u = Mul(a, s)
+            t = Tanh(u)  c = Add(one, t)  m = Mul(half, x)  y = Mul(m, c)""",
+            "Gelu",
+        ),
+        ("s = Sigmoid(x)  y = Mul(x, s)", "Swish"),
+        ("p = MatMul(x, w)  s = Sigmoid(p)  y = Mul(s, p)", "MatMul"),
         (NORM.format(-1), "LayerNormalization"),
+        (RMS + "n = Div(x, r)  y = Mul(n, g)", "RMSNormalization"),
+        (RMS + "i = Reciprocal(r)  n = Mul(x, i)  y = Mul(g, n)", "RMSNormalization"),
+        (
+            RMS.replace("Pow(x, two)", "Mul(x, x)")
+            + "i = Div(one, r)  n = Mul(i, x)  y = Mul(g, n)",
+            "RMSNormalization",
+        ),
     ],
 )
 def test_a_pattern_becomes_one_node(nodes, op):
@@ -67,6 +94,47 @@ def test_layer_norm_with_axes_as_inputs():
     nodes = NORM.format(-1).replace("<axes = [-1]>(x)", "(x, last)")
     model = model_of(nodes.replace("<axes = [-1]>(p)", "(p, last)"), opset=18)
     assert placed_ops(model) == ["LayerNormalization"]
+    assert_matches_peer(model, {"x": floats(2, 6, 6)})
+
+
+@pytest.mark.parametrize(
+    ("nodes", "outputs"),
+    [
+        (NORM.format(1), "y"),
+        (NORM.format(-1), "y d"),
+        (NORM.format(-1).replace("Sub(x, m)", "Sub(m, x)"), "y"),
+    ],
+)
+def test_a_near_miss_of_layer_norm_is_only_an_rms_norm(nodes, outputs):
+    model = model_of(nodes, outputs)
+    assert placed_ops(model) == ["ReduceMean", "Sub", "RMSNormalization", "Add"]
+    assert_matches_peer(model, {"x": floats(2, 6, 6)})
+
+
+@pytest.mark.parametrize("nodes", [NORM.format(-1), RMS + "n = Div(x, r)  y = Mul(n, g)"])
+@pytest.mark.parametrize(("width", "factors"), [(1, 6), (6, 1), (1, 1)])
+def test_a_norm_and_its_scale_stretch_each_other(nodes, width, factors):
+    weights = {"g": floats(factors), "b": floats(factors, seed=1)}
+    model = parse(f"(float[] x) => (float[] y) {{ {nodes} }}", 17, **NUMBERS, **weights)
+    assert len(placed_ops(model)) == 1
+    assert_matches_peer(model, {"x": floats(3, 2, width)})
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        HALVES + ROTATE,
+        HALVES + ROTATE.replace("x, g", "row, x").replace("r, w", "b, r").replace("c, s", "s, c"),
+        HALVES.replace("first, cut", "cut, end").replace(
+            "back = Slice(x, cut, end", "back = Slice(x, first, cut"
+        )
+        + ROTATE,
+        "front, back = Split<axis = -1>(x) " + ROTATE,
+    ],
+)
+def test_a_rotation_becomes_one_node_on_views_of_the_halves(nodes):
+    model = model_of(nodes)
+    assert {node["op"] for node in placed_nodes(model)} - {"Slice", "Split"} == {"Rotary"}
     assert_matches_peer(model, {"x": floats(2, 6, 6)})
 
 
@@ -104,9 +172,22 @@ def test_gemm_and_conv_take_their_activation(product, shape, weights):
         (ERF + "m = Mul(x, c)  y = Mul(m, inverse)", "y"),
         (ERF + "a = Abs(x)  m = Mul(a, c)  y = Mul(m, half)", "y"),
         (ERF.replace("x, root", "root, x") + "m = Mul(x, c)  y = Mul(m, half)", "y"),
-        (NORM.format(1), "y"),
-        (NORM.format(-1), "y d"),
-        (NORM.format(-1).replace("Sub(x, m)", "Sub(m, x)"), "y"),
+        (RMS + "n = Div(x, r)  y = Mul(n, g)", "y r"),
+        (RMS + "n = Div(r, x)  y = Mul(n, g)", "y"),
+        (RMS + "i = Div(two, r)  n = Mul(x, i)  y = Mul(n, g)", "y"),
+        (RMS + "n = Div(x, r)  y = Mul(n, row)", "y"),
+        (RMS.replace("[-1]", "[1]") + "n = Div(x, r)  y = Mul(n, g)", "y"),
+        (
+            RMS.replace("two", "half").replace("p =", "a = Abs(x) p =").replace("(x, h", "(a, h")
+            + "n = Div(a, r)  y = Mul(n, g)",
+            "y",
+        ),
+        ("s = Sigmoid(x)  y = Mul(x, s)", "y s"),
+        ("s = Sigmoid(x)  y = Mul(g, s)", "y"),
+        (HALVES + ROTATE, "y r"),
+        (HALVES + ROTATE.replace("Neg", "Abs"), "y"),
+        (HALVES + ROTATE.replace("(n, front)", "(front, n)"), "y"),
+        (HALVES.replace("last", "middle") + ROTATE.replace("-1", "1"), "y"),
     ],
 )
 def test_a_near_miss_is_left_alone(nodes, outputs):

@@ -1,4 +1,4 @@
-"""Softmax, LogSoftmax and LayerNormalization against numpy in float64."""
+"""Softmax, LogSoftmax and the layer and RMS norms against numpy in float64."""
 
 import numpy as np
 import pytest
@@ -54,6 +54,21 @@ def test_layer_norm_on_every_axis(dtype, tolerance, flags):
             scale, bias = (floats(*shape[axis:], seed=seed).astype(dtype) for seed in (1, 2))
             checks += [layer_norm(x, scale, bias, axis), layer_norm(x, scale, None, axis)]
     assert_cases(checks, *flags, "--threads", 3, tolerance=tolerance)
+
+
+@each_tier
+@each_type
+def test_rms_norm_on_every_axis(dtype, tolerance, flags):
+    checks = []
+    for shape in SHAPES[:-1]:
+        x = (floats(*shape) + 1).astype(dtype)
+        for axis in range(-1, x.ndim):
+            axes = tuple(range(axis % x.ndim, x.ndim))
+            root = np.sqrt(np.square(x).mean(axes, np.float64, keepdims=True) + 0.125)
+            for scale in (floats(*shape[axis:]).astype(dtype), floats(shape[-1]).astype(dtype)):
+                case = Case("RMSNormalization", [x, scale], {"axis": axis, "epsilon": 0.125})
+                checks.append((case, [(x / root * scale).astype(dtype)]))
+    assert_cases(checks, *flags, tolerance=tolerance, opset=23)
 
 
 def test_layer_norm_gives_its_moments():

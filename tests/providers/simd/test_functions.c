@@ -18,6 +18,11 @@ static double gelu(double x)
     return x * 0.5 * erfc(-x / sqrt(2.0));
 }
 
+static double swish(double x)
+{
+    return x * sigmoid(x);
+}
+
 static double gelu_tanh(double x)
 {
     return x * sigmoid(2.0 * sqrt(2.0 / M_PI) * (x + 0.044715 * x * x * x));
@@ -34,6 +39,7 @@ static const struct function {
     [SIMD_TANH] = {tanh, 3.0, 0.0, 0.0},
     [SIMD_GELU] = {gelu, 6.0, 1.0, 16.0 * FLT_MIN},
     [SIMD_GELU_TANH] = {gelu_tanh, 4.0, 2.0, 16.0 * FLT_MIN},
+    [SIMD_SWISH] = {swish, 4.0, 0.0, 90.0 * FLT_MIN},
     [SIMD_ERF] = {erf, 3.0, 0.0, 0.0},
     [SIMD_EXP] = {exp, 1.5, 0.0, 0.0},
     [SIMD_LOG] = {log, 1.5, 0.0, 0.0},

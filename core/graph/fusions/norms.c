@@ -1,0 +1,87 @@
+/*
+ * Layer and RMS normalisation over the last axis. The fused nodes are the core's and not the
+ * standard's, because here a scale may also stretch a last axis of size 1.
+ */
+#include "core/graph/fusions.h"
+#include "core/graph/fusions/facts.h"
+
+enum {
+    X = 1,
+    SCALE,
+    BIAS,
+    EPSILON,
+    CENTRED
+};
+
+static bool is_last_axis_mean(const value *candidate)
+{
+    const weft_node *node = candidate->producer;
+    if (node == NULL) {
+        return false;
+    }
+    const attribute *listed = node_attribute(node, "axes", ATTRIBUTE_INTS);
+    int64_t axis = 0;
+    if (listed != NULL && listed->count == 1) {
+        axis = listed->ints[0];
+    } else {
+        single_integer(node_input(node, 1), &axis);
+    }
+    return axis == -1 && node_int(node, "keepdims", 1) == 1;
+}
+
+static bool is_scalar(const value *candidate)
+{
+    float element = 0;
+    return scalar_constant(candidate, &element);
+}
+
+#define MEAN(of)                                                                                   \
+    (&(const term){                                                                                \
+        .op = "ReduceMean", .inputs = {of}, .more_inputs = true, .accepts = is_last_axis_mean})
+
+/* The root of the mean square of the value with that name. */
+#define ROOT(label)                                                                                \
+    OP("Sqrt",                                                                                     \
+       OP("Add",                                                                                   \
+          MEAN(EITHER(OP("Pow", ANY(label), NUMBER(2)), OP("Mul", ANY(label), ANY(label)))),       \
+          SUCH_THAT(EPSILON, is_scalar)))
+
+#define SCALED(numerator, root)                                                                    \
+    OP("Mul",                                                                                      \
+       EITHER(OP("Div", numerator, root),                                                          \
+              OP("Mul", numerator, EITHER(OP("Reciprocal", root), OP("Div", NUMBER(1), root)))),   \
+       SUCH_THAT(SCALE, is_vector))
+
+static const term difference = {CENTRED, "Sub", .inputs = {ANY(X), MEAN(ANY(X))}};
+
+static void describe_norm(const match *found, const char *op, recipe *fused)
+{
+    float epsilon = 0;
+    scalar_constant(found->named[EPSILON], &epsilon);
+    *fused = (recipe){WEFT_DOMAIN, op, WEFT_OPSET,
+                      .inputs = {found->named[X], found->named[SCALE], found->named[BIAS]}};
+    recipe_add_float(fused, "epsilon", epsilon);
+}
+
+static bool describe_layer_norm(const match *found, recipe *fused)
+{
+    describe_norm(found, "LayerNormalization", fused);
+    return last_size(found->named[SCALE]) == last_size(found->named[BIAS]);
+}
+
+static bool describe_rms_norm(const match *found, recipe *fused)
+{
+    describe_norm(found, "RMSNormalization", fused);
+    return true;
+}
+
+const fusion layer_norm_fusions[] = {
+    {OP("Add", SCALED(&difference, ROOT(CENTRED)), SUCH_THAT(BIAS, is_vector)),
+     describe_layer_norm},
+    {NULL, NULL},
+};
+
+const fusion rms_norm_fusions[] = {
+    {SCALED(ANY(X), ROOT(X)), describe_rms_norm},
+    {NULL, NULL},
+};

@@ -1,0 +1,183 @@
+#include "providers/cpu-blas/attention/stack.h"
+
+#include "providers/cpu-blas/ops/copy.h"
+#include "providers/cpu-blas/ops/shape.h"
+
+matrix_stack plain_stack(const weft_tensor *tensor)
+{
+    return (matrix_stack){.stored = *tensor, .shape = *tensor};
+}
+
+/* SIZE_MAX if they are more than a tensor can have. A negative size counts as a huge one. */
+static size_t count_elements(const weft_tensor *shape)
+{
+    ptrdiff_t count = 1;
+    bool empty = false;
+    for (int32_t axis = 0; axis < shape->rank; axis++) {
+        int64_t size = shape->dims[axis];
+        empty |= size == 0;
+        if (size < 0 || __builtin_mul_overflow(count, size > 0 ? size : 1, &count)) {
+            return SIZE_MAX;
+        }
+    }
+    return empty ? 0 : (size_t)count;
+}
+
+static weft_status choose_rows(matrix_stack *stack, const weft_tensor *rows)
+{
+    weft_tensor *stored = &stack->stored;
+    if (stored->rank < 3) {
+        return host->fail(WEFT_ERROR_ARGUMENT, "rows can be chosen of 3 axes or more, not of %s",
+                          shown(stored).text);
+    }
+    stack->rows = rows->data;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (stack->rows[i] < 0 || stack->rows[i] >= stored->dims[0]) {
+            return host->fail(WEFT_ERROR_ARGUMENT, "there is no row %" PRId64 " in %s",
+                              stack->rows[i], shown(stored).text);
+        }
+    }
+    stored->dims[0] = (int64_t)rows->count;
+    stack->shape.dims[0] = stored->dims[0];
+    return WEFT_OK;
+}
+
+weft_status open_stack(matrix_stack *stack, const weft_tensor *stored, const weft_tensor *rows,
+                       const weft_tensor *shape)
+{
+    *stack = plain_stack(stored);
+    if (rows != NULL && rows->count > 0) {
+        TRY(choose_rows(stack, rows));
+    }
+    if (shape != NULL) {
+        TRY(check_result_rank(shape->count));
+        stack->shape.rank = (int32_t)shape->count;
+        for (size_t axis = 0; axis < shape->count; axis++) {
+            stack->shape.dims[axis] = integer_at(shape, axis);
+        }
+    }
+    stack->stored.count = count_elements(&stack->stored);
+    if (stack->stored.count == SIZE_MAX || count_elements(&stack->shape) != stack->stored.count) {
+        return host->fail(WEFT_ERROR_ARGUMENT, "cannot reshape %s to %s",
+                          shown(&stack->stored).text, shown(&stack->shape).text);
+    }
+    return WEFT_OK;
+}
+
+bool broadcast_axes(weft_tensor *shape, const weft_tensor *other, int32_t skipped)
+{
+    const weft_tensor before = *shape;
+    shape->rank = before.rank > other->rank ? before.rank : other->rank;
+    bool fits = true;
+    for (int32_t back = 1; back <= shape->rank; back++) {
+        int64_t has = size_from_back(&before, back);
+        int64_t wants = back > skipped ? size_from_back(other, back) : 1;
+        fits &= has == wants || has == 1 || wants == 1;
+        shape->dims[shape->rank - back] = has == 1 ? wants : has;
+    }
+    return fits;
+}
+
+static bool keeps_matrices(const matrix_stack *stack)
+{
+    return size_from_back(&stack->stored, 1) == size_from_back(&stack->shape, 1) &&
+           size_from_back(&stack->stored, 2) == size_from_back(&stack->shape, 2);
+}
+
+static bool is_dense(const matrix_stack *stack)
+{
+    const weft_tensor *stored = &stack->stored;
+    for (int32_t axis = 0; axis < stored->rank; axis++) {
+        size_t stride = count_between(stored, axis + 1, stored->rank);
+        if (stored->dims[axis] != 1 && stored->strides[axis] != (int64_t)stride) {
+            return false;
+        }
+    }
+    return stack->rows == NULL;
+}
+
+size_t gathered_floats(const matrix_stack *stack)
+{
+    return keeps_matrices(stack) || is_dense(stack) ? 0 : stack->stored.count;
+}
+
+static weft_tensor dense_view(const weft_tensor *shape, void *data)
+{
+    weft_tensor view = *shape;
+    view.data = data;
+    for (int32_t axis = 0; axis < view.rank; axis++) {
+        view.strides[axis] = (int64_t)count_between(shape, axis + 1, view.rank);
+    }
+    return view;
+}
+
+static void copy_stack(const weft_call *call, const matrix_stack *stack, float *spare)
+{
+    const weft_tensor copy = dense_view(&stack->stored, spare);
+    if (stack->rows == NULL) {
+        copy_tensor(call, &copy, &stack->stored);
+        return;
+    }
+    for (int64_t row = 0; row < copy.dims[0]; row++) {
+        weft_tensor to = copy;
+        weft_tensor from = stack->stored;
+        narrow_view(&to, 0, row, 1);
+        narrow_view(&from, 0, stack->rows[row], 1);
+        copy_tensor(call, &to, &from);
+    }
+}
+
+void gather_stack(const weft_call *call, matrix_stack *stack, float *spare)
+{
+    if (keeps_matrices(stack)) {
+        return;
+    }
+    void *data = stack->stored.data;
+    if (gathered_floats(stack) > 0) {
+        copy_stack(call, stack, spare);
+        data = spare;
+    }
+    stack->stored = dense_view(&stack->shape, data);
+    stack->rows = NULL;
+}
+
+static ptrdiff_t stride_from_back(const weft_tensor *tensor, int32_t back)
+{
+    return size_from_back(tensor, back) == 1 ? 0 : tensor->strides[tensor->rank - back];
+}
+
+/* The number of the matrix of `shape` that is broadcast to a position. */
+static size_t matrix_number(const weft_tensor *shape, const weft_tensor *batch, size_t position)
+{
+    size_t number = 0;
+    size_t span = 1;
+    for (int32_t back = 3; back <= shape->rank; back++) {
+        size_t size = (size_t)size_from_back(batch, back);
+        if (size_from_back(shape, back) != 1) {
+            number += position % size * span;
+            span *= size;
+        }
+        position /= size;
+    }
+    return number;
+}
+
+matrix stack_matrix(const matrix_stack *stack, const weft_tensor *batch, size_t position)
+{
+    const weft_tensor *stored = &stack->stored;
+    matrix found = {stored->data, stored->type, stride_from_back(stored, 2),
+                    stride_from_back(stored, 1)};
+    if (stored->count == 0) {
+        return found;
+    }
+    size_t number = matrix_number(&stack->shape, batch, position);
+    for (int32_t axis = stored->rank - 3; axis >= 0; axis--) {
+        int64_t index = (int64_t)(number % (size_t)stored->dims[axis]);
+        number /= (size_t)stored->dims[axis];
+        if (axis == 0 && stack->rows != NULL) {
+            index = stack->rows[index];
+        }
+        found.data = element_at(found.data, index * stored->strides[axis], found.type);
+    }
+    return found;
+}
