@@ -10,9 +10,9 @@ weft_status register_ops(weft_registry *registry)
         register_generate,   register_logic,
         register_nonzero,    register_pad,
         register_reduce,     register_reverse_sequence,
-        register_scatter,    register_top_k,
-        register_trilu,      register_unary,
-        register_unique,
+        register_scatter,    register_select,
+        register_top_k,      register_trilu,
+        register_unary,      register_unique,
     };
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         TRY(families[i](registry));

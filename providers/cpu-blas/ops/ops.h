@@ -19,6 +19,7 @@ weft_status register_pad(weft_registry *registry);
 weft_status register_reduce(weft_registry *registry);
 weft_status register_reverse_sequence(weft_registry *registry);
 weft_status register_scatter(weft_registry *registry);
+weft_status register_select(weft_registry *registry);
 weft_status register_top_k(weft_registry *registry);
 weft_status register_trilu(weft_registry *registry);
 weft_status register_unary(weft_registry *registry);

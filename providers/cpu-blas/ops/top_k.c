@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "providers/cpu-blas/ops/copy.h"
+#include "providers/cpu-blas/ops/heap.h"
 #include "providers/cpu-blas/ops/ops.h"
 #include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/ops/sort_key.h"
@@ -28,30 +29,6 @@ typedef struct selection {
     bool last_wins; /* among equals */
     bool keep_dims;
 } selection;
-
-typedef struct candidate {
-    uint64_t key; /* higher is better */
-    size_t index; /* lower is better */
-} candidate;
-
-static bool is_worse(candidate a, candidate b)
-{
-    return a.key < b.key || (a.key == b.key && a.index > b.index);
-}
-
-/* Puts `entry` into the hole at `place` of a heap that has its worst on top. */
-static void sift_down(candidate *heap, size_t count, size_t place, candidate entry)
-{
-    for (size_t child = 2 * place + 1; child < count; child = 2 * place + 1) {
-        child += child + 1 < count && is_worse(heap[child + 1], heap[child]);
-        if (!is_worse(heap[child], entry)) {
-            break;
-        }
-        heap[place] = heap[child];
-        place = child;
-    }
-    heap[place] = entry;
-}
 
 /* The start of the first block from `start` on that may beat `bar`, or of the part-block at the
  * end. */
@@ -109,12 +86,7 @@ static void select_best(const selection *state, strip lane, size_t length, candi
             }
         }
     }
-
-    for (size_t left = k; left > 1; left--) {
-        candidate worst = best[0];
-        sift_down(best, left - 1, 0, best[left - 1]);
-        best[left - 1] = worst;
-    }
+    sort_heap(best, k);
 }
 
 typedef struct select_job {

@@ -78,6 +78,29 @@ static void softmax_masks_minus_infinity_and_spreads_nan(void **state)
     }
 }
 
+static void largest_and_exp_sum_give_the_log_sum(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        const size_t count = length_for(round);
+        float *in = guarded_floats(count, round % 2 == 0 ? 3.0F : 80.0F);
+        in[random_size(0, count - 1)] = count > 1 ? -INFINITY : 1.0F;
+        double most = -INFINITY;
+        double total = 0.0;
+        for (size_t i = 0; i < count; i++) {
+            most = fmax(most, in[i]);
+        }
+        for (size_t i = 0; i < count; i++) {
+            total += exp(in[i] - most);
+        }
+        assert_near(simd.largest(in, count), most, 0.0);
+        assert_near(simd.exp_sum(in, count, (float)most), total, 6e-7 * total);
+        in[random_size(0, count - 1)] = NAN;
+        assert_near(simd.exp_sum(in, count, (float)most), NAN, 0.0);
+        release_buffers();
+    }
+}
+
 static void layer_norm_is_accurate_far_from_zero(void **state)
 {
     (void)state;
@@ -158,6 +181,7 @@ int main(void)
         cmocka_unit_test(sums_stay_accurate_on_long_rows),
         cmocka_unit_test(softmax_is_accurate_whatever_the_offset),
         cmocka_unit_test(softmax_masks_minus_infinity_and_spreads_nan),
+        cmocka_unit_test(largest_and_exp_sum_give_the_log_sum),
         cmocka_unit_test(layer_norm_is_accurate_far_from_zero),
         cmocka_unit_test(lstm_follows_its_equations),
     };
