@@ -2,18 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "decoder/contract/roles.h"
 #include "decoder/decoder.h"
+#include "decoder/ensemble.h"
 #include "decoder/status.h"
 
-static size_t count_items(const weft_options *options, const char *key)
-{
-    size_t count = 0;
-    while (weft_options_text(options, key, count) != NULL) {
-        count++;
-    }
-    return count;
-}
+/* ---- Text ---- */
 
 static bool has_choice(const weft_options *options, const char *key, const char *choice)
 {
@@ -52,132 +45,150 @@ static weft_status open_source(weft_decoder *decoder, const weft_options *option
     return read_id(options, "source_end_id", decoder->source, &decoder->source_end_id);
 }
 
-static weft_status open_target(weft_decoder *decoder, const weft_options *options)
+static weft_status open_target(weft_decoder *decoder, const weft_options *options,
+                               const export_folder *folder)
 {
     tokenizer_source target = {
         .path = weft_options_text(options, "target_vocabulary", 0),
         .by_character = has_choice(options, "target_unit", "character"),
         .may_repeat = true,
     };
+    if (folder->tokenizer != NULL && has_choice(options, "source_vocabulary", folder->tokenizer) &&
+        has_choice(options, "target_vocabulary", folder->tokenizer)) {
+        decoder->target = decoder->source;
+        return WEFT_OK;
+    }
     return tokenizer_open(&target, &decoder->target);
 }
 
-static weft_status read_settings(weft_decoder *decoder, const weft_options *options)
+static weft_status check_vocabulary(const weft_decoder *decoder, const char *path)
+{
+    text_tokenizer *own = NULL;
+    TRY(tokenizer_open(&(tokenizer_source){.path = path}, &own));
+    weft_status status = tokenizer_check_same(decoder->target, own);
+    tokenizer_free(own);
+    return failing_in("the members must share a vocabulary", status);
+}
+
+/* ---- Settings ---- */
+
+/* What the first member's folder has is the default for the whole decoder. */
+static weft_status describe_folder(const export_folder *folder, weft_options *options)
+{
+    if (folder->tokenizer != NULL) {
+        TRY(weft_options_set_default(options, "source_vocabulary", folder->tokenizer));
+        TRY(weft_options_set_default(options, "target_vocabulary", folder->tokenizer));
+    }
+    const char *lone_model = folder->only_encodes ? folder->models[MODEL_STEP] : NULL;
+    return speech_describe_folder(folder->root, lone_model, options);
+}
+
+static weft_status read_settings(weft_decoder *decoder, const weft_options *options,
+                                 const export_folder *folder)
 {
     search_settings *settings = &decoder->settings;
-    TRY(read_id(options, "end_id", decoder->target, &settings->end_id));
-    if (settings->end_id < 0) {
+    bool steps = !speech_is_ctc(options);
+    if (folder->generation != NULL && steps) {
+        TRY(failing_in(folder->root, settings_read_generation(settings, folder->generation)));
+    }
+    TRY(settings_read_options(settings, options));
+    if (settings->end_id.count == 0 && folder->generation == NULL && steps) {
         return weft_fail(WEFT_ERROR_CONFIG,
                          "the decoder has no end_id, the token that ends a hypothesis");
     }
-    /* A start token is never generated, so the vocabulary need not have it. */
-    settings->start_id = count_items(options, "start_id") > 0
-                             ? (int64_t)weft_options_number(options, "start_id", 0)
-                             : settings->end_id;
-    settings->beams = (size_t)weft_options_number(options, "beams", 0);
-    settings->n_best = (size_t)weft_options_number(options, "n_best", 0);
-    settings->max_new_tokens = (size_t)weft_options_number(options, "max_new_tokens", 0);
-    settings->length_penalty = weft_options_number(options, "length_penalty", 0);
-    return WEFT_OK;
-}
-
-static weft_status describe_member(ensemble_member *member, const weft_options *options,
-                                   size_t index, size_t count)
-{
-    TRY(contract_init(&member->contract, weft_session_signature(member->encoder.session),
-                      weft_session_signature(member->step.session)));
-    for (contract_side side = 0; side < SIDE_COUNT; side++) {
-        const char *roles = weft_options_text(options, side_name(side), 0);
-        TRY(failing_in(
-            side < STEP_INPUTS ? member->encoder_path : member->step_path,
-            roles_assign(&member->contract, side, roles != NULL ? roles : "", index, count)));
-    }
-    weft_status status = contract_link(&member->contract);
-    if (status != WEFT_OK) {
-        return weft_fail(status, "%s and %s: %s", member->encoder_path, member->step_path,
-                         weft_last_error());
-    }
-    if (member->contract.selects && count > 1) {
-        return weft_fail(WEFT_ERROR_CONFIG,
-                         "%s selects its own tokens, but each member of an ensemble must return "
-                         "logits",
-                         member->step_path);
-    }
-    return WEFT_OK;
-}
-
-static weft_status open_member(ensemble_member *member, const weft_options *options, size_t index,
-                               size_t count)
-{
-    member->encoder_path = strdup(weft_options_text(options, "encoder", index));
-    member->step_path = strdup(weft_options_text(options, "model", index));
-    if (member->encoder_path == NULL || member->step_path == NULL) {
-        return out_of_memory();
-    }
-    TRY(weft_session_open(member->encoder_path, options, &member->encoder.session));
-    TRY(weft_session_open(member->step_path, options, &member->step.session));
-    return describe_member(member, options, index, count);
-}
-
-static weft_status count_members(const weft_options *options, size_t *count)
-{
-    *count = count_items(options, "model");
-    if (*count == 0) {
-        return weft_fail(WEFT_ERROR_CONFIG, "the decoder has no model; name its step model there");
-    }
-    size_t encoders = count_items(options, "encoder");
-    if (encoders != *count) {
-        return weft_fail(WEFT_ERROR_CONFIG,
-                         "model lists %zu files and encoder %zu; each step model needs an encoder",
-                         *count, encoders);
-    }
-    size_t weights = count_items(options, "ensemble_weights");
-    if (weights != 0 && weights != *count) {
-        return weft_fail(WEFT_ERROR_CONFIG, "ensemble_weights has %zu numbers for %zu step models",
-                         weights, *count);
-    }
-    return WEFT_OK;
-}
-
-static double weight_of(const weft_options *options, size_t index)
-{
-    const char *key = "ensemble_weights";
-    return weft_options_text(options, key, 0) != NULL ? weft_options_number(options, key, index)
-                                                      : 1;
-}
-
-static weft_status open_members(weft_decoder *decoder, const weft_options *options, size_t count)
-{
-    double total = 0;
-    for (size_t i = 0; i < count; i++) {
-        total += weight_of(options, i);
-    }
-    if (count == 0 || total == 0) {
-        return weft_fail(WEFT_ERROR_CONFIG, "ensemble_weights are all zero");
-    }
-    decoder->members = calloc(count, sizeof *decoder->members);
-    if (decoder->members == NULL) {
-        return out_of_memory();
-    }
-    for (size_t i = 0; i < count; i++) {
-        double weight = weight_of(options, i) / total;
-        if (weight > 0) {
-            ensemble_member *member = &decoder->members[decoder->member_count++];
-            member->weight = weight;
-            TRY(open_member(member, options, i, count));
+    for (size_t i = 0; settings->end_id_is_chosen && i < settings->end_id.count; i++) {
+        if (tokenizer_check(decoder->target, settings->end_id.ids[i]) != WEFT_OK) {
+            return failing_in("end_id", WEFT_ERROR_CONFIG);
         }
     }
     return WEFT_OK;
 }
 
-static weft_status load(weft_decoder *decoder, const weft_options *options)
+/* ---- Models ---- */
+
+static weft_status open_member(weft_decoder *decoder, const ensemble *listed,
+                               weft_options *session_options)
 {
-    size_t count = 0;
-    TRY(count_members(options, &count));
+    size_t index = decoder->member_count++;
+    const ensemble_entry *entry = &listed->entries[index];
+    if (index > 0 && entry->folder.tokenizer != NULL && tokenizer_size(decoder->target) > 0) {
+        TRY(check_vocabulary(decoder, entry->folder.tokenizer));
+    }
+    member_plan plan = entry->plan;
+    if (plan.start_id < 0 && decoder->settings.end_id.count > 0) {
+        plan.start_id = decoder->settings.end_id.ids[0];
+    }
+    if (plan.start_id < 0 && listed->entries[0].plan.paths[MODEL_ENCODER] != NULL) {
+        return weft_fail(WEFT_ERROR_CONFIG,
+                         "%s: nothing names the token to begin with; set start_id",
+                         plan.paths[MODEL_STEP]);
+    }
+    TRY(member_open(&plan, session_options, &decoder->members[index]));
+    if (member_about(decoder->members[index])->selects && listed->count > 1) {
+        return weft_fail(WEFT_ERROR_CONFIG,
+                         "%s selects its own tokens, but each member of an ensemble must return "
+                         "logits",
+                         plan.paths[MODEL_STEP]);
+    }
+    return WEFT_OK;
+}
+
+static weft_status open_members(weft_decoder *decoder, const ensemble *listed,
+                                weft_options *session_options)
+{
+    decoder->members = calloc(listed->count, sizeof(step_member *));
+    if (decoder->members == NULL) {
+        return out_of_memory();
+    }
+    while (decoder->member_count < listed->count) {
+        TRY(open_member(decoder, listed, session_options));
+    }
+    if (member_about(decoder->members[0])->selects) {
+        return WEFT_OK;
+    }
+    decoder->selector = calloc(1, sizeof *decoder->selector);
+    if (decoder->selector == NULL) {
+        return out_of_memory();
+    }
+    return weft_session_open_select(listed->count, session_options, &decoder->selector->session);
+}
+
+/* `options` is the decoder's own copy, into which `listed` does not point. */
+static weft_status load(weft_decoder *decoder, const ensemble *listed, weft_options *options)
+{
+    const export_folder *folder = &listed->entries[0].folder;
+    if (folder->root != NULL) {
+        TRY(describe_folder(folder, options));
+    }
+    bool steps = !speech_is_ctc(options);
+    if (steps && listed->count == 0) {
+        return weft_fail(WEFT_ERROR_CONFIG, "the decoder has no model; name its step model there");
+    }
+    if (!steps && listed->count > 1) {
+        return weft_fail(WEFT_ERROR_UNSUPPORTED,
+                         "a CTC model is searched alone, with no ensemble or language model");
+    }
     TRY(open_source(decoder, options));
-    TRY(open_target(decoder, options));
-    TRY(read_settings(decoder, options));
-    return open_members(decoder, options, count);
+    TRY(open_target(decoder, options, folder));
+    TRY(read_settings(decoder, options, folder));
+    TRY(speech_open(options, &decoder->speech));
+    return steps ? open_members(decoder, listed, options) : WEFT_OK;
+}
+
+static weft_status load_copy(weft_decoder *decoder, const weft_options *options)
+{
+    ensemble listed;
+    weft_options *copy = NULL;
+    weft_status status = ensemble_read(options, &listed);
+    if (status == WEFT_OK) {
+        status = weft_options_copy(options, &copy);
+    }
+    if (status == WEFT_OK) {
+        status = load(decoder, &listed, copy);
+    }
+    weft_options_free(copy);
+    ensemble_clear(&listed);
+    return status;
 }
 
 weft_status weft_decoder_open(const weft_options *options, weft_decoder **decoder)
@@ -192,7 +203,8 @@ weft_status weft_decoder_open(const weft_options *options, weft_decoder **decode
     if (opened == NULL) {
         return out_of_memory();
     }
-    weft_status status = load(opened, options);
+    settings_init(&opened->settings);
+    weft_status status = load_copy(opened, options);
     if (status != WEFT_OK) {
         weft_decoder_free(opened);
         return status;
@@ -207,15 +219,18 @@ void weft_decoder_free(weft_decoder *decoder)
         return;
     }
     for (size_t i = 0; i < decoder->member_count; i++) {
-        ensemble_member *member = &decoder->members[i];
-        contract_clear(&member->contract);
-        runner_clear(&member->encoder);
-        runner_clear(&member->step);
-        free(member->encoder_path);
-        free(member->step_path);
+        member_free(decoder->members[i]);
     }
     free(decoder->members);
+    if (decoder->selector != NULL) {
+        runner_clear(decoder->selector);
+        free(decoder->selector);
+    }
+    speech_free(decoder->speech);
+    settings_clear(&decoder->settings);
+    if (decoder->target != decoder->source) {
+        tokenizer_free(decoder->target);
+    }
     tokenizer_free(decoder->source);
-    tokenizer_free(decoder->target);
     free(decoder);
 }

@@ -3,10 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include <weft/decoder.h>
 
+#include "decoder/contract/folder.h"
+#include "decoder/files.h"
 #include "decoder/status.h"
 
 static weft_status select_only_decoder(weft_options *options)
@@ -36,13 +37,26 @@ static weft_status read_file(const char *path, weft_options **options)
     return failing_in(path, status);
 }
 
+/* The folder itself is read when the decoder opens. */
+static weft_status name_export(const char *folder, weft_options **options)
+{
+    TRY(weft_options_open(NULL, options));
+    weft_status status = weft_options_set(*options, "model", folder);
+    if (status != WEFT_OK) {
+        weft_options_free(*options);
+        *options = NULL;
+    }
+    return status;
+}
+
 static weft_status read_folder(const char *folder, weft_options **options)
 {
     char *path = NULL;
     if (asprintf(&path, "%s%sweft.ini", folder, folder[strlen(folder) - 1] == '/' ? "" : "/") < 0) {
         return out_of_memory();
     }
-    weft_status status = read_file(path, options);
+    weft_status status =
+        file_exists(path) ? read_file(path, options) : name_export(folder, options);
     free(path);
     return status;
 }
@@ -55,15 +69,14 @@ weft_status weft_decoder_read_options(const char *path, weft_options **options)
     if (path == NULL || options == NULL) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "weft_decoder_read_options: an argument is NULL");
     }
-    struct stat facts;
-    if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
+    if (*path != '\0' && folder_is_at(path)) {
         return read_folder(path, options);
     }
     const char *suffix = strrchr(path, '.');
     if (suffix != NULL && strcasecmp(suffix, ".onnx") == 0) {
         return weft_fail(WEFT_ERROR_CONFIG,
-                         "%s: a model alone does not say how to decode; give an INI file with a "
-                         "[decoder] section, or a folder with such a weft.ini",
+                         "%s: a model alone does not say how to decode; give the folder of a "
+                         "Hugging Face export, or an INI file with a [decoder] section",
                          path);
     }
     return read_file(path, options);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "decoder/contract/names.h"
 #include "decoder/status.h"
 
 #define BLANKS " \t"
@@ -50,7 +51,7 @@ static weft_status read_role(const char **cursor, port_role *role)
 {
     const char *name = *cursor + strspn(*cursor, BLANKS);
     size_t length = strcspn(name, BLANKS "@*,|");
-    char known[256] = "";
+    char known[320] = "";
     for (*role = 0; *role < ROLE_COUNT; (*role)++) {
         const char *candidate = role_name(*role);
         if (strlen(candidate) == length && strncasecmp(name, candidate, length) == 0) {
@@ -159,6 +160,7 @@ static weft_status assign_list(binding_list *ports, contract_side side, const ch
     size_t rest = 0;
     TRY(measure_rest(cursor, side, ports, &rest));
     binding *next = ports->items;
+    size_t given[ROLE_COUNT] = {0};
     while (!at_list_end(cursor)) {
         role_item item;
         TRY(read_item(&cursor, side, &item));
@@ -166,6 +168,7 @@ static weft_status assign_list(binding_list *ports, contract_side side, const ch
             if (!next->port->has_default) {
                 next->role = item.role;
                 next->row_axis = item.row_axis;
+                next->number = given[item.role]++;
                 left--;
             }
         }
@@ -173,10 +176,23 @@ static weft_status assign_list(binding_list *ports, contract_side side, const ch
     return WEFT_OK;
 }
 
+static bool asks_for_names(const char *list)
+{
+    list += strspn(list, BLANKS);
+    if (strncasecmp(list, ROLES_BY_NAME, strlen(ROLES_BY_NAME)) != 0) {
+        return false;
+    }
+    list += strlen(ROLES_BY_NAME);
+    return at_list_end(list + strspn(list, BLANKS));
+}
+
 weft_status roles_assign(step_contract *contract, contract_side side, const char *text,
                          size_t member, size_t member_count)
 {
     const char *list = NULL;
     TRY(failing_in(side_name(side), find_list(text, member, member_count, &list)));
+    if (asks_for_names(list)) {
+        return names_assign(contract, side);
+    }
     return failing_in(side_name(side), assign_list(&contract->sides[side], side, list));
 }

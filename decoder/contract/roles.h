@@ -4,6 +4,9 @@
 
 #include "decoder/contract/contract.h"
 
+/* In place of a list: the ports' names give the roles. */
+#define ROLES_BY_NAME "named"
+
 /*
  * Gives roles to one side's ports by position, passing over inputs that have a default. `text` is
  * one list for all members of the ensemble, or a list for each with "|" between them.

@@ -1,202 +1,278 @@
 #include "decoder/search/beam.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "decoder/decoder.h"
 #include "decoder/status.h"
 
-static void free_rows(beam_search *search)
-{
-    free(search->front.tokens);
-    free(search->front.scores);
-    free(search->front.parents);
-    free(search->nodes);
-    free(search->next_nodes);
-}
+#define DEFAULT_BEAMS 5
 
-/* Makes room for `rows`, and puts the start token in the first. */
-static weft_status reset_rows(beam_search *search, size_t rows)
-{
-    beam_front *front = &search->front;
-    free_rows(search);
-    front->tokens = calloc(rows, sizeof *front->tokens);
-    front->scores = calloc(rows, sizeof *front->scores);
-    front->parents = calloc(rows, sizeof *front->parents);
-    search->nodes = calloc(rows, sizeof *search->nodes);
-    search->next_nodes = calloc(rows, sizeof *search->next_nodes);
-    if (front->tokens == NULL || front->scores == NULL || front->parents == NULL ||
-        search->nodes == NULL || search->next_nodes == NULL) {
-        return out_of_memory();
-    }
-    front->rows = 1;
-    front->tokens[0] = search->settings.start_id;
-    search->nodes[0] = HISTORY_ROOT;
-    return WEFT_OK;
-}
+/* Below this temperature the likeliest token is all but certain, and quotients lose their digits.
+ */
+#define COLDEST 1e-5
 
-weft_status beam_widen(beam_search *search)
-{
-    return reset_rows(search, search->settings.beams);
-}
+/* ---- Limits ---- */
 
-static weft_status ranking_init(ranking *best, size_t capacity)
+static weft_status find_method(const member_facts *first, const search_settings *settings,
+                               beam_limits *limits)
 {
-    *best = (ranking){.capacity = capacity, .items = calloc(capacity, sizeof(ranked))};
-    return best->items != NULL ? WEFT_OK : out_of_memory();
-}
-
-/* A step model that selects shows its number of beams only by running. */
-static weft_status prepare(beam_search *search, bool selects)
-{
-    search_settings *settings = &search->settings;
-    if (selects) {
-        TRY(ranking_init(&search->finished, settings->n_best));
-        return reset_rows(search, 1);
-    }
-    if (settings->beams == 0) {
-        settings->beams = settings->n_best > DEFAULT_BEAMS ? settings->n_best : DEFAULT_BEAMS;
-    }
-    if (settings->n_best > settings->beams) {
-        return weft_fail(WEFT_ERROR_ARGUMENT, "n_best is %zu, but beams is only %zu",
-                         settings->n_best, settings->beams);
-    }
-    search->logits = calloc(search->member_count, sizeof *search->logits);
-    if (search->logits == NULL) {
-        return out_of_memory();
-    }
-    /* Each row has one end token, so twice the beams leave enough candidates that go on. */
-    TRY(ranking_init(&search->candidates, 2 * settings->beams));
-    /* Without a length penalty the stopping rule is exact, and need not wait for more results. */
-    TRY(ranking_init(&search->finished,
-                     settings->length_penalty == 0 ? settings->n_best : settings->beams));
-    return beam_widen(search);
-}
-
-static weft_status check_attention(const weft_value *attention, size_t rows, size_t *width)
-{
-    size_t count = weft_value_count(attention);
-    if (*width == 0) {
-        *width = count / rows;
-    }
-    if (weft_value_type(attention) != WEFT_FLOAT32 || count == 0 || count != rows * *width) {
-        return weft_fail(WEFT_ERROR_MODEL,
-                         "the attention is %zu of %s, not %zu rows of %zu float32 weights", count,
-                         weft_type_name(weft_value_type(attention)), rows, *width);
-    }
-    return WEFT_OK;
-}
-
-weft_status beam_check_attention(beam_search *search, size_t rows)
-{
-    if (!search->settings.want_attention) {
+    if (first->selects) {
+        const char *key = settings_key_for_logits(settings);
+        if (key != NULL) {
+            return weft_fail(WEFT_ERROR_ARGUMENT,
+                             "%s needs a step model that returns logits, but %s selects its tokens",
+                             key, first->path);
+        }
+        *limits = (beam_limits){.method = METHOD_FOLLOW, .width = 1};
         return WEFT_OK;
     }
-    for (size_t i = 0; i < search->member_count; i++) {
-        const weft_value *attention = member_output(&search->runs[i], ROLE_ATTENTION);
-        if (attention != NULL) {
-            TRY(failing_in(search->runs[i].member->step_path,
-                           check_attention(attention, rows, &search->history.attention_width)));
+    size_t beams = settings->beams;
+    if (settings->sample && settings->temperature >= COLDEST) {
+        if (beams > 1) {
+            return weft_fail(WEFT_ERROR_ARGUMENT,
+                             "beams is %zu, but sampling keeps no beam; n_best gives more samples",
+                             beams);
         }
+        *limits = (beam_limits){.method = METHOD_SAMPLE, .width = settings->n_best};
+        return WEFT_OK;
     }
-    if (search->history.attention_width == 0) {
+    if (beams == 0) {
+        beams = settings->n_best > DEFAULT_BEAMS ? settings->n_best : DEFAULT_BEAMS;
+    }
+    if (settings->n_best > beams) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "n_best is %zu, but beams is only %zu",
+                         settings->n_best, beams);
+    }
+    *limits = (beam_limits){.method = beams > 1 ? METHOD_BEAM : METHOD_GREEDY, .width = beams};
+    return WEFT_OK;
+}
+
+weft_status beam_find_limits(const weft_decoder *decoder, const search_task *task,
+                             beam_limits *limits)
+{
+    const search_settings *settings = task->settings;
+    const size_t prompt = task->prompt.count;
+    TRY(find_method(member_about(decoder->members[0]), settings, limits));
+    if (settings->max_length > 0 && settings->max_length <= prompt) {
         return weft_fail(WEFT_ERROR_ARGUMENT,
-                         "attention was asked for, but step_outputs has no such role");
+                         "max_length is %zu, but the prompt alone has %zu tokens; raise it, or set "
+                         "max_new_tokens",
+                         settings->max_length, prompt);
     }
-    return WEFT_OK;
-}
-
-/* The weighted mean over the members that give attention. */
-static void mix_attention(const beam_search *search, size_t row, float *mean)
-{
-    size_t width = search->history.attention_width;
-    double total = 0;
-    for (size_t i = 0; i < search->member_count; i++) {
-        const weft_value *attention = member_output(&search->runs[i], ROLE_ATTENTION);
-        if (attention == NULL) {
-            continue;
-        }
-        const float *weights = (const float *)weft_value_data(attention) + row * width;
-        total += search->runs[i].member->weight;
-        float share = (float)(search->runs[i].member->weight / total);
-        for (size_t column = 0; column < width; column++) {
-            mean[column] += share * (weights[column] - mean[column]);
+    limits->most_steps =
+        settings->max_length > 0 ? settings->max_length - prompt : settings->max_new_tokens;
+    for (size_t i = 0; i < decoder->member_count; i++) {
+        size_t positions = member_about(decoder->members[i])->positions;
+        size_t room = positions > prompt ? positions - prompt : 1;
+        if (positions > 0 && room < limits->most_steps) {
+            limits->most_steps = room;
         }
     }
+    limits->least_steps =
+        settings->min_length > prompt ? settings->min_length - prompt : settings->min_new_tokens;
+    return WEFT_OK;
 }
 
-weft_status beam_record(beam_search *search, size_t parent, int64_t token, size_t attention_row,
-                        size_t *node)
+/* ---- Starting ---- */
+
+weft_status beam_widen(input_beam *beam, size_t width)
 {
-    search_history *history = &search->history;
-    TRY(history_add(history, search->nodes[parent], token, node));
-    if (history->attention_width > 0) {
-        mix_attention(search, attention_row, history->attention + *node * history->attention_width);
+    beam_row **arrays[] = {&beam->rows, &beam->next};
+    for (size_t i = 0; i < 2; i++) {
+        beam_row *wider = reallocarray(*arrays[i], width, sizeof *wider);
+        if (wider == NULL) {
+            return out_of_memory();
+        }
+        *arrays[i] = wider;
+    }
+    beam->limits.width = width;
+    return WEFT_OK;
+}
+
+/* Without a length penalty the stopping rule is exact, and need not wait for more results. */
+static size_t results_to_keep(const input_beam *beam)
+{
+    const search_settings *settings = beam->settings;
+    bool exact = settings->length_penalty == 0 && settings->early_stopping != STOP_WHEN_FULL;
+    return beam->limits.method == METHOD_BEAM && !exact ? beam->limits.width : settings->n_best;
+}
+
+static weft_status choose_seed(input_beam *beam)
+{
+    beam->seed = (uint64_t)beam->settings->seed;
+    if (beam->settings->seed < 0 && getentropy(&beam->seed, sizeof beam->seed) != 0) {
+        return weft_fail(WEFT_ERROR_IO, "cannot get a random seed (%s); set the key seed",
+                         strerror(errno));
     }
     return WEFT_OK;
 }
 
-bool beam_ends(const beam_search *search, int64_t token)
+weft_status beam_init(input_beam *beam, const weft_decoder *decoder, const search_task *task,
+                      size_t place)
 {
-    return token == search->settings.end_id ||
-           search->front.timestep + 1 == search->settings.max_new_tokens;
-}
-
-double beam_final_score(const beam_search *search, double score)
-{
-    return score / pow((double)search->front.timestep + 1, search->settings.length_penalty);
-}
-
-static weft_status take_step(beam_search *search, bool selects)
-{
-    for (size_t i = 0; i < search->member_count; i++) {
-        TRY(member_step(&search->runs[i], &search->front));
-    }
-    TRY(selects ? beam_advance_by_selection(search) : beam_advance_by_logits(search));
-    size_t *spare = search->nodes;
-    search->nodes = search->next_nodes;
-    search->next_nodes = spare;
-    return WEFT_OK;
-}
-
-weft_status beam_run(beam_search *search, ensemble_member *members, size_t member_count,
-                     const search_settings *settings, const int64_t *source, size_t source_length)
-{
-    *search = (beam_search){
-        .settings = *settings,
-        .runs = calloc(member_count, sizeof(member_run)),
-        .front = {.source = source, .source_length = source_length},
-    };
-    if (search->runs == NULL) {
+    *beam = (input_beam){.task = task, .settings = task->settings};
+    TRY(beam_find_limits(decoder, task, &beam->limits));
+    TRY(beam_widen(beam, beam->limits.width));
+    beam->finished.capacity = results_to_keep(beam);
+    beam->finished.items = calloc(beam->finished.capacity, sizeof(ranked));
+    beam->sequence = calloc(task->prompt.count + beam->limits.most_steps, sizeof(int64_t));
+    if (beam->finished.items == NULL || beam->sequence == NULL) {
         return out_of_memory();
     }
-    search->member_count = member_count;
-    bool selects = members[0].contract.selects;
-    TRY(prepare(search, selects));
-    for (size_t i = 0; i < member_count; i++) {
-        TRY(member_start(&search->runs[i], &members[i], settings->poll, &search->front));
+    memcpy(beam->sequence, task->prompt.ids, task->prompt.count * sizeof(int64_t));
+
+    const bool samples = beam->limits.method == METHOD_SAMPLE;
+    beam->count = samples ? beam->limits.width : 1;
+    for (size_t i = 0; i < beam->count; i++) {
+        beam->rows[i] = (beam_row){.node = HISTORY_ROOT, .place = place, .sample = i};
     }
-    for (; search->front.rows > 0; search->front.timestep++) {
-        weft_status status = take_step(search, selects);
-        if (status != WEFT_OK) {
-            return weft_fail(status, "step %zu: %s", search->front.timestep + 1, weft_last_error());
-        }
-    }
-    if (search->finished.count == 0) {
-        return weft_fail(WEFT_ERROR_MODEL, "no hypothesis ended with a score above -infinity");
+    return samples ? choose_seed(beam) : WEFT_OK;
+}
+
+void beam_clear(input_beam *beam)
+{
+    free(beam->rows);
+    free(beam->next);
+    free(beam->finished.items);
+    free(beam->sequence);
+    history_clear(&beam->history);
+    *beam = (input_beam){0};
+}
+
+/* ---- Stepping ---- */
+
+id_list beam_sequence(input_beam *beam, const beam_row *row)
+{
+    const size_t prompt = beam->task->prompt.count;
+    history_trace(&beam->history, row->node, beam->sequence + prompt, NULL);
+    return (id_list){prompt + beam->step, beam->sequence};
+}
+
+bool beam_ends(const input_beam *beam, int64_t token)
+{
+    return beam->step + 1 == beam->limits.most_steps || id_list_has(beam->settings->end_id, token);
+}
+
+static double length_divisor(const input_beam *beam, size_t length)
+{
+    return pow((double)length, beam->settings->length_penalty);
+}
+
+weft_status beam_extend(input_beam *beam, const beam_row *parent, int64_t token, double score)
+{
+    size_t node = 0;
+    TRY(history_add(&beam->history, parent->node, token, &node));
+    if (beam_ends(beam, token)) {
+        ranking_offer(&beam->finished, score / length_divisor(beam, beam->step + 1), node);
+    } else {
+        beam->next[beam->next_count++] =
+            (beam_row){node, token, score, parent->place, parent->sample};
     }
     return WEFT_OK;
 }
 
-void beam_clear(beam_search *search)
+/* Whether the best row is taken to have no chance against the finished hypotheses. */
+static bool is_beaten(const input_beam *beam)
 {
-    for (size_t i = 0; i < search->member_count; i++) {
-        member_finish(&search->runs[i]);
+    const search_settings *settings = beam->settings;
+    if (beam->finished.count < beam->finished.capacity) {
+        return false;
     }
-    free(search->runs);
-    free_rows(search);
-    free(search->candidates.items);
-    free(search->logits);
-    free(search->finished.items);
-    history_clear(&search->history);
-    *search = (beam_search){0};
+    if (settings->early_stopping == STOP_WHEN_FULL) {
+        return true;
+    }
+    bool may_grow = settings->early_stopping == STOP_WHEN_CERTAIN && settings->length_penalty > 0;
+    size_t length = may_grow ? beam->limits.most_steps : beam->step;
+    return beam->rows[0].score / length_divisor(beam, length) <= ranking_threshold(&beam->finished);
+}
+
+/* The winner is the best finished hypothesis or descends from a row: what those share is certain.
+ */
+static weft_status tell_certain(input_beam *beam)
+{
+    size_t shared = beam->finished.count > 0 ? beam->finished.items[0].index : ROW_ENDED;
+    for (size_t i = 0; i < beam->count; i++) {
+        size_t node = beam->rows[i].node;
+        if (node != ROW_ENDED) {
+            shared = shared == ROW_ENDED ? node : history_fork(&beam->history, shared, node);
+        }
+    }
+    const size_t length = shared == ROW_ENDED ? 0 : history_length(&beam->history, shared);
+    if (length <= beam->told) {
+        return WEFT_OK;
+    }
+    int64_t *tokens = beam->sequence + beam->task->prompt.count;
+    history_trace(&beam->history, shared, tokens, NULL);
+    while (beam->told < length) {
+        TRY(beam->task->on_token(beam->task->user, tokens[beam->told++]));
+    }
+    return WEFT_OK;
+}
+
+weft_status beam_advance(input_beam *beam)
+{
+    beam_row *spare = beam->rows;
+    beam->rows = beam->next;
+    beam->next = spare;
+    beam->count = beam->next_count;
+    beam->next_count = 0;
+    beam->step++;
+    if (beam->count > 0 && beam->limits.method == METHOD_BEAM && is_beaten(beam)) {
+        beam->count = 0;
+    }
+    return beam->task->on_token != NULL ? tell_certain(beam) : WEFT_OK;
+}
+
+/* ---- The outcome ---- */
+
+static weft_status trace_hypothesis(const input_beam *beam, ranked finished,
+                                    search_hypothesis *hypothesis)
+{
+    const size_t length = history_length(&beam->history, finished.index);
+    const size_t width = beam->history.attention_width;
+    int64_t *tokens = calloc(length, sizeof(int64_t) + width * sizeof(float));
+    if (tokens == NULL) {
+        return out_of_memory();
+    }
+    float *attention = width > 0 ? (float *)(tokens + length) : NULL;
+    history_trace(&beam->history, finished.index, tokens, attention);
+    *hypothesis = (search_hypothesis){
+        .tokens = {length, tokens},
+        .ended = id_list_has(beam->settings->end_id, tokens[length - 1]),
+        .score = finished.score,
+        .sum = finished.score * length_divisor(beam, length),
+        .attention_width = width,
+        .attention = attention,
+    };
+    return WEFT_OK;
+}
+
+weft_status beam_outcome(const input_beam *beam, search_outcome *outcome)
+{
+    const size_t found = beam->finished.count;
+    if (found == 0) {
+        return weft_fail(WEFT_ERROR_MODEL, "no hypothesis ended with a score above -infinity");
+    }
+    outcome->hypotheses = calloc(found, sizeof *outcome->hypotheses);
+    if (outcome->hypotheses == NULL) {
+        return out_of_memory();
+    }
+    for (size_t i = 0; i < found && i < beam->settings->n_best; i++) {
+        TRY(trace_hypothesis(beam, beam->finished.items[i], &outcome->hypotheses[i]));
+        outcome->count++;
+    }
+    return WEFT_OK;
+}
+
+void search_outcome_clear(search_outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->count; i++) {
+        free(outcome->hypotheses[i].tokens.ids);
+    }
+    free(outcome->hypotheses);
+    *outcome = (search_outcome){0};
 }

@@ -1,71 +1,78 @@
-/* Beam search. beam.c runs the steps and keeps hypotheses; a rule picks them from the outputs. */
+/* The hypotheses of one input: those that run, those that have ended, and when to stop. */
 #ifndef DECODER_SEARCH_BEAM_H
 #define DECODER_SEARCH_BEAM_H
 
 #include "decoder/search/history.h"
-#include "decoder/search/member.h"
 #include "decoder/search/ranking.h"
+#include "decoder/search/search.h"
 
-#define DEFAULT_BEAMS 5
-#define MOST_BEAMS 4096
+/* In place of the node of a row that a step model keeps, but that can give no result. */
+#define ROW_ENDED (HISTORY_ROOT - 1)
 
-typedef struct search_settings {
-    int64_t start_id;
-    int64_t end_id;
-    size_t beams; /* 0 if not given */
-    size_t n_best;
-    size_t max_new_tokens;
-    double length_penalty;
-    bool want_attention;
-    search_poll poll;
-} search_settings;
+typedef enum search_method {
+    METHOD_GREEDY,
+    METHOD_BEAM,
+    METHOD_SAMPLE,
+    METHOD_FOLLOW /* the step model selects */
+} search_method;
 
-typedef struct beam_search {
-    search_settings settings;
-    size_t member_count;
-    member_run *runs;
-    beam_front front;
-    size_t *nodes;      /* the node of each row of the front */
-    size_t *next_nodes; /* the same while the next front is built */
-    ranking candidates; /* this and `logits` are scratch for beam_advance_by_logits() */
-    weighted_logits *logits;
+typedef struct beam_row {
+    size_t node;
+    int64_t token;
+    double score;
+    size_t place;  /* among the members' rows; its parent's, until they are reordered */
+    size_t sample; /* which of an input's samples it is */
+} beam_row;
+
+/* What the settings come to for one prompt. */
+typedef struct beam_limits {
+    search_method method;
+    size_t width;      /* the most rows */
+    size_t most_steps; /* and so the most tokens */
+    size_t least_steps;
+} beam_limits;
+
+typedef struct input_beam {
+    const search_task *task;
+    const search_settings *settings;
+    beam_limits limits;
+    uint64_t seed;
+    size_t step; /* how many tokens each row has */
+
+    size_t count;   /* 0 once the search has ended */
+    beam_row *rows; /* the best first, unless they are samples */
+    size_t next_count;
+    beam_row *next;
+
     search_history history;
-    ranking finished; /* nodes of the history, with their final scores */
-} beam_search;
+    ranking finished;  /* nodes of the history, with their final scores */
+    size_t told;       /* tokens that `on_token` has had */
+    int64_t *sequence; /* the prompt, with room for one hypothesis after it */
+} input_beam;
 
-/*
- * Runs a whole search, whose outcome is in `history` and `finished`. Call beam_clear() whether or
- * not it succeeds.
- */
-weft_status beam_run(beam_search *search, ensemble_member *members, size_t member_count,
-                     const search_settings *settings, const int64_t *source, size_t source_length);
-void beam_clear(beam_search *search);
+weft_status beam_find_limits(const weft_decoder *decoder, const search_task *task,
+                             beam_limits *limits);
 
-/* ---- The rules. Each reads a step's outputs and fills the next front, or leaves it no rows. ----
- */
+/* Starts at the members' row `place`. Call beam_clear() whether or not it succeeds. */
+weft_status beam_init(input_beam *beam, const weft_decoder *decoder, const search_task *task,
+                      size_t place);
+void beam_clear(input_beam *beam);
 
-/* Averages the members' log-probabilities and takes the best continuations. */
-weft_status beam_advance_by_logits(beam_search *search);
+/* Makes room for `width` rows, which a step model that selects shows only by running. */
+weft_status beam_widen(input_beam *beam, size_t width);
 
-/* Follows a step model that has made the selection itself. */
-weft_status beam_advance_by_selection(beam_search *search);
-
-/* ---- For the rules ---- */
-
-/* Makes the front's arrays hold settings.beams rows. They hold one before. */
-weft_status beam_widen(beam_search *search);
-
-/* Checks the step's attention, if it is wanted, and notes its width. */
-weft_status beam_check_attention(beam_search *search, size_t rows);
-
-/* Records `token` after the front's row `parent`, with the members' attention from a given row. */
-weft_status beam_record(beam_search *search, size_t parent, int64_t token, size_t attention_row,
-                        size_t *node);
+/* The prompt and a row's tokens, which are valid until the next call. */
+id_list beam_sequence(input_beam *beam, const beam_row *row);
 
 /* Whether this token, at this step, ends a hypothesis. */
-bool beam_ends(const beam_search *search, int64_t token);
+bool beam_ends(const input_beam *beam, int64_t token);
 
-/* A score as it counts for a hypothesis that ends at this step. */
-double beam_final_score(const beam_search *search, double score);
+/* Continues `parent` with a token, as a row of the next step or as a finished hypothesis. */
+weft_status beam_extend(input_beam *beam, const beam_row *parent, int64_t token, double score);
+
+/* Moves on to the next step's rows, or to none if they cannot win, and tells what is certain. */
+weft_status beam_advance(input_beam *beam);
+
+weft_status beam_outcome(const input_beam *beam, search_outcome *outcome);
 
 #endif

@@ -7,12 +7,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "decoder/search/beam.h"
-#include "decoder/search/rows.h"
+#include "decoder/decoder.h"
+#include "decoder/search/batch.h"
 #include "decoder/status.h"
-
-/* In place of the node of a row that can give no result. */
-#define ENDED (HISTORY_ROOT - 1)
+#include "decoder/step/rows.h"
 
 typedef struct selection {
     const weft_value *tokens;
@@ -43,53 +41,51 @@ static weft_status check_selection(const selection *chosen, size_t beams)
     return WEFT_OK;
 }
 
-static weft_status take_row(beam_search *search, const selection *chosen, size_t row)
+static weft_status take_row(batch_search *search, const selection *chosen, size_t row)
 {
+    input_beam *beam = search->beams;
     int64_t token = integer_at(chosen->tokens, row);
     int64_t parent = integer_at(chosen->parents, row);
     float score = ((const float *)weft_value_data(chosen->scores))[row];
-    if (parent < 0 || (size_t)parent >= search->front.rows) {
+    if (parent < 0 || (size_t)parent >= beam->count) {
         return weft_fail(WEFT_ERROR_MODEL, "parents[%zu] is %" PRId64 ", but there were %zu rows",
-                         row, parent, search->front.rows);
+                         row, parent, beam->count);
     }
     if (isnan(score) || score == INFINITY) {
         return weft_fail(WEFT_ERROR_MODEL, "scores[%zu] is NaN or +infinity", row);
     }
-    search->front.tokens[row] = token;
-    search->front.scores[row] = score;
-    search->next_nodes[row] = ENDED;
-    if (search->nodes[parent] == ENDED) {
-        return WEFT_OK;
+    if (beam->rows[parent].node != ROW_ENDED) {
+        TRY(beam_extend(beam, &beam->rows[parent], token, score));
+        attention_record(search, beam, row);
     }
-    size_t node = 0;
-    TRY(beam_record(search, (size_t)parent, token, row, &node));
-    if (beam_ends(search, token)) {
-        ranking_offer(&search->finished, beam_final_score(search, score), node);
-    } else {
-        search->next_nodes[row] = node;
+    if (beam->next_count == row) {
+        beam->next[beam->next_count++] =
+            (beam_row){.node = ROW_ENDED, .token = token, .score = score};
     }
     return WEFT_OK;
 }
 
-weft_status beam_advance_by_selection(beam_search *search)
+weft_status extend_by_selection(batch_search *search)
 {
-    const member_run *run = &search->runs[0];
+    input_beam *beam = search->beams;
+    const member_run *run = search->runs[0];
+    const char *path = member_about(search->decoder->members[0])->path;
     selection chosen = {member_output(run, ROLE_TOKENS), member_output(run, ROLE_SCORES),
                         member_output(run, ROLE_PARENTS)};
-    TRY(failing_in(run->member->step_path, check_selection(&chosen, search->settings.beams)));
+    TRY(failing_in(
+        path, check_selection(&chosen, beam->step == 0 ? beam->settings->beams : beam->count)));
     size_t beams = weft_value_count(chosen.tokens);
-    if (search->front.timestep == 0) {
-        search->settings.beams = beams;
-        TRY(beam_widen(search));
+    if (beam->step == 0) {
+        TRY(beam_widen(beam, beams));
     }
-    TRY(beam_check_attention(search, beams));
+    TRY(attention_check(search, beam, beams));
 
     /* Rewards can raise a score, so the search goes on for as long as any row does. */
     bool any_left = false;
     for (size_t row = 0; row < beams; row++) {
-        TRY(failing_in(run->member->step_path, take_row(search, &chosen, row)));
-        any_left = any_left || search->next_nodes[row] != ENDED;
+        TRY(failing_in(path, take_row(search, &chosen, row)));
+        any_left = any_left || beam->next[row].node != ROW_ENDED;
     }
-    search->front.rows = any_left ? beams : 0;
+    beam->next_count = any_left ? beams : 0;
     return WEFT_OK;
 }

@@ -30,7 +30,7 @@ weft_status history_add(search_history *history, size_t parent, int64_t token, s
     if (history->count == history->capacity) {
         TRY(grow(history));
     }
-    size_t length = parent == HISTORY_ROOT ? 1 : history->nodes[parent].length + 1;
+    size_t length = history_length(history, parent) + 1;
     size_t width = history->attention_width;
     *node = history->count++;
     history->nodes[*node] = (history_node){parent, length, token};
@@ -40,13 +40,28 @@ weft_status history_add(search_history *history, size_t parent, int64_t token, s
     return WEFT_OK;
 }
 
+size_t history_length(const search_history *history, size_t node)
+{
+    return node == HISTORY_ROOT ? 0 : history->nodes[node].length;
+}
+
+size_t history_fork(const search_history *history, size_t first, size_t second)
+{
+    while (first != second) {
+        size_t *longer =
+            history_length(history, first) > history_length(history, second) ? &first : &second;
+        *longer = history->nodes[*longer].parent;
+    }
+    return first;
+}
+
 void history_trace(const search_history *history, size_t node, int64_t *tokens, float *attention)
 {
     size_t width = history->attention_width;
     for (; node != HISTORY_ROOT; node = history->nodes[node].parent) {
         size_t position = history->nodes[node].length - 1;
         tokens[position] = history->nodes[node].token;
-        if (width > 0) {
+        if (attention != NULL) {
             memcpy(attention + position * width, history->attention + node * width,
                    width * sizeof(float));
         }

@@ -25,7 +25,13 @@ typedef struct search_history {
 /* Adds a node, whose attention is zero. */
 weft_status history_add(search_history *history, size_t parent, int64_t token, size_t *node);
 
-/* Writes out the path to `node`. `attention` is not touched if none is kept. */
+/* The number of tokens on the path to `node`. */
+size_t history_length(const search_history *history, size_t node);
+
+/* The last node that two paths share. */
+size_t history_fork(const search_history *history, size_t first, size_t second);
+
+/* Writes out the path to `node`. `attention` may be NULL, and must be if none is kept. */
 void history_trace(const search_history *history, size_t node, int64_t *tokens, float *attention);
 
 void history_clear(search_history *history);

@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* Columns that are mixed at a time: few enough for the stack and the first-level cache. */
-#define BLOCK 256
-
 /* A million terms this far below the largest add less to a sum than float32 can show. */
 #define NEGLIGIBLE (-32.0f)
 
@@ -41,30 +38,4 @@ double log_sum_exp(const float *logits, size_t count)
         }
     }
     return largest == INFINITY ? NAN : largest + log(sum);
-}
-
-void ranking_offer_row(ranking *best, const weighted_logits *members, size_t member_count,
-                       size_t row, size_t columns, double base)
-{
-    double threshold = ranking_threshold(best);
-    for (size_t start = row * columns, end = start + columns; start < end; start += BLOCK) {
-        size_t count = end - start < BLOCK ? end - start : BLOCK;
-        double scores[BLOCK];
-        for (size_t i = 0; i < count; i++) {
-            scores[i] = base;
-        }
-        for (size_t member = 0; member < member_count; member++) {
-            const float *logits = members[member].data + start;
-            double weight = members[member].weight;
-            for (size_t i = 0; i < count; i++) {
-                scores[i] += weight * logits[i];
-            }
-        }
-        for (size_t i = 0; i < count; i++) {
-            if (scores[i] > threshold) {
-                ranking_offer(best, scores[i], start + i);
-                threshold = ranking_threshold(best);
-            }
-        }
-    }
 }

@@ -57,6 +57,13 @@ typedef struct search_outcome {
 
 typedef struct batch_search batch_search;
 
+/*
+ * Fails if a task cannot be searched: its input is too long, or its settings do not fit. Gives the
+ * most tokens that it can generate.
+ */
+weft_status search_check(const weft_decoder *decoder, const member_input *input,
+                         const search_task *task, size_t *most_steps);
+
 /* Runs the encoders. Call search_free() whether or not it succeeds. `job` must outlive that. */
 weft_status search_open(const weft_decoder *decoder, const member_job *job, batch_search **search);
 void search_free(batch_search *search);

@@ -4,11 +4,11 @@
 
 #include <jansson.h>
 
+#include <weft/decoder.h>
+
 #include "decoder/step/member.h"
 
-#define MOST_BEAMS 4096
-
-/* In the order of the choices of the key early_stopping. */
+/* The choices of the key early_stopping. */
 typedef enum stopping_rule {
     STOP_WHEN_UNLIKELY, /* "false" */
     STOP_WHEN_FULL,     /* "true" */
@@ -37,6 +37,7 @@ typedef struct search_settings {
     id_list begin_suppress_ids;
     id_list bad_words; /* each word's ids, and then -1 */
     bool renormalize;
+    id_list shortlist;
 
     bool sample;
     double temperature;
@@ -44,6 +45,9 @@ typedef struct search_settings {
     double top_p;
     double min_p;
     int64_t seed; /* -1 for a new one each time */
+
+    size_t batch_size;
+    bool end_id_is_chosen; /* by the user: small exports often name one that they cannot give */
 } search_settings;
 
 /* The defaults. Call settings_clear() at the end, also after a failure of the others. */
@@ -61,8 +65,24 @@ weft_status settings_copy(const search_settings *settings, search_settings *copy
 weft_status settings_read_generation(search_settings *settings, const json_t *config);
 weft_status settings_read_options(search_settings *settings, const weft_options *options);
 
-/* As weft_request's `settings`. The keys in `others`, which ends with NULL, are passed over. */
-weft_status settings_read_pairs(search_settings *settings, const char *const *pairs,
-                                const char *const *others);
+/* Of its `settings`, the keys in `others`, which is NULL or ends with NULL, are passed over. */
+weft_status settings_read_request(search_settings *settings, const weft_request *request,
+                                  const char *const *others);
+
+/* The first key that is set and that only works on logits, or NULL. */
+const char *settings_key_for_logits(const search_settings *settings);
+
+/* For a list that its holder frees. */
+weft_status id_list_append(id_list *list, const int64_t *ids, size_t count);
+
+static inline bool id_list_has(id_list list, int64_t id)
+{
+    for (size_t i = 0; i < list.count; i++) {
+        if (list.ids[i] == id) {
+            return true;
+        }
+    }
+    return false;
+}
 
 #endif

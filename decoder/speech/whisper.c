@@ -26,9 +26,9 @@ typedef struct whisper_run {
     search_outcome outcome;
 
     speech_transcript transcript;
-    growing_ids pending; /* the window's certain tokens, while it is searched */
-    size_t told;         /* how many of them the callback has */
-    double sum;          /* of the scores of all windows' tokens */
+    id_buffer pending; /* the window's certain tokens, while it is searched */
+    size_t told;       /* how many of them the callback has */
+    double sum;        /* of the scores of all windows' tokens */
     size_t scored;
 } whisper_run;
 
@@ -89,11 +89,14 @@ static weft_status tell_up_to(whisper_run *run, const int64_t *ids, size_t end)
 static weft_status on_token(void *user, int64_t id)
 {
     whisper_run *run = user;
-    growing_ids *pending = &run->pending;
+    id_buffer *pending = &run->pending;
     if (is_end(run, id)) {
         return WEFT_OK;
     }
-    TRY(growing_ids_add(pending, id));
+    id_buffer_add(pending, id);
+    if (pending->failed) {
+        return out_of_memory();
+    }
     bool is_border = pending->count > 1 && is_timestamp(run, id) &&
                      is_timestamp(run, pending->ids[pending->count - 2]);
     return is_border || !run->is_timed ? tell_up_to(run, pending->ids, pending->count) : WEFT_OK;
@@ -108,7 +111,7 @@ static weft_status detect_language(whisper_run *run, batch_search *search, int64
 {
     const spoken_language *languages = run->tokens->languages;
     const size_t count = run->tokens->language_count;
-    id_range span = {INT64_MAX, 0};
+    id_range span = {languages[0].id, languages[0].id + 1};
     for (size_t i = 0; i < count; i++) {
         span.first = languages[i].id < span.first ? languages[i].id : span.first;
         span.end = languages[i].id < span.end ? span.end : languages[i].id + 1;

@@ -32,7 +32,7 @@ WEFT_EXPORT void weft_decoder_free(weft_decoder *decoder);
 /* A token that is now certain to be in the best hypothesis. Valid during the callback. */
 typedef struct weft_token {
     size_t size;
-    int64_t id;
+    int64_t id;       /* -1 in a call that only brings progress, or text that was held back */
     const char *text; /* whole UTF-8 characters, possibly none; together they are the final text */
     double progress;  /* the part of a recording that is done, from 0 to 1; else 0 */
 } weft_token;
@@ -58,10 +58,10 @@ typedef struct weft_request {
     weft_token_fn *on_token;
     void *token_user;
 
-    const char *prefix;        /* text that every hypothesis is forced to begin with */
+    const char *prefix;        /* text that every hypothesis begins with; it is not scored */
     const int64_t *prefix_ids; /* the same where `prefix` is NULL */
     size_t prefix_count;
-    const int64_t *shortlist; /* the only ids that may be generated */
+    const int64_t *shortlist; /* the only ids that may be generated, besides the end tokens */
     size_t shortlist_count;
 
     const char *audio_path; /* in place of text: a file that libsndfile reads */
@@ -86,8 +86,8 @@ typedef struct weft_hypothesis {
     size_t size;
     const char *text; /* without the end token; decimal ids if there is no target vocabulary */
     size_t token_count;
-    const int64_t *tokens; /* the generated ids, with the end token if it was reached */
-    double score;          /* the sum of the tokens' scores, over token_count ^ length_penalty */
+    const int64_t *tokens; /* any prefix, then the generated ids and any end token */
+    double score;          /* the sum over the generated ids, by their number ^ length_penalty */
     size_t attention_width;
     const float *attention; /* [token_count, attention_width], or NULL unless it was wanted */
     size_t segment_count;   /* 0 without timestamps */
@@ -107,8 +107,8 @@ WEFT_EXPORT weft_status weft_decoder_run(weft_decoder *decoder, const weft_reque
                                          weft_result **result);
 
 /*
- * The same for several requests, which share steps where they can. On failure the message says
- * which one failed, and all results are NULL.
+ * The same for several requests, which share steps where they can and may run in any order. If one
+ * fails or is cancelled, all results are NULL, and the message says which it was, counted from 1.
  */
 WEFT_EXPORT weft_status weft_decoder_run_batch(weft_decoder *decoder,
                                                const weft_request *const *requests, size_t count,

@@ -27,35 +27,11 @@ static void log_sum_exp_takes_large_and_masked_logits(void **state)
     expect(isnan(log_sum_exp((float[]){1, INFINITY}, 2)));
 }
 
-static void a_row_is_mixed_across_blocks(void **state)
-{
-    (void)state;
-    enum {
-        COLUMNS = 600
-    };
-    static float first[2 * COLUMNS];
-    static float second[2 * COLUMNS];
-    first[10] = 100; /* in the other row */
-    first[COLUMNS + 255] = 8;
-    second[COLUMNS + 256] = 4;
-    first[COLUMNS + 599] = 8;
-    second[COLUMNS + 599] = 8;
-    ranked items[3];
-    ranking best = {.capacity = 3, .items = items};
-    ranking_offer_row(&best, (weighted_logits[]){{first, 0.25}, {second, 0.75}}, 2, 1, COLUMNS,
-                      -10);
-    expect(best.count == 3);
-    expect(items[0].index == COLUMNS + 599 && items[0].score == -2);
-    expect(items[1].index == COLUMNS + 256 && items[1].score == -7);
-    expect(items[2].index == COLUMNS + 255 && items[2].score == -8);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keeps_the_best_and_the_first_of_equals),
         cmocka_unit_test(log_sum_exp_takes_large_and_masked_logits),
-        cmocka_unit_test(a_row_is_mixed_across_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

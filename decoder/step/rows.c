@@ -1,4 +1,4 @@
-#include "decoder/search/rows.h"
+#include "decoder/step/rows.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
@@ -25,7 +25,7 @@ weft_status rows_check(const weft_value *value, size_t axis, size_t rows)
 static bool keeps_order(const size_t *picks, size_t count, size_t rows)
 {
     for (size_t i = 0; i < count; i++) {
-        if ((picks != NULL ? picks[i] : 0) != i) {
+        if (picks[i] != i) {
             return false;
         }
     }
@@ -58,7 +58,7 @@ weft_status rows_gather(weft_value *value, size_t axis, const size_t *picks, siz
     char *to = weft_value_data(*gathered);
     for (size_t block = 0; block < blocks; block++, from += rows * bytes) {
         for (size_t i = 0; i < count; i++, to += bytes) {
-            memcpy(to, from + (picks != NULL ? picks[i] : 0) * bytes, bytes);
+            memcpy(to, from + picks[i] * bytes, bytes);
         }
     }
     return WEFT_OK;

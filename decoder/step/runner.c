@@ -1,4 +1,4 @@
-#include "decoder/search/runner.h"
+#include "decoder/step/runner.h"
 
 #include "decoder/status.h"
 
@@ -37,8 +37,8 @@ static weft_status execute(weft_run *run, const weft_signature *signature,
     return WEFT_OK;
 }
 
-weft_status runner_run(model_runner *runner, search_poll poll, weft_value *const *inputs,
-                       weft_value **outputs)
+weft_status runner_feed(model_runner *runner, search_poll poll, weft_stream *stream,
+                        weft_value *const *inputs, weft_value **outputs)
 {
     if (poll.callback != NULL && poll.callback(poll.user) != 0) {
         return weft_fail(WEFT_ERROR_CANCELLED, "the request was cancelled");
@@ -46,9 +46,17 @@ weft_status runner_run(model_runner *runner, search_poll poll, weft_value *const
     weft_run *run = NULL;
     TRY(take_run(runner, &run));
     weft_run_poll(run, poll.callback, poll.user);
-    weft_status status = execute(run, weft_session_signature(runner->session), inputs, outputs);
+    weft_status status =
+        stream != NULL ? weft_run_feed(run, &stream, 1, inputs, outputs)
+                       : execute(run, weft_session_signature(runner->session), inputs, outputs);
     keep_run(runner, run);
     return status;
+}
+
+weft_status runner_run(model_runner *runner, search_poll poll, weft_value *const *inputs,
+                       weft_value **outputs)
+{
+    return runner_feed(runner, poll, NULL, inputs, outputs);
 }
 
 void runner_clear(model_runner *runner)

@@ -1,6 +1,6 @@
 /* Values that have a row for each hypothesis. */
-#ifndef DECODER_SEARCH_ROWS_H
-#define DECODER_SEARCH_ROWS_H
+#ifndef DECODER_STEP_ROWS_H
+#define DECODER_STEP_ROWS_H
 
 #include <weft/weft.h>
 
@@ -8,8 +8,8 @@
 weft_status rows_check(const weft_value *value, size_t axis, size_t rows);
 
 /*
- * A value whose i-th row along `axis` is row picks[i] of `value`, or row 0 if `picks` is NULL.
- * The caller has checked the axis and the picks, and releases the result.
+ * A value whose i-th row along `axis` is row picks[i] of `value`. The caller has checked the
+ * axis and the picks, and releases the result.
  */
 weft_status rows_gather(weft_value *value, size_t axis, const size_t *picks, size_t count,
                         weft_value **gathered);

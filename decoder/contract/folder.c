@@ -1,0 +1,237 @@
+#include "decoder/contract/folder.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "decoder/files.h"
+#include "decoder/status.h"
+
+#define SUBFOLDER "/onnx"
+
+/* The first that is whole is taken. A decoder without a cache is the last resort. */
+static const struct layout {
+    const char *first;
+    const char *step;
+} layouts[] = {
+    {NULL, "decoder_model_merged.onnx"},
+    {"decoder_model.onnx", "decoder_with_past_model.onnx"},
+    {NULL, "model.onnx"},
+    {NULL, "decoder_model.onnx"},
+};
+
+/* ---- Files ---- */
+
+static bool has_file(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    return (size_t)snprintf(path, sizeof path, "%s/%s", folder, name) < sizeof path &&
+           file_exists(path);
+}
+
+/* `*path` is NULL if there is no such file. */
+static weft_status find_file(const char *folder, const char *name, char **path)
+{
+    *path = NULL;
+    if (name != NULL && has_file(folder, name) && asprintf(path, "%s/%s", folder, name) < 0) {
+        *path = NULL;
+        return out_of_memory();
+    }
+    return WEFT_OK;
+}
+
+bool folder_is_at(const char *path)
+{
+    struct stat facts;
+    return has_file(path, "config.json") || (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode));
+}
+
+static const struct layout *layout_in(const char *folder)
+{
+    for (size_t i = 0; i < sizeof layouts / sizeof layouts[0]; i++) {
+        const struct layout *layout = &layouts[i];
+        if (has_file(folder, layout->step) &&
+            (layout->first == NULL || has_file(folder, layout->first))) {
+            return layout;
+        }
+    }
+    return NULL;
+}
+
+static weft_status no_models(const char *path)
+{
+    const char *advice = "`optimum-cli export onnx` writes them";
+    if (has_file(path, "model.safetensors") || has_file(path, "pytorch_model.bin")) {
+        advice = "it holds PyTorch's weights, which `optimum-cli export onnx` converts";
+    } else if (has_file(path, "decoder_with_past_model.onnx")) {
+        advice = "decoder_with_past_model.onnx cannot take the first step";
+    }
+    return weft_fail(WEFT_ERROR_CONFIG,
+                     "%s has no model.onnx, decoder_model_merged.onnx or decoder_model.onnx; %s",
+                     path, advice);
+}
+
+static weft_status find_models(const char *path, const char *subfolder, export_folder *folder)
+{
+    const char *place = layout_in(path) != NULL ? path : subfolder;
+    const struct layout *layout = layout_in(place);
+    if (layout == NULL) {
+        return no_models(path);
+    }
+    TRY(find_file(place, "encoder_model.onnx", &folder->models[MODEL_ENCODER]));
+    TRY(find_file(place, layout->first, &folder->models[MODEL_FIRST]));
+    return find_file(place, layout->step, &folder->models[MODEL_STEP]);
+}
+
+/* The models may lie a level below the rest, and either folder may be the one that is named. */
+static weft_status find_root(const char *path, const char *subfolder, char **root)
+{
+    size_t length = strlen(path);
+    size_t tail = strlen(SUBFOLDER);
+    if (has_file(path, "config.json")) {
+        *root = strdup(path);
+    } else if (has_file(subfolder, "config.json")) {
+        *root = strdup(subfolder);
+    } else if (length >= tail && strcmp(path + length - tail, SUBFOLDER) == 0 &&
+               has_file(path, "../config.json")) {
+        *root = strndup(path, length - tail);
+    } else {
+        return weft_fail(WEFT_ERROR_CONFIG,
+                         "%s has neither a weft.ini nor the config.json of a Hugging Face export",
+                         path);
+    }
+    return *root != NULL ? WEFT_OK : out_of_memory();
+}
+
+static weft_status find_files(const char *given, export_folder *folder)
+{
+    size_t length = strlen(given);
+    while (length > 1 && given[length - 1] == '/') {
+        length--;
+    }
+    char path[PATH_MAX];
+    char subfolder[PATH_MAX + sizeof SUBFOLDER];
+    (void)snprintf(path, sizeof path, "%.*s", (int)length, given);
+    (void)snprintf(subfolder, sizeof subfolder, "%s" SUBFOLDER, path);
+    TRY(find_root(path, subfolder, &folder->root));
+    TRY(find_models(path, subfolder, folder));
+    folder->only_encodes =
+        folder->models[MODEL_ENCODER] == NULL && has_file(folder->root, "preprocessor_config.json");
+    return find_file(folder->root, "tokenizer.json", &folder->tokenizer);
+}
+
+/* `*object` is NULL if there is no such file. */
+static weft_status read_json(const char *folder, const char *name, json_t **object)
+{
+    char *path = NULL;
+    TRY(find_file(folder, name, &path));
+    weft_status status = path != NULL ? file_read_json(path, object) : WEFT_OK;
+    free(path);
+    return status;
+}
+
+/* ---- The configuration ---- */
+
+/* The first of the keys, which end with NULL, to hold a count; else 0. */
+static size_t first_count(const json_t *config, const char *const *keys)
+{
+    for (; *keys != NULL; keys++) {
+        json_int_t count = json_integer_value(json_object_get(config, *keys));
+        if (count > 0) {
+            return (size_t)count;
+        }
+    }
+    return 0;
+}
+
+#define FIRST_COUNT(config, ...) first_count(config, (const char *const[]){__VA_ARGS__, NULL})
+
+static model_limits read_limits(const json_t *config)
+{
+    model_limits limits = {
+        .words = FIRST_COUNT(config, "decoder_vocab_size", "tgt_vocab_size", "vocab_size"),
+        .source_words = FIRST_COUNT(config, "src_vocab_size", "vocab_size"),
+    };
+    /* Relative positions have no end, whatever length the model was trained at. */
+    if (json_object_get(config, "relative_attention_num_buckets") == NULL) {
+        limits.positions = FIRST_COUNT(config, "max_target_positions", "max_position_embeddings",
+                                       "n_positions", "max_seq_len");
+        limits.source_positions = FIRST_COUNT(config, "max_position_embeddings", "n_positions");
+    }
+    return limits;
+}
+
+static int64_t read_start_id(const export_folder *folder, const json_t *config)
+{
+    const json_t *files[] = {folder->generation, config};
+    const char *keys[] = {"decoder_start_token_id", "bos_token_id"};
+    for (size_t key = folder->models[MODEL_ENCODER] != NULL ? 0 : 1; key < 2; key++) {
+        for (size_t file = 0; file < 2; file++) {
+            const json_t *id = json_object_get(files[file], keys[key]);
+            if (json_is_integer(id) && json_integer_value(id) >= 0) {
+                return json_integer_value(id);
+            }
+        }
+    }
+    return -1;
+}
+
+/* A classifier or a masked model has the same inputs and outputs as a decoder without a cache. */
+static weft_status check_task(const export_folder *folder, const json_t *config)
+{
+    if (json_is_true(json_object_get(config, "is_encoder_decoder")) &&
+        folder->models[MODEL_ENCODER] == NULL) {
+        return weft_fail(WEFT_ERROR_CONFIG,
+                         "%s: config.json describes an encoder and a decoder, but there is no "
+                         "encoder_model.onnx beside %s",
+                         folder->root, folder->models[MODEL_STEP]);
+    }
+    static const char *const others[] = {"MaskedLM", "Classification", "QuestionAnswering",
+                                         "MultipleChoice"};
+    const char *name =
+        json_string_value(json_array_get(json_object_get(config, "architectures"), 0));
+    for (size_t i = 0; name != NULL && i < sizeof others / sizeof others[0]; i++) {
+        if (strstr(name, others[i]) != NULL && folder->models[MODEL_ENCODER] == NULL) {
+            return weft_fail(WEFT_ERROR_UNSUPPORTED,
+                             "%s holds a %s, which generates no text; it runs with `weft run`",
+                             folder->root, name);
+        }
+    }
+    return WEFT_OK;
+}
+
+static weft_status read_configuration(export_folder *folder, json_t *config)
+{
+    TRY(check_task(folder, config));
+    TRY(read_json(folder->root, "generation_config.json", &folder->generation));
+    if (folder->generation == NULL) {
+        folder->generation = json_incref(config);
+    }
+    folder->limits = read_limits(config);
+    folder->start_id = read_start_id(folder, config);
+    return WEFT_OK;
+}
+
+weft_status folder_read(const char *path, export_folder *folder)
+{
+    *folder = (export_folder){0};
+    TRY(find_files(path, folder));
+    json_t *config = NULL;
+    TRY(read_json(folder->root, "config.json", &config));
+    weft_status status = read_configuration(folder, config);
+    json_decref(config);
+    return status;
+}
+
+void folder_clear(export_folder *folder)
+{
+    free(folder->root);
+    for (model_kind model = 0; model < MODEL_COUNT; model++) {
+        free(folder->models[model]);
+    }
+    free(folder->tokenizer);
+    json_decref(folder->generation);
+    *folder = (export_folder){0};
+}

@@ -1,0 +1,437 @@
+/*
+ * Every value passes through a weft_options, whose table has each key's type and range. So a
+ * request and a generation_config.json are read, and refused, just as an INI file is.
+ */
+#include "decoder/search/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "decoder/status.h"
+
+typedef enum field_type {
+    FIELD_COUNT,
+    FIELD_REAL,
+    FIELD_FLAG,
+    FIELD_SEED,
+    FIELD_STOPPING,
+    FIELD_IDS,
+    FIELD_WORDS
+} field_type;
+
+typedef struct search_key {
+    const char *name;
+    size_t offset;
+    field_type type;
+    bool needs_logits;
+    const char *exported_as; /* in a generation_config.json, or NULL */
+} search_key;
+
+#define KEY(field) #field, offsetof(search_settings, field)
+
+static const search_key keys[] = {
+    {KEY(end_id), FIELD_IDS, false, "eos_token_id"},
+    {KEY(beams), FIELD_COUNT, false, "num_beams"},
+    {KEY(n_best), FIELD_COUNT, false, "num_return_sequences"},
+    {KEY(length_penalty), FIELD_REAL, false, "length_penalty"},
+    {KEY(early_stopping), FIELD_STOPPING, true, "early_stopping"},
+    {KEY(max_length), FIELD_COUNT, false, "max_length"},
+    {KEY(max_new_tokens), FIELD_COUNT, false, "max_new_tokens"},
+    {KEY(min_length), FIELD_COUNT, true, "min_length"},
+    {KEY(min_new_tokens), FIELD_COUNT, true, "min_new_tokens"},
+    {KEY(repetition_penalty), FIELD_REAL, true, "repetition_penalty"},
+    {KEY(no_repeat_ngram_size), FIELD_COUNT, true, "no_repeat_ngram_size"},
+    {KEY(source_no_repeat_ngram_size), FIELD_COUNT, true, "encoder_no_repeat_ngram_size"},
+    {KEY(forced_first_id), FIELD_IDS, true, "forced_bos_token_id"},
+    {KEY(forced_last_id), FIELD_IDS, true, "forced_eos_token_id"},
+    {KEY(suppress_ids), FIELD_IDS, true, "suppress_tokens"},
+    {KEY(begin_suppress_ids), FIELD_IDS, true, "begin_suppress_tokens"},
+    {KEY(bad_words), FIELD_WORDS, true, "bad_words_ids"},
+    {KEY(renormalize), FIELD_FLAG, true, "renormalize_logits"},
+    {KEY(shortlist), FIELD_IDS, true, NULL},
+    {KEY(sample), FIELD_FLAG, true, "do_sample"},
+    {KEY(temperature), FIELD_REAL, true, "temperature"},
+    {KEY(top_k), FIELD_COUNT, true, "top_k"},
+    {KEY(top_p), FIELD_REAL, true, "top_p"},
+    {KEY(min_p), FIELD_REAL, true, "min_p"},
+    {KEY(seed), FIELD_SEED, false, NULL},
+    {KEY(batch_size), FIELD_COUNT, false, NULL},
+};
+
+#define KEYS_END (keys + sizeof keys / sizeof keys[0])
+
+static const search_settings defaults = {
+    .n_best = 1,
+    .max_new_tokens = 256,
+    .repetition_penalty = 1,
+    .temperature = 1,
+    .top_p = 1,
+    .seed = -1,
+    .batch_size = 16,
+};
+
+static void *field_of(const search_settings *settings, const search_key *key)
+{
+    return (char *)settings + key->offset;
+}
+
+static bool is_list(const search_key *key)
+{
+    return key->type == FIELD_IDS || key->type == FIELD_WORDS;
+}
+
+/* ---- Keeping ---- */
+
+void settings_init(search_settings *settings)
+{
+    *settings = defaults;
+}
+
+void settings_clear(search_settings *settings)
+{
+    for (const search_key *key = keys; key < KEYS_END; key++) {
+        if (is_list(key)) {
+            free(((id_list *)field_of(settings, key))->ids);
+        }
+    }
+    *settings = defaults;
+}
+
+weft_status id_list_append(id_list *list, const int64_t *ids, size_t count)
+{
+    if (count == 0) {
+        return WEFT_OK;
+    }
+    int64_t *longer = count < SIZE_MAX - list->count
+                          ? reallocarray(list->ids, list->count + count, sizeof *ids)
+                          : NULL;
+    if (longer == NULL) {
+        return out_of_memory();
+    }
+    memcpy(longer + list->count, ids, count * sizeof *ids);
+    *list = (id_list){list->count + count, longer};
+    return WEFT_OK;
+}
+
+weft_status settings_copy(const search_settings *settings, search_settings *copy)
+{
+    weft_status status = WEFT_OK;
+    *copy = *settings;
+    for (const search_key *key = keys; key < KEYS_END; key++) {
+        if (is_list(key)) {
+            id_list *list = field_of(copy, key);
+            const id_list original = *list;
+            *list = (id_list){0};
+            status =
+                status == WEFT_OK ? id_list_append(list, original.ids, original.count) : status;
+        }
+    }
+    return status;
+}
+
+static double number_of(const search_settings *settings, const search_key *key)
+{
+    const void *field = field_of(settings, key);
+    switch (key->type) {
+    case FIELD_COUNT:
+        return (double)*(const size_t *)field;
+    case FIELD_REAL:
+        return *(const double *)field;
+    case FIELD_FLAG:
+        return *(const bool *)field;
+    case FIELD_SEED:
+        return (double)*(const int64_t *)field;
+    case FIELD_STOPPING:
+        return *(const stopping_rule *)field;
+    default:
+        return (double)((const id_list *)field)->count;
+    }
+}
+
+const char *settings_key_for_logits(const search_settings *settings)
+{
+    for (const search_key *key = keys; key < KEYS_END; key++) {
+        if (key->needs_logits && number_of(settings, key) != number_of(&defaults, key)) {
+            return key->name;
+        }
+    }
+    return NULL;
+}
+
+/* ---- From options ---- */
+
+static weft_status read_word(const char *text, id_list *words)
+{
+    const char *at = text + strspn(text, " \t");
+    if (*at == '\0') {
+        return WEFT_OK;
+    }
+    while (*at != '\0') {
+        const size_t digits = strspn(at, "0123456789");
+        if (digits == 0 || digits > 10) {
+            return weft_fail(WEFT_ERROR_CONFIG,
+                             "bad_words has \"%s\", but a word must be ids with spaces between",
+                             text);
+        }
+        TRY(id_list_append(words, &(int64_t){strtoll(at, NULL, 10)}, 1));
+        at += digits + strspn(at + digits, " \t");
+    }
+    return id_list_append(words, &(int64_t){-1}, 1);
+}
+
+/* An id of -1 stands for none, so that a list from an earlier source can be emptied. */
+static weft_status read_list(const weft_options *options, const search_key *key, id_list *list)
+{
+    list->count = 0;
+    const char *text = NULL;
+    for (size_t i = 0; (text = weft_options_text(options, key->name, i)) != NULL; i++) {
+        const int64_t id = (int64_t)weft_options_number(options, key->name, i);
+        if (strcmp(text, "-1") != 0 && id >= 0) {
+            TRY(key->type == FIELD_WORDS ? read_word(text, list) : id_list_append(list, &id, 1));
+        }
+    }
+    return WEFT_OK;
+}
+
+static stopping_rule stopping_named(const char *text)
+{
+    if (strcmp(text, "never") == 0) {
+        return STOP_WHEN_CERTAIN;
+    }
+    return strcmp(text, "true") == 0 ? STOP_WHEN_FULL : STOP_WHEN_UNLIKELY;
+}
+
+static weft_status read_key(search_settings *settings, const weft_options *options,
+                            const search_key *key)
+{
+    void *field = field_of(settings, key);
+    const double number = weft_options_number(options, key->name, 0);
+    switch (key->type) {
+    case FIELD_COUNT:
+        *(size_t *)field = (size_t)number;
+        break;
+    case FIELD_REAL:
+        *(double *)field = number;
+        break;
+    case FIELD_FLAG:
+        *(bool *)field = number != 0;
+        break;
+    case FIELD_SEED:
+        *(int64_t *)field = (int64_t)number;
+        break;
+    case FIELD_STOPPING:
+        *(stopping_rule *)field = stopping_named(weft_options_text(options, key->name, 0));
+        break;
+    default:
+        return read_list(options, key, field);
+    }
+    return WEFT_OK;
+}
+
+static bool has(const weft_options *options, const char *key)
+{
+    return weft_options_text(options, key, 0) != NULL;
+}
+
+static weft_status read_keys(search_settings *settings, const weft_options *options)
+{
+    for (const search_key *key = keys; key < KEYS_END; key++) {
+        if (has(options, key->name)) {
+            TRY(read_key(settings, options, key));
+        }
+    }
+    if (has(options, "max_new_tokens")) {
+        settings->max_length = 0;
+    }
+    if (has(options, "min_new_tokens")) {
+        settings->min_length = 0;
+    } else if (has(options, "min_length")) {
+        settings->min_new_tokens = 0;
+    }
+    return WEFT_OK;
+}
+
+/* Whoever asks for beams, or for a way of sampling, means to get it over an earlier choice. */
+static void settle_method(search_settings *settings, const weft_options *options)
+{
+    const bool wants_beams = has(options, "beams") && settings->beams > 1;
+    const bool shapes_samples = has(options, "temperature") || has(options, "top_k") ||
+                                has(options, "top_p") || has(options, "min_p");
+    if (!has(options, "sample")) {
+        settings->sample = shapes_samples || (settings->sample && !wants_beams);
+    }
+    if (settings->sample && !wants_beams && (shapes_samples || has(options, "sample"))) {
+        settings->beams = 1;
+    }
+}
+
+weft_status settings_read_options(search_settings *settings, const weft_options *options)
+{
+    TRY(read_keys(settings, options));
+    settle_method(settings, options);
+    settings->end_id_is_chosen = settings->end_id_is_chosen || has(options, "end_id");
+    return WEFT_OK;
+}
+
+/* Options in which no key of the search is set, whatever $WEFT_CONFIG names. */
+static weft_status open_blank(weft_options **options)
+{
+    return weft_options_open("/dev/null", options);
+}
+
+/* ---- From a request ---- */
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (names != NULL && *names != NULL && strcmp(*names, name) != 0) {
+        names++;
+    }
+    return names != NULL && *names != NULL;
+}
+
+static weft_status set_pair(weft_options *options, const char *name, const char *value)
+{
+    if (value == NULL) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "the setting \"%s\" has no value", name);
+    }
+    for (const search_key *key = keys; key < KEYS_END; key++) {
+        if (strcmp(key->name, name) == 0) {
+            return weft_options_set(options, name, is_list(key) && *value == '\0' ? "-1" : value);
+        }
+        if (key->exported_as != NULL && strcmp(key->exported_as, name) == 0) {
+            return weft_fail(WEFT_ERROR_CONFIG, "unknown key \"%s\"; did you mean \"%s\"?", name,
+                             key->name);
+        }
+    }
+    /* This names the nearest key, if there is no such key at all. */
+    TRY(weft_options_set(options, name, value));
+    return weft_fail(WEFT_ERROR_CONFIG, "%s is set when a decoder is opened, not for a request",
+                     name);
+}
+
+static weft_status set_count(weft_options *options, const char *name, size_t count)
+{
+    char text[32];
+    (void)snprintf(text, sizeof text, "%zu", count);
+    return count > 0 ? weft_options_set(options, name, text) : WEFT_OK;
+}
+
+static weft_status set_request(weft_options *options, const weft_request *request,
+                               const char *const *others)
+{
+    for (const char *const *pair = request->settings; pair != NULL && *pair != NULL; pair += 2) {
+        if (pair[1] == NULL || !is_among(pair[0], others)) {
+            TRY(set_pair(options, pair[0], pair[1]));
+        }
+    }
+    TRY(set_count(options, "beams", request->beams));
+    TRY(set_count(options, "n_best", request->n_best));
+    return set_count(options, "max_new_tokens", request->max_new_tokens);
+}
+
+weft_status settings_read_request(search_settings *settings, const weft_request *request,
+                                  const char *const *others)
+{
+    if (request->settings == NULL && request->beams == 0 && request->n_best == 0 &&
+        request->max_new_tokens == 0) {
+        return WEFT_OK;
+    }
+    weft_options *options = NULL;
+    TRY(open_blank(&options));
+    weft_status status = set_request(options, request, others);
+    if (status == WEFT_OK) {
+        status = settings_read_options(settings, options);
+    }
+    weft_options_free(options);
+    return status == WEFT_ERROR_CONFIG ? WEFT_ERROR_ARGUMENT : status;
+}
+
+/* ---- From a generation_config.json ---- */
+
+/* What would change the result in transformers, unless it has the neutral value or is null. */
+static const struct foreign_key {
+    const char *name;
+    double neutral;
+    bool only_sampling;
+} foreign_keys[] = {
+    {"num_beam_groups", 1, false},
+    {"penalty_alpha", 0, false},
+    {"guidance_scale", 1, false},
+    {"encoder_repetition_penalty", 1, false},
+    {"exponential_decay_length_penalty", 0, false},
+    {"sequence_bias", 0, false},
+    {"force_words_ids", 0, false},
+    {"stop_strings", 0, false},
+    {"typical_p", 1, true},
+    {"epsilon_cutoff", 0, true},
+    {"eta_cutoff", 0, true},
+};
+
+static weft_status refuse_foreign(const json_t *config, bool samples)
+{
+    for (size_t i = 0; i < sizeof foreign_keys / sizeof foreign_keys[0]; i++) {
+        const struct foreign_key *key = &foreign_keys[i];
+        const json_t *value = json_object_get(config, key->name);
+        const bool neutral = value == NULL || json_is_null(value) ||
+                             (json_is_number(value) && json_number_value(value) == key->neutral);
+        if (!neutral && (samples || !key->only_sampling)) {
+            return weft_fail(WEFT_ERROR_UNSUPPORTED,
+                             "the search has no %s; remove that key to decode without it",
+                             key->name);
+        }
+    }
+    return WEFT_OK;
+}
+
+/* Rewrites JSON as an INI value: 7 stays, [1,2] is "1,2", and [[1,2],[3]] is "1 2,3". */
+static void flatten(char *text)
+{
+    size_t depth = 0;
+    char *to = text;
+    for (const char *at = text; *at != '\0'; at++) {
+        if (*at == '[' || *at == ']') {
+            depth = *at == '[' ? depth + 1 : depth - 1;
+        } else if (*at == ',' && depth > 1) {
+            *to++ = ' ';
+        } else if (*at != '"') {
+            *to++ = *at;
+        }
+    }
+    *to = '\0';
+}
+
+static weft_status set_exported(weft_options *options, const search_key *key, const json_t *value)
+{
+    if (value == NULL || json_is_null(value)) {
+        return WEFT_OK;
+    }
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
+    if (text == NULL) {
+        return out_of_memory();
+    }
+    flatten(text);
+    weft_status status = weft_options_set(options, key->name, text);
+    free(text);
+    return failing_in(key->exported_as, status);
+}
+
+weft_status settings_read_generation(search_settings *settings, const json_t *config)
+{
+    settings->beams = 1;
+    settings->length_penalty = 1;
+    settings->top_k = 50;
+
+    weft_options *options = NULL;
+    weft_status status = open_blank(&options);
+    for (const search_key *key = keys; status == WEFT_OK && key < KEYS_END; key++) {
+        if (key->exported_as != NULL) {
+            status = set_exported(options, key, json_object_get(config, key->exported_as));
+        }
+    }
+    if (status == WEFT_OK) {
+        status = read_keys(settings, options);
+    }
+    weft_options_free(options);
+    return status == WEFT_OK ? refuse_foreign(config, settings->sample) : status;
+}

@@ -1,0 +1,278 @@
+#include "decoder/step/load.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "decoder/contract/roles.h"
+#include "decoder/status.h"
+
+/* ---- The contract ---- */
+
+static const binding *find_binding(const step_contract *contract, contract_side side,
+                                   port_role role)
+{
+    ptrdiff_t position = contract_find(contract, side, role);
+    return position >= 0 ? &contract->sides[side].items[position] : NULL;
+}
+
+static weft_status describe(step_member *member, const member_plan *plan,
+                            const weft_signature *const signatures[MODEL_COUNT])
+{
+    step_contract *contract = &member->contract;
+    contract_clear(contract);
+    TRY(contract_init(contract, signatures));
+    for (contract_side side = 0; side < SIDE_COUNT; side++) {
+        const char *path = plan->paths[model_of(side)];
+        const role_lists *roles = &plan->roles[side];
+        if (path != NULL) {
+            TRY(failing_in(path,
+                           roles_assign(contract, side, roles->text, roles->index, roles->count)));
+        }
+    }
+    weft_status status = contract_link(contract);
+    if (status != WEFT_OK && contract->has[MODEL_ENCODER]) {
+        return weft_fail(status, "%s and %s: %s", plan->paths[MODEL_ENCODER],
+                         plan->paths[MODEL_STEP], weft_last_error());
+    }
+    return failing_in(plan->paths[MODEL_STEP], status);
+}
+
+bool member_keeps(const step_member *member, const binding *input)
+{
+    /* Beside a cross cache, memory is read at the first step only, so it is not worth repeating. */
+    if (input->role == ROLE_MEMORY) {
+        return contract_find(&member->contract, STEP_INPUTS, ROLE_CROSS) >= 0;
+    }
+    return input->role == ROLE_STATE || input->role == ROLE_CACHE || input->role == ROLE_CROSS;
+}
+
+/* ---- What the contract allows ---- */
+
+static bool is_free_axis(const weft_port *port, size_t axis)
+{
+    return port->rank < 0 || (axis < (size_t)port->rank && port->dims[axis] < 0);
+}
+
+static bool takes_prompts(const step_contract *contract)
+{
+    const binding *tokens =
+        find_binding(contract, inputs_of(contract_opener(contract)), ROLE_TOKENS);
+    return tokens == NULL || (contract_find(contract, STEP_INPUTS, ROLE_CACHE) >= 0 &&
+                              is_free_axis(tokens->port, 0) && is_free_axis(tokens->port, 1));
+}
+
+/* Whether every input has a row for each hypothesis, as many as there may be, or needs none. */
+static bool has_free_rows(const step_contract *contract, model_kind model)
+{
+    const binding_list *inputs = &contract->sides[inputs_of(model)];
+    for (const binding *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        port_role role = input->role;
+        bool is_rowless = role == ROLE_UNUSED || role == ROLE_USE_CACHE || role == ROLE_TIMESTEP ||
+                          (role == ROLE_POSITIONS && input->port->rank == 1);
+        bool has_rows = role != ROLE_SHARED && role != ROLE_SHORTLIST && role != ROLE_FEATURES &&
+                        input->port->rank > 1 && is_free_axis(input->port, input->row_axis);
+        if (!is_rowless && !has_rows) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Padding before a prompt shifts its tokens, so the model must be told where each one is. */
+static bool pads_prompts(const step_contract *contract, model_kind model)
+{
+    const binding_list *inputs = &contract->sides[inputs_of(model)];
+    for (const binding *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        if (input->role == ROLE_STATE || input->role == ROLE_TIMESTEP ||
+            (input->role == ROLE_POSITIONS && input->port->rank == 1)) {
+            return false;
+        }
+    }
+    return contract_find(contract, inputs_of(model), ROLE_STEP_MASK) >= 0 &&
+           contract_find(contract, inputs_of(model), ROLE_POSITIONS) >= 0;
+}
+
+static void find_abilities(step_member *member)
+{
+    const step_contract *contract = &member->contract;
+    member->takes_prompts = takes_prompts(contract);
+    member->facts.selects = contract->selects;
+    member->facts.batches = member->takes_prompts && member->takes_columns;
+    member->pads_sources = true;
+    member->pads_prompts = true;
+    for (model_kind model = 0; model < MODEL_COUNT; model++) {
+        if (contract->has[model]) {
+            member->facts.batches &= has_free_rows(contract, model);
+            member->pads_sources &= contract_find(contract, inputs_of(model), ROLE_MASK) >= 0;
+            member->pads_prompts &= model == MODEL_ENCODER || pads_prompts(contract, model);
+        }
+    }
+}
+
+/* ---- The keys of a session ---- */
+
+/* The last free axis but for the rows', or where attention has it if none is declared. */
+static size_t growing_axis(const binding *cache)
+{
+    const weft_port *port = cache->port;
+    size_t found = 0;
+    size_t count = 0;
+    for (size_t axis = 0; port->rank > 0 && axis < (size_t)port->rank; axis++) {
+        if (axis != cache->row_axis && port->dims[axis] < 0) {
+            found = axis;
+            count++;
+        }
+    }
+    if (count == 1) {
+        return found;
+    }
+    return port->rank >= 2 ? (size_t)port->rank - 2 : 2;
+}
+
+static void write_states(const step_member *member, FILE *text)
+{
+    const step_contract *contract = &member->contract;
+    const binding_list *inputs = &contract->sides[STEP_INPUTS];
+    for (const binding *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        if (!member_keeps(member, input)) {
+            continue;
+        }
+        bool is_fixed = input->role == ROLE_MEMORY || input->role == ROLE_CROSS;
+        ptrdiff_t output = contract_match(contract, STEP_OUTPUTS, input);
+        if (!is_fixed || (input->role == ROLE_CROSS && !contract->has[MODEL_FIRST])) {
+            (void)fprintf(text, "%s -> ", contract->sides[STEP_OUTPUTS].items[output].port->name);
+        }
+        (void)fprintf(text, "%s%s", input->port->name, is_fixed ? " fixed" : "");
+        if (input->role == ROLE_CACHE) {
+            (void)fprintf(text, " append=%zu", growing_axis(input));
+        }
+        (void)fputc(',', text);
+    }
+}
+
+/* The tokens tell a stream how many rows its first, empty states have. */
+static void write_row_axes(const step_member *member, FILE *text)
+{
+    const binding_list *inputs = &member->contract.sides[STEP_INPUTS];
+    for (const binding *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        bool has_rows = member_keeps(member, input) || input->role == ROLE_TOKENS;
+        if (has_rows && !member->contract.selects && input->port->rank != 0) {
+            (void)fprintf(text, "%s=%zu,", input->port->name, input->row_axis);
+        }
+    }
+}
+
+/* Sets a key to what `write` writes, or to nothing if that is NULL. */
+static weft_status set_written(weft_options *options, const char *key, const step_member *member,
+                               void (*write)(const step_member *, FILE *))
+{
+    char *value = NULL;
+    size_t size = 0;
+    FILE *text = open_memstream(&value, &size);
+    if (text == NULL) {
+        return out_of_memory();
+    }
+    if (write != NULL) {
+        write(member, text);
+    }
+    bool failed = ferror(text) != 0;
+    failed = fclose(text) != 0 || failed || value == NULL;
+    weft_status status = failed ? out_of_memory() : weft_options_set(options, key, value);
+    free(value);
+    return status;
+}
+
+static weft_status set_session_keys(const step_member *member, model_kind model,
+                                    weft_options *options)
+{
+    const step_contract *contract = &member->contract;
+    if (member != NULL) {
+        return WEFT_OK; /* interim */
+    }
+    TRY(set_written(options, "state", member, model == MODEL_STEP ? write_states : NULL));
+    TRY(set_written(options, "row_axes", member, model == MODEL_STEP ? write_row_axes : NULL));
+
+    const binding *logits = find_binding(contract, outputs_of(model), ROLE_LOGITS);
+    const char *name = logits != NULL ? logits->port->name : "";
+    bool has_positions = logits != NULL && member->takes_prompts && logits->port->rank != 2;
+    TRY(weft_options_set(options, "last_position", has_positions ? name : ""));
+    return weft_options_set(options, "columns", member->takes_columns ? name : "");
+}
+
+/* ---- Opening ---- */
+
+/* A session must be told its states when it opens, so the contract is first read from the files. */
+static weft_status open_sessions(step_member *member, const member_plan *plan,
+                                 weft_options *options, weft_report *reports[MODEL_COUNT])
+{
+    const weft_signature *signatures[MODEL_COUNT] = {0};
+    for (model_kind model = 0; model < MODEL_COUNT; model++) {
+        if (plan->paths[model] != NULL) {
+            TRY(weft_inspect(plan->paths[model], options, WEFT_STAGE_STORED, &reports[model]));
+            signatures[model] = reports[model]->signature;
+        }
+    }
+    TRY(describe(member, plan, signatures));
+    member->takes_columns = !member->contract.selects &&
+                            contract_find(&member->contract, ENCODER_OUTPUTS, ROLE_SHORTLIST) < 0;
+    find_abilities(member);
+
+    for (model_kind model = 0; model < MODEL_COUNT; model++) {
+        if (plan->paths[model] != NULL) {
+            TRY(set_session_keys(member, model, options));
+            TRY(weft_session_open(plan->paths[model], options, &member->models[model].session));
+            signatures[model] = weft_session_signature(member->models[model].session);
+        }
+    }
+    /* An encoder's keys are all empty, as those of the next session must be. */
+    TRY(set_session_keys(member, MODEL_ENCODER, options));
+    return describe(member, plan, signatures);
+}
+
+weft_status member_open(const member_plan *plan, weft_options *options, step_member **member)
+{
+    step_member *opened = calloc(1, sizeof *opened);
+    *member = opened;
+    if (opened == NULL) {
+        return out_of_memory();
+    }
+    for (model_kind model = 0; model < MODEL_COUNT; model++) {
+        opened->paths[model] = plan->paths[model] != NULL ? strdup(plan->paths[model]) : NULL;
+        if (opened->paths[model] == NULL && plan->paths[model] != NULL) {
+            return out_of_memory();
+        }
+    }
+    opened->limits = plan->limits;
+    opened->facts = (member_facts){
+        .path = opened->paths[MODEL_STEP],
+        .weight = plan->weight,
+        .start_id = plan->start_id,
+        .positions = plan->limits.positions,
+        .has_encoder = plan->paths[MODEL_ENCODER] != NULL,
+    };
+    weft_report *reports[MODEL_COUNT] = {0};
+    weft_status status = open_sessions(opened, plan, options, reports);
+    for (model_kind model = 0; model < MODEL_COUNT; model++) {
+        weft_report_free(reports[model]);
+    }
+    return status;
+}
+
+void member_free(step_member *member)
+{
+    if (member == NULL) {
+        return;
+    }
+    contract_clear(&member->contract);
+    for (model_kind model = 0; model < MODEL_COUNT; model++) {
+        runner_clear(&member->models[model]);
+        free(member->paths[model]);
+    }
+    free(member);
+}
+
+const member_facts *member_about(const step_member *member)
+{
+    return &member->facts;
+}
