@@ -82,6 +82,7 @@ def test_filter_banks_deep_filters_and_empty_inputs(flags):
     random = np.random.default_rng(3)
     checks = [
         conv(random, (2, 1, 640), (258, 1, 256), strides=[128]),
+        conv(random, (1, 37, 301), (20, 37, 3), strides=[2], pads=[1, 1]),
         conv(random, (1, 2, 900), (20, 2, 40), strides=[5], dilations=[2], pads=[30, 30]),
         conv(random, (3, 129, 4), (128, 129, 3), pads=[1, 1]),
         conv(random, (1, 128, 1), (1, 128, 1)),
