@@ -67,9 +67,13 @@ weft_status compile_model(compiler *job)
     }
     TRY(simplify(job, optimize));
     describe_outputs(top);
-    TRY(layout_read(job->options, &job->source->signature, &job->states));
     if (optimize) {
         remove_dead_code(top);
+    }
+    TRY(restrict_outputs(job));
+    TRY(layout_read(job->options, &job->source->signature, &job->states));
+    TRY(add_state_nodes(job));
+    if (optimize) {
         TRY(fuse(job, top));
     }
     TRY(place_graph(job, top));

@@ -34,6 +34,8 @@ weft_status compile_model(compiler *job);
 /* One walk that infers types and, if `optimize` is set, merges and folds what it can. */
 weft_status simplify(compiler *job, bool optimize);
 void remove_dead_code(graph *scope);
+weft_status restrict_outputs(compiler *job);
+weft_status add_state_nodes(compiler *job);
 weft_status fuse(compiler *job, graph *scope);
 weft_status place_graph(compiler *job, graph *scope);
 

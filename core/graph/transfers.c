@@ -155,8 +155,9 @@ static weft_status visit_view(site at, builtin_kind kind)
     value **inputs = at.node->inputs;
     bool takes_strides = kind != BUILTIN_RESHAPE || only_shape_is_read(at.node->outputs[0]);
     TRY(require_input(at, 0, inputs[0]->device, takes_strides));
+    bool appends = kind == BUILTIN_APPEND;
     for (size_t i = 1; i < at.node->input_count; i++) {
-        TRY(require_input(at, i, NULL, false));
+        TRY(require_input(at, i, appends ? inputs[0]->device : NULL, appends));
     }
     if (kind != BUILTIN_SHAPE) {
         set_outputs(at.node, inputs[0]->device, kind == BUILTIN_STRIDE || inputs[0]->strided);
@@ -250,7 +251,9 @@ weft_status insert_transfers(compiler *job, graph *top)
 {
     TRY(visit_graph(job, top));
     for (size_t i = 0; i < top->output_count; i++) {
-        TRY(require((site){job, top, NULL}, &top->outputs[i], top->outputs[i]->device, false));
+        const state_link *link = top == job->source->top ? job->states.outputs[i].state : NULL;
+        TRY(require((site){job, top, NULL}, &top->outputs[i], top->outputs[i]->device,
+                    link != NULL && link->kind != STATE_REPLACED));
     }
     return WEFT_OK;
 }

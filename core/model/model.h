@@ -91,6 +91,7 @@ struct weft_node {
 
     /* From the passes onwards. */
     const char *fused;           /* the operators that it replaces, or NULL */
+    bool is_remembered;          /* see core/runtime/remembered.h */
     struct placement *placement; /* see core/graph/place.h */
     struct preparation *setup;   /* while its kernel is prepared; see core/runtime/prepare.h */
 };

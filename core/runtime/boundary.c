@@ -149,10 +149,28 @@ static weft_status fill_bound(weft_context *context, const slot *made, size_t sp
                         tensor_bytes(tensor));
 }
 
+/* A state's output may be a view, since a stream often has no need of it. */
+static weft_status make_dense(weft_context *context, slot *made, size_t space)
+{
+    if (made->tensor.rank < 0 || tensor_is_dense(&made->tensor)) {
+        return WEFT_OK;
+    }
+    block *copy = NULL;
+    TRY(arena_take(&context->spaces[space], tensor_bytes(&made->tensor), &copy));
+    weft_status status = transfer_dense(&context->spaces[space], copy->data, &made->tensor);
+    slot_empty(made);
+    made->memory = copy;
+    made->tensor.data = copy->data;
+    return status == WEFT_OK ? tensor_finish(&made->tensor) : status;
+}
+
 static weft_status deliver_result(weft_context *context, const operand *source,
                                   output_binding *output)
 {
     const slot *made = operand_slot(context, source);
+    if (output->is_kept) {
+        return WEFT_OK;
+    }
     if (output->bound != NULL) {
         return fill_bound(context, made, source->space, output);
     }
@@ -181,6 +199,12 @@ static weft_status leave_bound_memory(weft_context *context, slot *made, size_t 
 weft_status deliver_results(weft_context *context)
 {
     const program *top = &context->steps->top;
+    for (size_t i = 0; i < top->output_count; i++) {
+        if (!context->outputs[i].is_kept) {
+            TRY(make_dense(context, operand_slot(context, &top->outputs[i]),
+                           top->outputs[i].space));
+        }
+    }
     for (size_t i = 0; context->bound_count > 0 && i < top->output_count; i++) {
         TRY(leave_bound_memory(context, operand_slot(context, &top->outputs[i]),
                                top->outputs[i].space, context->outputs[i].offered));

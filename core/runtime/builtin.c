@@ -1,9 +1,13 @@
 #include "core/runtime/builtin.h"
 
+#include <string.h>
+
 #include "core/runtime/control.h"
+#include "core/runtime/remembered.h"
 #include "core/runtime/sequences.h"
 #include "core/runtime/transfer.h"
 #include "core/runtime/views.h"
+#include "core/state/nodes.h"
 
 static const char *supports_dropout(const weft_node *node)
 {
@@ -33,6 +37,10 @@ static const builtin builtins[] = {
     {"Slice", BUILTIN_STRIDE, 1, 5, 1, .run = run_slice, .lists = {NULL, "starts", "ends", "axes"}},
     {"Split", BUILTIN_STRIDE, 1, 2, 0, .run = run_split, .lists = {[1] = "split"},
      .numbers = {{"axis", 0}, {"num_outputs", 0}}},
+    {"Append", BUILTIN_APPEND, 2, 2, 1, .run = run_append, .is_own = true,
+     .numbers = {[APPEND_AXIS] = {"axis", 0}, [APPEND_STATE] = {"state", -1}}},
+    {"SourceRows", BUILTIN_STRIDE, 2, 2, 1, .run = run_source_rows, .is_own = true,
+     .numbers = {{"axis", 0}}},
     {"SequenceEmpty", BUILTIN_CONTAINER, 0, 0, 1, .run = run_sequence_construct,
      .supports = supports_no_input},
     {"SequenceConstruct", BUILTIN_CONTAINER, 1, 0, 1, .run = run_sequence_construct},
@@ -55,11 +63,13 @@ static const builtin builtins[] = {
 
 const builtin builtin_dense = {"Dense", BUILTIN_TRANSFER, 1, 1, 1, .run = run_dense};
 const builtin builtin_copy = {"Copy", BUILTIN_TRANSFER, 1, 1, 1, .run = run_copy};
+const builtin builtin_remembered = {"", BUILTIN_TRANSFER, .run = run_remembered};
 
 const builtin *builtin_find(const weft_node *node)
 {
     for (size_t i = 0; i < COUNT_OF(builtins); i++) {
-        if (node_is(node, builtins[i].op)) {
+        if (strcmp(node->op, builtins[i].op) == 0 &&
+            strcmp(node->domain, builtins[i].is_own ? WEFT_DOMAIN : "") == 0) {
             return &builtins[i];
         }
     }

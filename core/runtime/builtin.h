@@ -17,6 +17,7 @@ typedef enum builtin_kind {
     BUILTIN_RESHAPE, /* a dense view of a dense input 0 */
     BUILTIN_RELABEL, /* a view of input 0 that is dense if that is */
     BUILTIN_STRIDE,  /* views of input 0 with any strides */
+    BUILTIN_APPEND,  /* the same, once input 1 has been written behind it in the same memory */
     BUILTIN_TRANSFER,
     BUILTIN_CONTAINER, /* works on a sequence or an optional value, on the host */
     BUILTIN_IF,
@@ -41,6 +42,7 @@ typedef struct builtin {
     weft_status (*run)(weft_context *context, const struct step *self);
 
     builtin_takes takes;
+    bool is_own; /* of the weft domain, and not the default one */
 
     /* By input: the attribute that older opsets have in its place. The plan makes it an input. */
     const char *lists[BUILTIN_LISTS];
@@ -63,10 +65,13 @@ const builtin *builtin_find(const weft_node *node);
 extern const builtin builtin_dense;
 extern const builtin builtin_copy;
 
+/* What a plan puts around the kernel of a node that is remembered. */
+extern const builtin builtin_remembered;
+
 static inline bool builtin_is_view(const builtin *row)
 {
     return row->kind == BUILTIN_RESHAPE || row->kind == BUILTIN_RELABEL ||
-           row->kind == BUILTIN_STRIDE;
+           row->kind == BUILTIN_STRIDE || row->kind == BUILTIN_APPEND;
 }
 
 /* Whether an input may stay in any memory, since the core does not read its elements. */

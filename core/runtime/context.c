@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/runtime/boundary.h"
+#include "core/runtime/remembered.h"
 #include "core/runtime/transfer.h"
 
 weft_status context_init(weft_context *context, const plan *steps, size_t threads)
@@ -66,6 +67,7 @@ void context_free(weft_context *context)
 {
     if (context->steps != NULL) {
         context_unbind(context);
+        forget_remembered(context);
         for (size_t i = 0; i <= context->steps->device_count; i++) {
             arena *space = &context->spaces[i];
             arena_free(space);

@@ -12,6 +12,7 @@ typedef struct output_binding {
     provider *device;   /* where a new one goes; NULL for the host */
     weft_value *result; /* of the last execution */
     block *offered;     /* during one, the bound value's elements for a step to write to */
+    bool is_kept;       /* a stream has it already, so there is no result */
 } output_binding;
 
 /* All that changes while a plan runs. One thread uses it at a time. */
@@ -19,7 +20,8 @@ struct weft_context {
     const plan *steps;
     weft_value **inputs;
     output_binding *outputs;
-    size_t bound_count; /* of outputs */
+    size_t bound_count;  /* of outputs */
+    weft_stream *stream; /* whose step this is, if it may append in place */
     size_t threads;
     size_t tensor_limit; /* in bytes; a larger tensor is WEFT_ERROR_UNSUPPORTED */
     stopper stop;
@@ -32,6 +34,7 @@ struct weft_context {
     const weft_tensor **call_inputs;
     weft_tensor **call_outputs;
     const step *calling; /* the step whose kernel is running */
+    struct memory_of_step *remembered;
     int32_t depth;
     thread_barrier barrier;
 };

@@ -58,7 +58,8 @@ static weft_status plan_target(planner *self, value *made, target *output)
         made->slot = self->steps->slot_count++;
         TRY(memory_reserve(&self->vacant, &self->vacant_capacity, made->slot + 1, sizeof(size_t)));
     }
-    *output = (target){made->slot, made->type, space_of(self, made->device), made->result};
+    *output = (target){made->slot, made->type, space_of(self, made->device), made->result,
+                       only_shape_is_read(made)};
     return WEFT_OK;
 }
 
@@ -195,6 +196,7 @@ static weft_status plan_step(planner *self, weft_node *node, step *made)
     if (node->placement->kernel != NULL) {
         TRY(prepare_kernel(&self->constants, node, made));
         made->in_place = in_place_inputs(node, made->kernel);
+        made->builtin = node->is_remembered ? &builtin_remembered : made->builtin;
     }
     for (size_t i = 0; i < made->input_count; i++) {
         TRY(plan_operand(self, node_input(node, i), &made->inputs[i]));

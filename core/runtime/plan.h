@@ -27,8 +27,9 @@ typedef struct operand {
 typedef struct target {
     size_t index; /* NO_SLOT if the output is left out */
     weft_type type;
-    uint16_t space; /* 0 for the host's memory, else 1 + its place in the plan's devices */
-    size_t result;  /* 1 + the top output that its memory may end up as, or 0 */
+    uint16_t space;  /* 0 for the host's memory, else 1 + its place in the plan's devices */
+    size_t result;   /* 1 + the top output that its memory may end up as, or 0 */
+    bool shape_only; /* nothing reads its elements */
 } target;
 
 typedef struct slot_list {

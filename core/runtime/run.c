@@ -89,7 +89,9 @@ weft_status run_checked_inputs(weft_run *run)
     weft_context *context = &run->context;
     TRY(context_execute(context));
     for (size_t i = 0; i < signature->output_count; i++) {
-        TRY(check_output(signature->outputs[i], context->outputs[i].result));
+        if (!context->outputs[i].is_kept) {
+            TRY(check_output(signature->outputs[i], context->outputs[i].result));
+        }
     }
     return WEFT_OK;
 }

@@ -125,7 +125,7 @@ weft_status weft_session_find_output(const weft_session *session, const char *na
 
 /* ---- Running once ---- */
 
-static weft_status borrow_run(weft_session *session, weft_run **run)
+weft_status session_borrow_run(weft_session *session, weft_run **run)
 {
     lock_acquire(session->lock);
     *run = session->idle;
@@ -136,7 +136,7 @@ static weft_status borrow_run(weft_session *session, weft_run **run)
     return *run != NULL ? WEFT_OK : weft_run_create(session, run);
 }
 
-void session_end_call(weft_run *run)
+void session_return_run(weft_run *run)
 {
     weft_session *session = run->session;
     weft_run_reset(run);
@@ -160,7 +160,7 @@ weft_status session_begin_call(weft_session *session, size_t input_count, weft_v
             session->source, input_count, output_count, signature->input_count,
             signature->output_count);
     }
-    return borrow_run(session, run);
+    return session_borrow_run(session, run);
 }
 
 weft_status weft_session_run(weft_session *session, weft_value *const *inputs, size_t input_count,
@@ -175,6 +175,6 @@ weft_status weft_session_run(weft_session *session, weft_value *const *inputs, s
     for (size_t i = 0; i < output_count; i++) {
         outputs[i] = weft_value_retain(weft_run_output(run, i));
     }
-    session_end_call(run);
+    session_return_run(run);
     return status;
 }

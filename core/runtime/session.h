@@ -34,10 +34,13 @@ struct weft_run {
 weft_status check_port_index(const weft_session *session, const char *kind, size_t index,
                              size_t count);
 
-/* Checks the lengths of a caller's arrays, clears the outputs, and lends a run until the end. */
+/* One of the runs that the session keeps for calls that bring none. */
+weft_status session_borrow_run(weft_session *session, weft_run **run);
+void session_return_run(weft_run *run);
+
+/* Checks the lengths of a caller's arrays, clears the outputs, and borrows a run. */
 weft_status session_begin_call(weft_session *session, size_t input_count, weft_value **outputs,
                                size_t output_count, weft_run **run);
-void session_end_call(weft_run *run);
 
 /* Executes on inputs that have been checked. An error does not name the model. */
 weft_status run_checked_inputs(weft_run *run);

@@ -61,6 +61,9 @@ static int64_t count_rows(const weft_stream *stream)
         if (place->state == NULL && (axis == NO_AXIS || input == NULL)) {
             continue;
         }
+        if (place->state != NULL && place->state->kind == STATE_FIXED) {
+            return 0;
+        }
         if (!is_plain(input) || axis == NO_AXIS || axis >= input->tensor.rank ||
             input->tensor.dims[axis] == 0 || (rows > 0 && input->tensor.dims[axis] != rows)) {
             return 0;
@@ -215,7 +218,8 @@ static weft_status put_on_trial(batch *group)
     TRY(compare_with_single(group, group->last));
     bool telling = false;
     for (size_t i = 0; i < session->signature.input_count; i++) {
-        telling |= !same_bits(group->first->step.inputs[i], group->last->step.inputs[i]);
+        telling |= session->states.inputs[i].state == NULL &&
+                   !same_bits(group->first->step.inputs[i], group->last->step.inputs[i]);
     }
     session->batches_passed += telling && group->problem == NULL;
     return WEFT_OK;

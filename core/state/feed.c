@@ -1,16 +1,30 @@
 /* A step of one stream or many. No stream changes until all of them have run. */
-#include "core/state/stream.h"
+#include "core/state/cache.h"
 
 #include "core/base/error.h"
 #include "core/runtime/arguments.h"
 
 /* ---- Before ---- */
 
+/* Whether a fixed state has yet to be taken from its output. */
+static bool awaits_fixed_state(const weft_stream *stream)
+{
+    const state_layout *layout = &stream->session->states;
+    bool awaits = false;
+    for (size_t i = 0; i < layout->count; i++) {
+        awaits |= layout->links[i].kind == STATE_FIXED && stream->states[i].held == NULL;
+    }
+    return awaits;
+}
+
 static weft_status gather_inputs(weft_stream *stream, weft_value *const *fed)
 {
     const weft_session *session = stream->session;
     const state_layout *layout = &session->states;
     weft_value **inputs = stream->step.inputs;
+    if (stream->sources != NULL && awaits_fixed_state(stream)) {
+        TRY(stream_unshare(stream));
+    }
     for (size_t i = 0; i < session->signature.input_count; i++) {
         if (fed[i] != NULL && layout->inputs[i].state != NULL) {
             return weft_fail(WEFT_ERROR_ARGUMENT, "input \"%s\" is a state, which the stream feeds",
@@ -55,15 +69,33 @@ static void prepare_run(weft_run *run)
 
 weft_status step_execute(weft_run *run, const weft_stream *stream)
 {
-    for (size_t i = 0; i < run->session->signature.input_count; i++) {
+    const weft_signature *signature = &run->session->signature;
+    for (size_t i = 0; i < signature->input_count; i++) {
         value_hold(&run->context.inputs[i], stream->step.inputs[i]);
+    }
+    if (run->context.steps->top.input_count > signature->input_count) {
+        value_hold(&run->context.inputs[signature->input_count], stream->sources);
     }
     return run_checked_inputs(run);
 }
 
+/* Alone, a stream appends in place, and takes no output that it would drop. */
 static weft_status single_step(weft_run *run, weft_stream *stream)
 {
-    TRY(step_execute(run, stream));
+    const state_layout *layout = &run->session->states;
+    for (size_t i = 0; i < layout->count; i++) {
+        const state_link *link = &layout->links[i];
+        if (link->kind == STATE_FIXED && link->ports.output >= 0) {
+            run->context.outputs[link->ports.output].is_kept = stream->states[i].held != NULL;
+        }
+    }
+    run->context.stream = stream;
+    weft_status status = step_execute(run, stream);
+    run->context.stream = NULL;
+    for (size_t i = 0; i < run->session->signature.output_count; i++) {
+        run->context.outputs[i].is_kept = false;
+    }
+    TRY(status);
     for (size_t i = 0; i < run->session->signature.output_count; i++) {
         value_hold(&stream->step.outputs[i], run->context.outputs[i].result);
     }
@@ -77,9 +109,9 @@ static weft_status check_new_states(const weft_stream *stream)
     const weft_session *session = stream->session;
     for (size_t i = 0; i < session->states.count; i++) {
         const weft_state *ports = &session->states.links[i].ports;
+        const weft_value *next = ports->output >= 0 ? stream->step.outputs[ports->output] : NULL;
         weft_status status =
-            check_input(session->signature.inputs[ports->input], session->check_shapes,
-                        &stream->step.outputs[ports->output]->tensor);
+            next != NULL ? state_check(session, ports->input, &next->tensor) : WEFT_OK;
         if (status != WEFT_OK) {
             return error_context(status, "output \"%s\" cannot feed the next step",
                                  session->signature.outputs[ports->output]->name);
@@ -111,9 +143,18 @@ static void keep_step(weft_stream *stream, weft_value **outputs)
     const weft_session *session = stream->session;
     for (size_t i = 0; i < session->signature.output_count; i++) {
         const state_link *link = session->states.outputs[i].state;
-        weft_value **keeper =
-            link != NULL ? &stream->states[link - session->states.links].held : &outputs[i];
-        value_hold(keeper, stream->step.outputs[i]);
+        weft_value *result = stream->step.outputs[i];
+        if (link == NULL) {
+            outputs[i] = weft_value_retain(result);
+            continue;
+        }
+        size_t index = (size_t)(link - session->states.links);
+        if (result != NULL) {
+            state_clear(&stream->states[index]);
+            stream->states[index].held = weft_value_retain(result);
+        } else if (link->kind == STATE_APPENDED) {
+            cache_keep_appended(stream, index);
+        }
     }
 }
 
@@ -126,6 +167,9 @@ static void end_step(weft_stream *stream)
     for (size_t i = 0; i < signature->output_count; i++) {
         value_hold(&stream->step.outputs[i], NULL);
     }
+    for (size_t i = 0; i < stream->session->states.count; i++) {
+        stream->states[i].appended_to = 0;
+    }
     stream->step.waiting = false;
     stream->step.alone = false;
 }
@@ -134,7 +178,7 @@ static void clear_run(weft_run *run)
 {
     const weft_session *session = run->session;
     context_drop_results(&run->context);
-    for (size_t i = 0; i < session->signature.input_count; i++) {
+    for (size_t i = 0; i < session->steps->top.input_count; i++) {
         value_hold(&run->context.inputs[i], NULL);
     }
     for (size_t i = 0; i < session->signature.output_count; i++) {
@@ -189,6 +233,6 @@ weft_status weft_stream_feed(weft_stream *stream, weft_value *const *inputs, siz
     weft_run *run = NULL;
     TRY(session_begin_call(stream->session, input_count, outputs, output_count, &run));
     weft_status status = weft_run_feed(run, &stream, 1, inputs, outputs);
-    session_end_call(run);
+    session_return_run(run);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Reads the items of the `state` key: OUTPUT -> INPUT [shape=2x1x128] [value=0.5] */
+/* Reads the items of the `state` key: OUTPUT -> INPUT [append=2|fixed] [shape=2x1x128] [value=1] */
 #include "core/state/layout.h"
 
 #include <float.h>
@@ -107,10 +107,37 @@ static weft_status read_value(link_reader *reader, char *text)
     return WEFT_OK;
 }
 
+static weft_status set_kind(state_link *link, state_kind kind)
+{
+    if (link->kind != STATE_REPLACED) {
+        return weft_fail(WEFT_ERROR_CONFIG, "it can have only one of append= and fixed");
+    }
+    link->kind = kind;
+    return WEFT_OK;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter)
+static weft_status read_append(link_reader *reader, char *text)
+{
+    int64_t axis = 0;
+    TRY(layout_number(reader->layout, "append", text, WEFT_MAX_RANK - 1, &axis));
+    reader->link->append_axis = (int32_t)axis;
+    return set_kind(reader->link, STATE_APPENDED);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter)
+static weft_status read_fixed(link_reader *reader, char *text)
+{
+    (void)text;
+    return set_kind(reader->link, STATE_FIXED);
+}
+
 static const struct {
-    const char *start;
+    const char *start; /* all of a word that takes nothing */
     weft_status (*read)(link_reader *reader, char *rest);
 } words[] = {
+    {"append=", read_append},
+    {"fixed", read_fixed},
     {"shape=", read_shape},
     {"value=", read_value},
 };
@@ -124,7 +151,10 @@ static weft_status read_words(link_reader *reader, char *text)
     }
     for (size_t i = 0; word > text && i < COUNT_OF(words); i++) {
         size_t length = strlen(words[i].start);
-        if (strlen(word) >= length && text_matches(word, length, words[i].start)) {
+        bool fits =
+            words[i].start[length - 1] == '=' ? strlen(word) >= length : strlen(word) == length;
+        bool is_name = word - text > 2 && strncmp(word - 3, "->", 2) == 0;
+        if (fits && !is_name && text_matches(word, length, words[i].start)) {
             word[-1] = '\0';
             TRY(words[i].read(reader, word + length));
             return read_words(reader, text_trim(text));
@@ -179,20 +209,25 @@ static weft_status read_link(link_reader *reader, const char *item, bool check_s
         return OUT_OF_MEMORY;
     }
     state_link *link = reader->link;
-    *link = (state_link){.ports = {.size = sizeof link->ports, .output = -1}, .rank = -1};
+    *link = (state_link){
+        .ports = {.size = sizeof link->ports, .output = -1}, .append_axis = NO_AXIS, .rank = -1};
     TRY(read_words(reader, text));
     char *arrow = strstr(text, "->");
-    if (arrow == NULL) {
+    if (arrow != NULL) {
+        *arrow = '\0';
+    } else if (link->kind != STATE_FIXED) {
         return weft_fail(WEFT_ERROR_CONFIG, "a state is written as OUTPUT -> INPUT");
     }
-    *arrow = '\0';
 
     const weft_signature *signature = reader->signature;
-    TRY(find_port(signature->inputs, signature->input_count, "input", text_trim(arrow + 2),
-                  &link->ports.input));
+    TRY(find_port(signature->inputs, signature->input_count, "input",
+                  text_trim(arrow != NULL ? arrow + 2 : text), &link->ports.input));
     const weft_port *input = signature->inputs[link->ports.input];
     TRY(claim_port(input, &reader->layout->inputs[link->ports.input], link));
-    TRY(link_output(reader, text_trim(text), input));
+    TRY(arrow != NULL ? link_output(reader, text_trim(text), input) : WEFT_OK);
+    if (input->rank >= 0 && link->append_axis >= input->rank) {
+        return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" has rank %d", input->name, input->rank);
+    }
     return check_start(reader, input, check_shapes);
 }
 

@@ -9,8 +9,16 @@
 
 #define NO_AXIS (-1)
 
+typedef enum state_kind {
+    STATE_REPLACED,
+    STATE_APPENDED,
+    STATE_FIXED
+} state_kind;
+
 typedef struct state_link {
     weft_state ports;
+    state_kind kind;
+    int32_t append_axis; /* or NO_AXIS */
 
     /* How it starts. */
     int32_t rank; /* -1 unless a shape is given */

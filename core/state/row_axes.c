@@ -31,6 +31,9 @@ static weft_status give_axis(const weft_port *const *ports, port_layout *places,
         if (ports[i]->rank >= 0 && axis >= ports[i]->rank) {
             return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" has rank %d", name, ports[i]->rank);
         }
+        if (places[i].state != NULL && places[i].state->append_axis == axis) {
+            return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" is appended along that axis", name);
+        }
         places[i].row_axis = (int32_t)axis;
         places[i].row_axis_given = true;
         *found = true;
@@ -76,13 +79,17 @@ static bool is_fed_name(const weft_signature *signature, const state_layout *lay
 
 /* A state's only free axis, or else the only one whose name a fed input has too. */
 static int32_t guess_for_state(const weft_signature *signature, const state_layout *layout,
-                               const weft_port *port)
+                               const state_link *link)
 {
+    const weft_port *port = signature->inputs[link->ports.input];
     int32_t free_axis = NO_AXIS;
     int32_t shared_axis = NO_AXIS;
     size_t free_count = 0;
     size_t shared_count = 0;
     for (int32_t axis = 0; axis < port->rank; axis++) {
+        if (axis == link->append_axis) {
+            continue;
+        }
         if (port->dims[axis] < 0) {
             free_axis = axis;
             free_count++;
@@ -129,8 +136,7 @@ static void guess_axes(const weft_signature *signature, state_layout *layout)
     for (size_t i = 0; i < layout->count; i++) {
         size_t input = layout->links[i].ports.input;
         if (!layout->inputs[input].row_axis_given) {
-            layout->inputs[input].row_axis =
-                guess_for_state(signature, layout, signature->inputs[input]);
+            layout->inputs[input].row_axis = guess_for_state(signature, layout, &layout->links[i]);
         }
     }
     for (size_t i = 0; i < signature->input_count; i++) {

@@ -209,9 +209,8 @@ weft_status weft_stream_restore(weft_stream *stream, const void *bytes, size_t s
     TRY(weft_stream_open(stream->session, &fresh));
     weft_status status = restore_states(fresh, (span){bytes, bytes != NULL ? size : 0});
     for (size_t i = 0; status == WEFT_OK && i < stream->session->states.count; i++) {
-        state old = stream->states[i];
-        stream->states[i] = fresh->states[i];
-        fresh->states[i] = old;
+        state_swap(&stream->states[i], &fresh->states[i]);
+        value_hold(&stream->sources, NULL);
     }
     weft_stream_free(fresh);
     return error_context(status, "saved state");

@@ -50,6 +50,9 @@ static weft_status start_shape(const weft_session *session, const state_link *li
         dims[axis] = port->dims[axis] >= 0 ? port->dims[axis]
                                            : free_size(session, link->ports.input, axis, inputs);
     }
+    if (link->kind == STATE_APPENDED) {
+        dims[link->append_axis] = 0;
+    }
     return tensor_init(shape, port->type, (size_t)port->rank, dims);
 }
 

@@ -20,6 +20,32 @@ weft_status session_value(const weft_session *session, provider *device, const w
     return plan_new_value(session->steps, device, &dense, made);
 }
 
+void state_clear(state *kept)
+{
+    weft_value_release(kept->held);
+    weft_value_release(kept->notes);
+    *kept = (state){0};
+}
+
+void state_swap(state *a, state *b)
+{
+    state old = *a;
+    *a = *b;
+    *b = old;
+}
+
+weft_status state_check(const weft_session *session, size_t input, const weft_tensor *tensor)
+{
+    const weft_port *port = session->signature.inputs[input];
+    const port_layout *place = &session->states.inputs[input];
+    TRY(check_input(port, session->check_shapes, tensor));
+    if (place->row_axis >= tensor->rank || place->state->append_axis >= tensor->rank) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "the shape %s has too few axes for state \"%s\"",
+                         shape_of(tensor).text, port->name);
+    }
+    return WEFT_OK;
+}
+
 const weft_state *weft_session_state(const weft_session *session, size_t index)
 {
     return index < session->states.count ? &session->states.links[index].ports : NULL;
@@ -31,14 +57,15 @@ weft_status weft_stream_open(weft_session *session, weft_stream **stream)
 {
     *stream = NULL;
     const weft_signature *signature = &session->signature;
-    weft_stream *made = memory_new(1, sizeof *made + session->states.count * sizeof(state) +
+    weft_stream *made = memory_new(1, sizeof *made + 2 * session->states.count * sizeof(state) +
                                           (signature->input_count + signature->output_count) *
                                               sizeof(weft_value *));
     if (made == NULL) {
         return OUT_OF_MEMORY;
     }
     made->session = session;
-    made->step.inputs = (weft_value **)&made->states[session->states.count];
+    made->spares = &made->states[session->states.count];
+    made->step.inputs = (weft_value **)&made->spares[session->states.count];
     made->step.outputs = made->step.inputs + signature->input_count;
     *stream = made;
     return WEFT_OK;
@@ -47,9 +74,15 @@ weft_status weft_stream_open(weft_session *session, weft_stream **stream)
 void weft_stream_reset(weft_stream *stream)
 {
     for (size_t i = 0; i < stream->session->states.count; i++) {
-        weft_value_release(stream->states[i].held);
-        stream->states[i].held = NULL;
+        state_clear(&stream->states[i]);
     }
+    value_hold(&stream->sources, NULL);
+}
+
+void weft_stream_reserve(weft_stream *stream, size_t rows, size_t length)
+{
+    stream->reserved_rows = rows < INT32_MAX ? rows : INT32_MAX;
+    stream->reserved_length = length < INT32_MAX ? length : INT32_MAX;
 }
 
 void weft_stream_free(weft_stream *stream)
@@ -63,10 +96,16 @@ void weft_stream_free(weft_stream *stream)
 weft_status weft_stream_copy(const weft_stream *stream, weft_stream **copy)
 {
     TRY(weft_stream_open(stream->session, copy));
-    for (size_t i = 0; i < stream->session->states.count; i++) {
-        (*copy)->states[i].held = weft_value_retain(stream->states[i].held);
+    weft_stream_reserve(*copy, stream->reserved_rows, stream->reserved_length);
+    weft_status status = WEFT_OK;
+    for (size_t i = 0; status == WEFT_OK && i < stream->session->states.count; i++) {
+        status = state_gather(stream, i, &(*copy)->states[i].held);
     }
-    return WEFT_OK;
+    if (status != WEFT_OK) {
+        weft_stream_free(*copy);
+        *copy = NULL;
+    }
+    return status;
 }
 
 /* ---- Single states ---- */
@@ -91,17 +130,17 @@ weft_status weft_stream_set(weft_stream *stream, size_t input, const weft_value 
     if (given == NULL) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "weft_stream_set: `given` is NULL");
     }
-    weft_status status =
-        check_input(session->signature.inputs[input], session->check_shapes, &given->tensor);
-    TRY(error_context(status, "%s", session->source));
-
-    weft_value *copy = NULL;
-    TRY(session_value(session, input_device(session, input), &given->tensor, &copy));
-    status = weft_value_update(copy, given);
-    if (status == WEFT_OK) {
-        value_hold(&stream->states[index].held, copy);
+    TRY(error_context(state_check(session, input, &given->tensor), "%s", session->source));
+    if (session->states.links[index].kind == STATE_FIXED) {
+        TRY(stream_unshare(stream));
     }
-    weft_value_release(copy);
+    state fresh = {0};
+    TRY(session_value(session, input_device(session, input), &given->tensor, &fresh.held));
+    weft_status status = weft_value_update(fresh.held, given);
+    if (status == WEFT_OK) {
+        state_swap(&stream->states[index], &fresh);
+    }
+    state_clear(&fresh);
     return status;
 }
 
@@ -110,6 +149,11 @@ weft_status weft_stream_get(const weft_stream *stream, size_t input, weft_value 
     *copy = NULL;
     size_t index = 0;
     TRY(find_state(stream->session, input, &index));
-    const weft_value *held = stream->states[index].held;
-    return held != NULL ? weft_value_clone(held, NULL, copy) : WEFT_OK;
+    weft_value *dense = NULL;
+    weft_status status = state_gather(stream, index, &dense);
+    if (status == WEFT_OK && dense != NULL) {
+        status = weft_value_clone(dense, NULL, copy);
+    }
+    weft_value_release(dense);
+    return status;
 }

@@ -4,9 +4,11 @@
 
 #include "core/runtime/session.h"
 
-/* Nothing writes to a value once a state holds it, so copies of a stream share them. */
+/* Nothing writes to a value that has no `notes`, so copies of a stream share those. */
 typedef struct state {
-    weft_value *held; /* NULL until it is set or fed */
+    weft_value *held;    /* NULL until it is set or fed */
+    weft_value *notes;   /* if it is appended in place, int32 [rows, positions]; see cache.h */
+    int64_t appended_to; /* its length once the step in progress is kept, or 0 */
 } state;
 
 /* A stream's part in one call of weft_run_feed(). Both arrays follow the signature. */
@@ -21,8 +23,24 @@ typedef struct turn {
 struct weft_stream {
     weft_session *session;
     turn step;
+    weft_value *sources; /* int64: the row of the fixed states that each row reads; or NULL */
+    size_t reserved_rows;
+    size_t reserved_length;
+    state *spares;  /* what the states become if a change succeeds */
     state states[]; /* one for each of the session's links */
 };
+
+void state_clear(state *kept);
+void state_swap(state *a, state *b);
+
+/* Fails unless a tensor can be the state that feeds this input. */
+weft_status state_check(const weft_session *session, size_t input, const weft_tensor *tensor);
+
+/* The state with each of its rows, dense, in its own memory. Release it even if this fails. */
+weft_status state_gather(const weft_stream *stream, size_t index, weft_value **dense);
+
+/* Gives each row a copy of its own of the fixed states, as one that is new to them will have. */
+weft_status stream_unshare(weft_stream *stream);
 
 /* The device whose memory a model's input is read from, or NULL for the host. */
 provider *input_device(const weft_session *session, size_t input);
@@ -35,7 +53,7 @@ weft_status session_value(const weft_session *session, provider *device, const w
 weft_status state_start(const weft_session *session, const state_link *link,
                         weft_value *const *inputs, weft_value **start);
 
-/* Runs the model on a stream's `step.inputs`. The results are the run's. */
+/* Runs the model on a stream's `step.inputs`, and changes no state. The results are the run's. */
 weft_status step_execute(weft_run *run, const weft_stream *stream);
 
 /*

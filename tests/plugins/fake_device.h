@@ -9,6 +9,7 @@
 /* Exported under this name, for tests to read. */
 typedef struct fake_device_counters {
     atomic_size_t copies[3]; /* by weft_direction */
+    atomic_size_t bytes[3];
     atomic_size_t live_allocations;
     atomic_size_t live_streams;
     atomic_size_t packs;

@@ -51,6 +51,7 @@ static weft_status copy(void *instance, void *queue, void *to, const void *from,
 {
     (void)instance;
     fake_device_count.copies[direction]++;
+    fake_device_count.bytes[direction] += bytes;
     if (direction != WEFT_TO_HOST) {
         memcpy(device_address(to), direction == WEFT_TO_DEVICE ? from : device_address(from),
                bytes);

@@ -19,7 +19,7 @@ static weft_status prepare_gemm(weft_setup *setup)
     state->transposes_b = host->attribute_int(setup->node, "transB", 0) != 0;
     state->alpha = host->attribute_float(setup->node, "alpha", 1.0F);
     state->beta = host->attribute_float(setup->node, "beta", 1.0F);
-    return pack_constant_matrix(setup, state->transposes_b);
+    return pack_constant_matrix(setup, 1, state->transposes_b);
 }
 
 static bool broadcasts_to(const weft_tensor *c, const weft_tensor *out)

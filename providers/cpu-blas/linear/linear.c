@@ -50,10 +50,10 @@ weft_status prepare_product(weft_setup *setup, size_t size)
     return choose_multiplier(&state->multiplier, setup->instance, host->input_type(setup->node, 0));
 }
 
-weft_status pack_constant_matrix(weft_setup *setup, bool is_transposed)
+weft_status pack_constant_matrix(weft_setup *setup, size_t input, bool is_transposed)
 {
     product_state *state = setup->state;
-    const weft_tensor *b = host->constant(setup->node, 1);
+    const weft_tensor *b = host->constant(setup->node, input);
     if (b == NULL || b->rank != 2) {
         return WEFT_OK;
     }
@@ -64,12 +64,13 @@ weft_status pack_constant_matrix(weft_setup *setup, bool is_transposed)
         .transposed = is_transposed,
         .sections = 1,
     };
-    return share_weights(&state->multiplier, setup->node, 1, &layout, &state->packed);
+    return share_weights(&state->multiplier, setup->node, input, &layout, &state->packed);
 }
 
 weft_status register_linear(weft_registry *registry)
 {
     TRY(register_conv(registry));
+    TRY(register_gather_weights(registry));
     TRY(register_gemm(registry));
     TRY(register_group_norm(registry));
     TRY(register_layer_norm(registry));

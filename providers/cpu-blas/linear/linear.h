@@ -6,6 +6,7 @@
 
 /* Each registers the kernels of the file that it is named for. */
 weft_status register_conv(weft_registry *registry);
+weft_status register_gather_weights(weft_registry *registry);
 weft_status register_gemm(weft_registry *registry);
 weft_status register_group_norm(weft_registry *registry);
 weft_status register_layer_norm(weft_registry *registry);
@@ -22,14 +23,14 @@ const char *supports_linear(const weft_setup *setup);
 typedef struct product_state {
     multiplier multiplier;
     simd_unary_fn *activation; /* fused in by the core, or NULL */
-    const void *packed;        /* input 1, if it is packed */
+    const void *packed;        /* the weights, if they are packed */
 } product_state;
 
 /* Makes a state of `size` bytes that begins with a product_state, and fills all but `packed`. */
 weft_status prepare_product(weft_setup *setup, size_t size);
 
-/* Packs input 1 if it is a constant matrix. */
-weft_status pack_constant_matrix(weft_setup *setup, bool is_transposed);
+/* Packs an input if it is a constant matrix. */
+weft_status pack_constant_matrix(weft_setup *setup, size_t input, bool is_transposed);
 
 typedef struct double_moments {
     double mean;

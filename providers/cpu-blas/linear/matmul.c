@@ -33,7 +33,7 @@ static const weft_tensor *bias_of(const weft_call *call)
 static weft_status prepare_matmul(weft_setup *setup)
 {
     TRY(prepare_product(setup, sizeof(product_state)));
-    return pack_constant_matrix(setup, false);
+    return pack_constant_matrix(setup, 1, false);
 }
 
 static weft_status cannot_multiply(const weft_tensor *a, const weft_tensor *b, const char *why)

@@ -53,6 +53,15 @@ static inline matrix packed_matrix(const multiplier *self, const void *packed, s
     return (matrix){(void *)packed, self->type, 1, (ptrdiff_t)depth};
 }
 
+/* One column of a packed b, as a plain matrix. */
+static inline matrix packed_column(const multiplier *self, const void *packed, size_t depth,
+                                   size_t column)
+{
+    const size_t width = self->packs_panels ? self->simd->panel_width : 1;
+    matrix panel = matrix_from(packed_matrix(self, packed, depth), 0, column - column % width);
+    return matrix_from(dense_matrix(panel.data, self->type, width), 0, column % width);
+}
+
 /* Writes packed_columns() times `depth` elements, converted to the multiplier's type. */
 void pack_matrix(const multiplier *self, void *packed, matrix b, size_t depth, size_t columns);
 

@@ -1,0 +1,31 @@
+/*
+ * An appended state. Its value is a view, with strides, of a buffer that has room for more rows and
+ * positions. For each position, a row notes which row computed it: two rows with the same note
+ * there have a common ancestor, and are equal up to it.
+ */
+#ifndef CORE_STATE_CACHE_H
+#define CORE_STATE_CACHE_H
+
+#include "core/state/stream.h"
+
+/* Whether it has a buffer of its own, in which it can take this order with no row in the way. */
+bool cache_can_reorder(const state *cache, const weft_tensor *sources);
+
+/*
+ * Fills `moved` with a new buffer, with room for `length` positions. Its row i is row `sources[i]`
+ * of the old one, or row i if `sources` is NULL.
+ */
+weft_status cache_move(const weft_context *context, const weft_stream *stream, size_t index,
+                       const weft_tensor *sources, int64_t length, state *moved);
+
+/* The same in place: of a row that changes, only the tail that differs is copied. */
+weft_status cache_reorder(const weft_context *context, weft_stream *stream, size_t index,
+                          const weft_tensor *sources);
+
+/* How many leading positions of two rows are known to be equal. */
+int64_t cache_common_length(const weft_stream *stream, size_t index, int64_t row, int64_t other);
+
+/* Makes what the step has appended part of the state. */
+void cache_keep_appended(weft_stream *stream, size_t index);
+
+#endif

@@ -1,0 +1,81 @@
+/* The core's Gather of a constant matrix, which reads the copy that a product has packed. */
+#include "providers/cpu-blas/linear/linear.h"
+#include "providers/cpu-blas/ops/indexing.h"
+#include "providers/cpu-blas/ops/shape.h"
+
+typedef struct gather_state {
+    product_state product;
+    int64_t axis; /* of the stored matrix: the one that holds the product's columns */
+} gather_state;
+
+static const char *supports_gather(const weft_setup *setup)
+{
+    const weft_tensor *weights = host->constant(setup->node, 0);
+    int64_t axis = host->attribute_int(setup->node, "axis", 0);
+    if (weights == NULL || weights->rank != 2 || weights->type != WEFT_FLOAT32) {
+        return "input 0 is not a constant float32 matrix";
+    }
+    if (host->input_type(setup->node, 1) != WEFT_INT64) {
+        return "its indices are not int64";
+    }
+    return axis == 0 || axis == 1 ? NULL : "its axis is not 0 or 1";
+}
+
+static weft_status prepare_gather(weft_setup *setup)
+{
+    TRY(prepare_product(setup, sizeof(gather_state)));
+    gather_state *state = setup->state;
+    state->axis = host->attribute_int(setup->node, "axis", 0);
+    return pack_constant_matrix(setup, 0, state->axis == 0);
+}
+
+static weft_status reshape_gather(weft_call *call)
+{
+    const gather_state *state = call->state;
+    return picked_shape(&(index_rule){INDEX_SLICES, state->axis}, call->inputs[0], call->inputs[1],
+                        call->outputs[0]);
+}
+
+static weft_status run_gather(weft_call *call)
+{
+    const gather_state *state = call->state;
+    const multiplier *packer = &state->product.multiplier;
+    const weft_tensor *indices = call->inputs[1];
+    const int64_t columns = call->inputs[0]->dims[state->axis];
+    const size_t depth = (size_t)call->inputs[0]->dims[1 - state->axis];
+    float *out = call->outputs[0]->data;
+    for (size_t i = 0; i < indices->count; i++) {
+        int64_t index = ((const int64_t *)indices->data)[i];
+        if (index < -columns || index >= columns) {
+            return host->fail(WEFT_ERROR_ARGUMENT,
+                              "indices[%zu] is %" PRId64 ", but the axis has size %" PRId64, i,
+                              index, columns);
+        }
+        matrix column = packed_column(packer, state->product.packed, depth,
+                                      (size_t)(index < 0 ? index + columns : index));
+        const float *from = column.data;
+        float *to = state->axis == 0 ? out + i * depth : out + i;
+        const size_t step = state->axis == 0 ? 1 : indices->count;
+        for (size_t row = 0; row < depth; row++) {
+            to[row * step] = from[(ptrdiff_t)row * column.row_stride];
+        }
+    }
+    return WEFT_OK;
+}
+
+weft_status register_gather_weights(weft_registry *registry)
+{
+    static const weft_kernel kernel = {
+        .domain = "weft",
+        .op = "Gather",
+        .last_opset = 1,
+        .required_inputs = 2,
+        .max_inputs = 2,
+        .max_outputs = 1,
+        .supports = supports_gather,
+        .prepare = prepare_gather,
+        .reshape = reshape_gather,
+        .run = run_gather,
+    };
+    return add_kernels(registry, &kernel, 1);
+}
