@@ -5,6 +5,7 @@
 
 #include "decoder/audio/sound.h"
 #include "decoder/status.h"
+#include "decoder/text/buffer.h"
 
 /* In samples. Half of the larger is two minutes at 16 kHz. */
 enum {
@@ -43,14 +44,9 @@ static weft_status make_room(audio_recording *recording)
         memmove(recording->kept, recording->kept + dropped, recording->kept_count * sizeof(float));
         return WEFT_OK;
     }
-    size_t capacity = recording->capacity > 0 ? 2 * recording->capacity : PIECE;
-    float *grown = reallocarray(recording->kept, capacity, sizeof *grown);
-    if (grown == NULL) {
-        return out_of_memory();
-    }
-    recording->kept = grown;
-    recording->capacity = capacity;
-    return WEFT_OK;
+    bool grew = array_reserve(&recording->kept, &recording->capacity, recording->kept_count + PIECE,
+                              sizeof(float));
+    return grew ? WEFT_OK : out_of_memory();
 }
 
 static weft_status read_piece(audio_recording *recording, size_t *count)

@@ -6,6 +6,7 @@
 
 #include "decoder/search/ranking.h"
 #include "decoder/status.h"
+#include "decoder/text/buffer.h"
 
 #define NONE SIZE_MAX
 
@@ -94,15 +95,8 @@ static size_t enter_child(ctc_search *search, size_t node, size_t id, double tim
 static weft_status reserve_nodes(ctc_search *search)
 {
     size_t wanted = search->node_count + search->best.capacity;
-    if (wanted > search->node_capacity) {
-        prefix *grown = reallocarray(search->nodes, wanted, 2 * sizeof *grown);
-        if (grown == NULL) {
-            return out_of_memory();
-        }
-        search->nodes = grown;
-        search->node_capacity = 2 * wanted;
-    }
-    return WEFT_OK;
+    bool grew = array_reserve(&search->nodes, &search->node_capacity, wanted, sizeof(prefix));
+    return grew ? WEFT_OK : out_of_memory();
 }
 
 /* With one beam an entry stands for one alignment, so it ends in either a blank or its label. */

@@ -4,21 +4,14 @@
 
 #include "decoder/result.h"
 #include "decoder/status.h"
-#include "decoder/text/buffer.h"
-
-weft_status growing_ids_add(growing_ids *list, int64_t id)
-{
-    if (!array_reserve(&list->ids, &list->capacity, list->count + 1, sizeof id)) {
-        return out_of_memory();
-    }
-    list->ids[list->count++] = id;
-    return WEFT_OK;
-}
 
 weft_status transcript_add(speech_transcript *transcript, int64_t id, bool written)
 {
-    TRY(growing_ids_add(&transcript->tokens, id));
-    return written ? growing_ids_add(&transcript->written, id) : WEFT_OK;
+    id_buffer_add(&transcript->tokens, id);
+    if (written) {
+        id_buffer_add(&transcript->written, id);
+    }
+    return transcript->tokens.failed || transcript->written.failed ? out_of_memory() : WEFT_OK;
 }
 
 static size_t span_start(const speech_transcript *transcript, size_t index)

@@ -4,6 +4,7 @@
 
 #include <weft/decoder.h>
 
+#include "decoder/text/buffer.h"
 #include "decoder/text/tokenizer.h"
 
 /* A segment whose text is the written tokens from the end of the one before. */
@@ -13,19 +14,11 @@ typedef struct timed_span {
     size_t written_end;
 } timed_span;
 
-typedef struct growing_ids {
-    int64_t *ids;
-    size_t count;
-    size_t capacity;
-} growing_ids;
-
-weft_status growing_ids_add(growing_ids *list, int64_t id);
-
 typedef struct speech_transcript {
     const text_tokenizer *tokenizer;
     special_tokens special;
-    growing_ids tokens;
-    growing_ids written; /* those of them that make the text */
+    id_buffer tokens;
+    id_buffer written; /* those of them that make the text */
     timed_span *spans;
     size_t span_count;
     size_t span_capacity;
