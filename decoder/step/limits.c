@@ -38,10 +38,6 @@ weft_status member_check(const step_member *member, const member_input *input, i
         }
         TRY(check_ids(encoder, input->source, limits->source_positions, limits->source_words));
     }
-    if (member->facts.selects && prompt.count > 1) {
-        return weft_fail(WEFT_ERROR_ARGUMENT, "%s selects its own tokens, so none can be forced",
-                         member->facts.path);
-    }
     return check_ids(member->facts.path, prompt, limits->positions, limits->words);
 }
 

@@ -1,11 +1,7 @@
-"""Pretrained Hugging Face models as optimum-cli exports them, and a cache for slow answers.
-
-Run with model names, this exports them ahead of the tests.
-"""
+"""Pretrained Hugging Face models as optimum-cli exports them, and a cache for slow answers."""
 
 import fcntl
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,7 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "weft" / "hub"
+from support.optimum_models import using_exporter
+from support.published import cache_folder
+
+CACHE = cache_folder() / "hub"
 
 # Optimum would ask the hub's search for these, which a mirror does not offer.
 TASKS = {
@@ -48,13 +47,33 @@ def exported(name: str) -> Path:
     )
 
 
+def pretrained(name: str) -> tuple[Any, Any]:
+    """A text model in PyTorch, and its tokenizer."""
+    import transformers
+
+    reads_source = TASKS[name].startswith("text2text")
+    kind = transformers.AutoModelForSeq2SeqLM if reads_source else transformers.AutoModelForCausalLM
+    return kind.from_pretrained(name).eval(), transformers.AutoTokenizer.from_pretrained(name)
+
+
+def exported_by_dynamo(name: str) -> Path:
+    """The folder of a text model, with graphs from the newer of PyTorch's exporters."""
+
+    def write(folder: Path) -> None:
+        from optimum.exporters.onnx import onnx_export_from_model
+
+        model, tokenizer = pretrained(name)
+        with using_exporter("dynamo"):
+            onnx_export_from_model(
+                model, folder, task=TASKS[name], do_validation=False, no_post_process=True
+            )
+        tokenizer.save_pretrained(folder)
+
+    return made_once(CACHE / f"{name.split('/')[-1]}-dynamo", write)
+
+
 def remembered(title: str, question: Any, answer: Callable[[], Any]) -> Any:
     """What `answer` returns, computed once for each `question`. Both must suit JSON."""
     key = zlib.crc32(json.dumps(question, sort_keys=True).encode())
     path = CACHE / "answers" / f"{title}-{key:08x}.json"
     return json.loads(made_once(path, lambda to: to.write_text(json.dumps(answer()))).read_text())
-
-
-if __name__ == "__main__":
-    for model in sys.argv[1:]:
-        print(exported(model))

@@ -7,6 +7,7 @@ import os
 import re
 import tempfile
 import zlib
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -129,9 +130,11 @@ def dynamo_export(export: Any, model: Any, args: Any, **settings: Any) -> None:
     )
 
 
-def write_export(family: str, exporter: str, folder: Path) -> None:
+@contextlib.contextmanager
+def using_exporter(exporter: str) -> Iterator[None]:
+    """Has Optimum call "torchscript" or "dynamo"."""
     import torch
-    from optimum.exporters.onnx import OnnxConfig, convert, model_configs, model_patcher
+    from optimum.exporters.onnx import OnnxConfig, model_patcher
 
     with contextlib.ExitStack() as patches:
         if exporter == "dynamo":
@@ -142,6 +145,24 @@ def write_export(family: str, exporter: str, folder: Path) -> None:
             patches.enter_context(
                 mock.patch.object(model_patcher, "UNSUPPORTED_OPS_PATCHING_SPEC", [])
             )
+        yield
+
+
+def write_halves(model: Any, folder: Path) -> None:
+    """GPT-2's decoder without a cache and the one with, which have to be asked for."""
+    from optimum.exporters.onnx import convert, model_configs
+
+    for name, has_past in [("decoder_model", False), ("decoder_with_past_model", True)]:
+        config = model_configs.GPT2OnnxConfig(
+            model.config, "text-generation", use_past=True, use_past_in_inputs=has_past
+        )
+        convert.export(model, config, folder / f"{name}.onnx")
+
+
+def write_export(family: str, exporter: str, folder: Path) -> None:
+    from optimum.exporters.onnx import convert
+
+    with using_exporter(exporter):
         model = pytorch_model(family)
         if (family, exporter) == ("whisper", "dynamo"):
             # Its other attention chooses by the prompt's length, which this exporter keeps free.
@@ -156,13 +177,8 @@ def write_export(family: str, exporter: str, folder: Path) -> None:
                 feature_size=MEL_BINS,
                 nb_max_frames=AUDIO_FRAMES,
             )
-            return
-        # For a model that is only a decoder, the two halves have to be asked for.
-        for name, has_past in [("decoder_model", False), ("decoder_with_past_model", True)]:
-            config = model_configs.GPT2OnnxConfig(
-                model.config, "text-generation", use_past=True, use_past_in_inputs=has_past
-            )
-            convert.export(model, config, folder / f"{name}.onnx")
+        else:
+            write_halves(model, folder)
 
 
 def exported(family: str, exporter: str) -> Path:
