@@ -229,7 +229,8 @@ weft_status request_read(open_request *request, const weft_decoder *decoder,
     TRY(settings_copy(&decoder->settings, &request->settings));
     TRY(settings_read_request(&request->settings, &request->asked,
                               takes_audio ? speech_keys : NULL));
-    return takes_audio ? WEFT_OK : read_text_request(request);
+    return takes_audio ? failing_in("the shortlist", read_shortlist(request))
+                       : read_text_request(request);
 }
 
 void request_clear(open_request *request)

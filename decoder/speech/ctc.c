@@ -11,6 +11,9 @@
 /* This part of a chunk, at each end that has a neighbour, is only context for the rest. */
 #define CHUNK_MARGINS 6
 
+/* Chunks start at multiples of 40 ms, so that frames of 10, 20 or 40 ms line up across them. */
+#define GRAINS_A_SECOND 25
+
 typedef struct ctc_run {
     ctc_encoder *encoder;
     const speech_job *job;
@@ -126,7 +129,8 @@ static weft_status recognize_recording(ctc_run *run)
 {
     const size_t length = recording_length(run->job->recording);
     const size_t most = run->encoder->chunk_seconds * run->job->preprocessor->rate;
-    const size_t margin = most / CHUNK_MARGINS;
+    const size_t grain = run->job->preprocessor->rate / GRAINS_A_SECOND;
+    const size_t margin = most / CHUNK_MARGINS / grain * grain;
     audio_chunk chunk = {0};
     while (most > 0 && length - chunk.start > most) {
         chunk.count = most;
@@ -188,8 +192,12 @@ static weft_status transcribe(ctc_run *run, ranking *best, weft_result **result)
 static weft_status check_job(const speech_job *job, size_t beams)
 {
     const weft_request *request = job->request;
-    if (request->prefix != NULL || request->prefix_count > 0 || job->settings->sample) {
-        return weft_fail(WEFT_ERROR_UNSUPPORTED, "a CTC model takes no prefix and does not sample");
+    if (request->prefix != NULL || request->prefix_count > 0 ||
+        job->settings->shortlist.count > 0) {
+        return weft_fail(WEFT_ERROR_UNSUPPORTED, "a CTC model takes no prefix and no shortlist");
+    }
+    if (job->settings->sample) {
+        return weft_fail(WEFT_ERROR_UNSUPPORTED, "a CTC model does not sample");
     }
     if (job->settings->n_best > beams) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "n_best is %zu, but there are only %zu beams",

@@ -1,4 +1,4 @@
-/* What a speech_model holds. open.c fills it, and run.c only reads it. */
+/* What a speech_model holds. model.c fills it, and speech.c only reads it. */
 #ifndef DECODER_SPEECH_MODEL_H
 #define DECODER_SPEECH_MODEL_H
 

@@ -2,27 +2,25 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "decoder/audio/log_mel.h"
 #include "decoder/result.h"
 #include "decoder/speech/given_features.h"
 #include "decoder/speech/timestamps.h"
 #include "decoder/speech/transcript.h"
+#include "decoder/speech/whisper_window.h"
 #include "decoder/status.h"
 
 typedef struct whisper_run {
-    const whisper_tokens *tokens;
     const speech_job *job;
-    whisper_prompt prompt;
     timestamp_rules rules;
     bool is_timed;  /* the model writes timestamps, whether or not the result has segments */
     id_list prefix; /* of the first window */
 
-    log_mel *mel;       /* NULL if the request brings features */
-    weft_value *window; /* what the encoder takes */
-    size_t frames;      /* that have sound */
-    size_t seek;        /* the window's first frame */
+    log_mel *mel; /* NULL if the request brings features */
+    whisper_window window;
+    size_t frames; /* that have sound */
+    size_t seek;   /* the window's first frame */
     search_outcome outcome;
 
     speech_transcript transcript;
@@ -39,13 +37,7 @@ static bool is_timestamp(const whisper_run *run, int64_t id)
 
 static bool is_end(const whisper_run *run, int64_t id)
 {
-    const id_list ends = run->job->settings->end_id;
-    for (size_t i = 0; i < ends.count; i++) {
-        if (ends.ids[i] == id) {
-            return true;
-        }
-    }
-    return false;
+    return id_list_has(run->job->settings->end_id, id);
 }
 
 static bool is_written(const whisper_run *run, int64_t id)
@@ -107,88 +99,22 @@ static void on_mask(void *user, const int64_t *generated, size_t count, token_ma
     timestamps_mask(&((const whisper_run *)user)->rules, generated, count, mask);
 }
 
-static weft_status detect_language(whisper_run *run, batch_search *search, int64_t start_id)
-{
-    const spoken_language *languages = run->tokens->languages;
-    const size_t count = run->tokens->language_count;
-    id_range span = {languages[0].id, languages[0].id + 1};
-    for (size_t i = 0; i < count; i++) {
-        span.first = languages[i].id < span.first ? languages[i].id : span.first;
-        span.end = languages[i].id < span.end ? span.end : languages[i].id + 1;
-    }
-    float *scores = calloc((size_t)(span.end - span.first), sizeof *scores);
-    if (scores == NULL) {
-        return out_of_memory();
-    }
-    weft_status status = search_peek(search, (id_list){1, &start_id}, span, scores);
-    int64_t best = languages[0].id;
-    for (size_t i = 1; i < count; i++) {
-        if (scores[languages[i].id - span.first] > scores[best - span.first]) {
-            best = languages[i].id;
-        }
-    }
-    free(scores);
-    run->prompt.ids[0] = best;
-    run->prompt.detects = false;
-    return status;
-}
-
-static weft_status search_encoded(whisper_run *run, batch_search *search)
-{
-    const speech_job *job = run->job;
-    const int64_t start_id = member_about(job->decoder->members[0])->start_id;
-    if (run->prompt.detects) {
-        TRY(detect_language(run, search, start_id));
-    }
-    const size_t forced = run->seek == 0 ? run->prefix.count : 0;
-    id_list prompt = {.count = 1 + run->prompt.count + forced};
-    prompt.ids = calloc(prompt.count, sizeof *prompt.ids);
-    if (prompt.ids == NULL) {
-        return out_of_memory();
-    }
-    prompt.ids[0] = start_id;
-    memcpy(prompt.ids + 1, run->prompt.ids, run->prompt.count * sizeof *prompt.ids);
-    for (size_t i = 0; i < forced; i++) {
-        prompt.ids[1 + run->prompt.count + i] = run->prefix.ids[i];
-    }
-    const search_task task = {
-        .settings = job->settings,
-        .prompt = prompt,
-        .mask = run->is_timed ? on_mask : NULL,
-        .on_token = job->request->on_token != NULL ? on_token : NULL,
-        .user = run,
-    };
-    weft_status status = search_run(search, &task, &run->outcome);
-    free(prompt.ids);
-    return status;
-}
-
 static weft_status search_window(whisper_run *run)
 {
-    const weft_request *request = run->job->request;
     if (run->mel != NULL) {
-        TRY(log_mel_window(run->mel, run->seek, weft_value_data(run->window)));
+        TRY(log_mel_window(run->mel, run->seek, weft_value_data(run->window.features)));
     }
     search_outcome_clear(&run->outcome);
-    run->outcome = (search_outcome){0};
     run->pending.count = 0;
     run->told = 0;
-    const member_input input = {.features = run->window};
-    const member_job job = {
-        .input_count = 1,
-        .inputs = &input,
-        .poll = {request->poll, request->poll_user},
+    run->window.prefix = run->seek == 0 ? run->prefix : (id_list){0};
+    run->window.task = (search_task){
+        .settings = run->job->settings,
+        .mask = run->is_timed ? on_mask : NULL,
+        .on_token = run->job->request->on_token != NULL ? on_token : NULL,
+        .user = run,
     };
-    batch_search *search = NULL;
-    weft_status status = search_open(run->job->decoder, &job, &search);
-    if (status == WEFT_OK) {
-        status = search_encoded(run, search);
-    }
-    search_free(search);
-    if (status == WEFT_OK && run->outcome.count == 0) {
-        return weft_fail(WEFT_ERROR_ARGUMENT, "the search's settings leave no token to write");
-    }
-    return status;
+    return whisper_search(&run->window, &run->outcome);
 }
 
 static weft_status add_tokens(const whisper_run *run, speech_transcript *transcript,
@@ -270,13 +196,13 @@ static weft_status open_features(whisper_run *run)
     const audio_preprocessor *preprocessor = job->preprocessor;
     if (job->recording == NULL) {
         run->frames = preprocessor->window_frames;
-        return features_view(job->request->features, 3, 0, &run->window);
+        return features_view(job->request->features, 3, 0, &run->window.features);
     }
     const size_t frames = recording_length(job->recording) / preprocessor->hop;
     run->frames = frames > 0 ? frames : 1;
     TRY(log_mel_open(preprocessor, job->recording, &run->mel));
     const int64_t dims[] = {1, (int64_t)preprocessor->bins, (int64_t)preprocessor->window_frames};
-    return weft_value_create(WEFT_FLOAT32, 3, dims, NULL, &run->window);
+    return weft_value_create(WEFT_FLOAT32, 3, dims, NULL, &run->window.features);
 }
 
 static weft_status read_prefix(whisper_run *run)
@@ -287,14 +213,7 @@ static weft_status read_prefix(whisper_run *run)
         return tokenizer_encode(run->transcript.tokenizer, request->prefix, WITHOUT_SPECIAL,
                                 &prefix->ids, &prefix->count);
     }
-    prefix->ids = calloc(request->prefix_count + 1, sizeof *prefix->ids);
-    if (prefix->ids == NULL) {
-        return out_of_memory();
-    }
-    for (; prefix->count < request->prefix_count; prefix->count++) {
-        prefix->ids[prefix->count] = request->prefix_ids[prefix->count];
-    }
-    return WEFT_OK;
+    return id_list_append(prefix, request->prefix_ids, request->prefix_count);
 }
 
 static weft_status transcribe(whisper_run *run, weft_result **result)
@@ -303,9 +222,9 @@ static weft_status transcribe(whisper_run *run, weft_result **result)
     TRY(open_features(run));
     const bool is_long = run->frames > job->preprocessor->window_frames;
     speech_choices choices = job->choices;
-    choices.timestamps |= is_long && run->tokens->no_timestamps != NO_ID;
+    choices.timestamps |= is_long && run->window.tokens->no_timestamps != NO_ID;
     run->is_timed = choices.timestamps;
-    TRY(whisper_prompt_for(run->tokens, choices, &run->prompt));
+    TRY(whisper_prompt_for(run->window.tokens, choices, &run->window.prompt));
 
     TRY(read_prefix(run));
     TRY(add_tokens(run, &run->transcript, run->prefix.ids, 0, run->prefix.count));
@@ -317,7 +236,8 @@ static weft_status transcribe(whisper_run *run, weft_result **result)
     const size_t found = is_long || run->is_timed ? 1 : run->outcome.count;
     const size_t count = found < job->settings->n_best ? found : job->settings->n_best;
     const double score = run->sum / pow((double)run->scored, job->settings->length_penalty);
-    TRY(result_create(count, whisper_prompt_language(run->tokens, &run->prompt), result));
+    TRY(result_create(count, whisper_prompt_language(run->window.tokens, &run->window.prompt),
+                      result));
     TRY(transcript_publish(&run->transcript, score, *result));
     return publish_others(run, count, *result);
 }
@@ -327,7 +247,7 @@ weft_status whisper_transcribe(const whisper_tokens *tokens, const speech_job *j
 {
     const id_list ends = job->settings->end_id;
     whisper_run run = {
-        .tokens = tokens,
+        .window = {.tokens = tokens, .job = job},
         .job = job,
         .rules.first = tokens->no_timestamps != NO_ID ? tokens->no_timestamps + 1 : INT64_MAX,
         .rules.end_id = ends.count > 0 ? ends.ids[0] : tokens->no_timestamps,
@@ -337,7 +257,7 @@ weft_status whisper_transcribe(const whisper_tokens *tokens, const speech_job *j
     weft_status status = transcribe(&run, result);
     search_outcome_clear(&run.outcome);
     transcript_clear(&run.transcript);
-    weft_value_release(run.window);
+    weft_value_release(run.window.features);
     log_mel_free(run.mel);
     free(run.pending.ids);
     free(run.prefix.ids);

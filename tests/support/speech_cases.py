@@ -34,6 +34,14 @@ WHISPER_CASES: list[tuple[float, dict[str, Any]]] = [
     (6.4, {"timestamps": True, "language": "de", "max_new_tokens": 3}),
 ]
 
+# The last answer is for the first case, with these changes to generation_config.json.
+ENGLISH_ONLY = {
+    "is_multilingual": False,
+    "lang_to_id": None,
+    "task_to_id": None,
+    "forced_decoder_ids": [[1, 310]],
+}
+
 
 def feature_input(name: str) -> np.ndarray:
     """With a little noise in its second half, so that both loud and clipped bins occur."""

@@ -14,7 +14,7 @@ WHISPER = "openai/whisper-tiny"
 WAV2VEC2 = "facebook/wav2vec2-base-960h"
 
 
-def transcribe(model: Any, extractor: Any, samples: np.ndarray, **settings: Any) -> dict[str, Any]:
+def generate(model: Any, extractor: Any, samples: np.ndarray, **settings: Any) -> dict[str, Any]:
     """Whisper's tokens with the prompt, and its score; or with timestamps, its segments."""
     is_long = len(samples) > extractor.n_samples
     whole = {"truncation": False, "padding": "longest"} if is_long else {}
@@ -55,11 +55,11 @@ def question(samples: np.ndarray, settings: dict[str, Any]) -> list[Any]:
 
 
 def whisper_answer(samples: np.ndarray, **settings: Any) -> Any:
-    """As transcribe(), with the text, which each segment has too."""
+    """As generate(), with the text, which each segment has too."""
 
     def work() -> dict[str, Any]:
         model, processor = pretrained(WHISPER)
-        answer = transcribe(model, processor.feature_extractor, samples, **settings)
+        answer = generate(model, processor.feature_extractor, samples, **settings)
         text_of = functools.partial(processor.decode, skip_special_tokens=True)
         for segment in answer.get("segments", []):
             answer.setdefault("tokens", []).extend(segment[2])

@@ -60,9 +60,8 @@ static weft_status check_input(const speech_job *job)
         return weft_fail(WEFT_ERROR_ARGUMENT,
                          "a request to a speech model has one of audio_path, samples and features");
     }
-    if (request->shortlist_count > 0 || request->want_attention != 0) {
-        return weft_fail(WEFT_ERROR_UNSUPPORTED,
-                         "a speech model takes no shortlist and gives no attention");
+    if (request->want_attention != 0) {
+        return weft_fail(WEFT_ERROR_UNSUPPORTED, "a speech model gives no attention");
     }
     if (request->features == NULL) {
         return takes_audio ? WEFT_OK
