@@ -109,3 +109,40 @@ def test_a_missing_provider_gives_one_warning_for_all_the_models():
     result = weft("decode", EXAMPLE, "--providers", "absent,cpu-blas", "world")
     assert (result.returncode, result.stdout) == (0, f"{WORLD}\n")
     assert result.stderr.count('provider "absent" cannot be used') == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--format", "xml"], "must be text, json, srt or vtt"),
+        (["--format", "srt"], "subtitles are for recordings"),
+        (["--output-dir", "out"], "--output-dir is for recordings"),
+        (["--json", "--format", "text"], "not both"),
+        (["--prefix-ids", "1 x"], '--prefix-ids: "x" is not a token id'),
+        (["--top-p", "2"], "--top-p: top_p is 2"),
+        (["--audio", "a.wav", "b.wav", "--format", "vtt"], "give --output-dir"),
+        (["--audio", "a.wav", "b.wav", "--audio", "c.wav"], "once before all recordings"),
+    ],
+)
+def test_wrong_usage_is_explained(flags, message):
+    result = weft("decode", EXAMPLE, *flags)
+    assert result.returncode == 2
+    assert message in result.stderr
+
+
+def test_ids_go_in_and_out():
+    letters = (EXAMPLE / "letters.txt").read_text().splitlines()
+    phonemes = (EXAMPLE / "phonemes.txt").read_text().splitlines()
+    ids = [letters.index(letter) for letter in "world"]
+    line = " ".join(str(phonemes.index(phoneme)) for phoneme in [*WORLD.split(), "</s>"])
+    lines = f"{ids}\n\n{' '.join(map(str, ids))}\n3 four\n"
+    result = weft("decode", EXAMPLE, "--input-ids", "--output-ids", stdin=lines)
+    assert (result.returncode, result.stdout) == (1, f"{line}\n\n{line}\n")
+    assert 'line 4: "four" is not a token id' in result.stderr
+
+
+def test_a_prefix_begins_the_output():
+    forced = (EXAMPLE / "phonemes.txt").read_text().splitlines().index("ZH")
+    text = weft("decode", EXAMPLE, "world", "--prefix", "ZH").stdout
+    assert text.startswith("ZH ")
+    assert weft("decode", EXAMPLE, "world", "--prefix-ids", forced).stdout == text

@@ -121,7 +121,10 @@ json_t *cli_json_texts(const char *const *texts, size_t count);
 /* Appends `item` to the array, taking it over. If either is NULL, releases both and sets NULL. */
 void cli_json_append(json_t **array, json_t *item);
 
-/* Prints `value` as one line and releases it. NULL, as from a failed json_pack(), is a failure. */
+/* Writes `value` as one line and releases it. NULL, as from a failed json_pack(), is a failure. */
+weft_status cli_write_json(FILE *stream, json_t *value);
+
+/* The same to standard output, which it flushes. */
 weft_status cli_print_json(json_t *value);
 
 /* Flushes standard output, and fails if anything written to it so far was lost. */

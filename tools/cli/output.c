@@ -114,15 +114,21 @@ void cli_json_append(json_t **array, json_t *item)
     }
 }
 
-weft_status cli_print_json(json_t *value)
+weft_status cli_write_json(FILE *stream, json_t *value)
 {
     char *line = value != NULL ? json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(9)) : NULL;
     json_decref(value);
     if (line == NULL) {
         return weft_fail(WEFT_ERROR_MEMORY, "cannot put the result into JSON");
     }
-    puts(line);
+    (void)fprintf(stream, "%s\n", line);
     free(line);
+    return WEFT_OK;
+}
+
+weft_status cli_print_json(json_t *value)
+{
+    TRY(cli_write_json(stdout, value));
     return cli_flush();
 }
 

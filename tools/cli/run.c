@@ -36,24 +36,6 @@ static weft_status write_pb(const void *content, FILE *stream)
     return WEFT_OK;
 }
 
-static weft_status make_folders(const char *folder)
-{
-    char *path = strdup(folder);
-    weft_status status = path != NULL ? WEFT_OK : cli_out_of_memory();
-    for (size_t end = 1; path != NULL && status == WEFT_OK && end <= strlen(folder); end++) {
-        if (folder[end] != '/' && folder[end] != '\0') {
-            continue;
-        }
-        path[end] = '\0';
-        if (mkdir(path, 0777) != 0 && errno != EEXIST) {
-            status = cli_fail_errno(path, "create the folder");
-        }
-        path[end] = folder[end];
-    }
-    free(path);
-    return status;
-}
-
 static weft_status stage_output(const job *work, size_t index, const destination *to,
                                 staged_files *files)
 {

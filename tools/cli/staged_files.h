@@ -4,6 +4,9 @@
 
 #include "tools/cli/cli.h"
 
+/* Makes a folder and those above it, unless they exist. */
+weft_status make_folders(const char *folder);
+
 /* A zeroed set is empty. */
 typedef struct staged_files {
     struct staged_file *first;

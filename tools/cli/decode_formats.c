@@ -1,0 +1,196 @@
+#include "tools/cli/decode_formats.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* ---- Text ---- */
+
+void write_styled(FILE *stream, const char *text, text_style style)
+{
+    for (size_t size = 1; *text != '\0'; text += size) {
+        char character[8] = "";
+        size = cli_character_size(text);
+        size = size > 0 ? size : 1;
+        memcpy(character, text, size);
+        if (style == TEXT_ON_ONE_LINE && (*text == '\n' || *text == '\r')) {
+            (void)fputs(*text == '\n' ? "\\n" : "\\r", stream);
+        } else if (style == TEXT_ON_TERMINAL && *text != '\t') {
+            cli_print_lines(stream, character, "\n");
+        } else {
+            (void)fputs(character, stream);
+        }
+    }
+}
+
+static void write_line(const shown_result *shown, const weft_hypothesis *hypothesis, FILE *stream)
+{
+    if (shown->lists_many) {
+        (void)fprintf(stream, "%zu\t%.4f\t", shown->number, hypothesis->score);
+    }
+    for (size_t i = 0; shown->as_ids && i < hypothesis->token_count; i++) {
+        (void)fprintf(stream, "%s%" PRId64, i > 0 ? " " : "", hypothesis->tokens[i]);
+    }
+    write_styled(stream, shown->as_ids ? "" : hypothesis->text, shown->style);
+    (void)fputc('\n', stream);
+}
+
+static weft_status write_text(const void *content, FILE *stream)
+{
+    const shown_result *shown = content;
+    size_t count = shown->result->hypothesis_count;
+    if (count == 0) {
+        (void)fputc('\n', stream);
+    }
+    for (size_t i = 0; i < count && (i == 0 || shown->lists_many); i++) {
+        write_line(shown, shown->result->hypotheses[i], stream);
+    }
+    return WEFT_OK;
+}
+
+/* ---- JSON ---- */
+
+static json_t *number_json(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+/* Takes `value` over. If either is NULL, releases both and sets NULL. */
+static void add_member(json_t **object, const char *key, json_t *value)
+{
+    if (json_object_set_new(*object, key, value) != 0) {
+        json_decref(*object);
+        *object = NULL;
+    }
+}
+
+static json_t *attention_json(const weft_hypothesis *hypothesis)
+{
+    json_t *rows = json_array();
+    const float *weight = hypothesis->attention;
+    for (size_t token = 0; token < hypothesis->token_count; token++) {
+        json_t *row = json_array();
+        for (size_t i = 0; i < hypothesis->attention_width; i++) {
+            cli_json_append(&row, number_json(*weight++));
+        }
+        cli_json_append(&rows, row);
+    }
+    return rows;
+}
+
+static json_t *segments_json(const weft_hypothesis *hypothesis)
+{
+    json_t *segments = json_array();
+    for (size_t i = 0; i < hypothesis->segment_count; i++) {
+        const weft_segment *segment = hypothesis->segments[i];
+        cli_json_append(&segments, json_pack("{s:f, s:f, s:s}", "start", segment->start, "end",
+                                             segment->end, "text", segment->text));
+    }
+    return segments;
+}
+
+static json_t *hypothesis_json(const weft_hypothesis *hypothesis)
+{
+    json_t *tokens = json_array();
+    for (size_t i = 0; i < hypothesis->token_count; i++) {
+        cli_json_append(&tokens, json_integer(hypothesis->tokens[i]));
+    }
+    json_t *object = json_pack("{s:s, s:o, s:o}", "text", hypothesis->text, "tokens", tokens,
+                               "score", number_json(hypothesis->score));
+    if (hypothesis->attention != NULL) {
+        add_member(&object, "attention", attention_json(hypothesis));
+    }
+    if (hypothesis->segment_count > 0) {
+        add_member(&object, "segments", segments_json(hypothesis));
+    }
+    return object;
+}
+
+static weft_status write_json(const void *content, FILE *stream)
+{
+    const weft_result *result = ((const shown_result *)content)->result;
+    json_t *hypotheses = json_array();
+    for (size_t i = 0; i < result->hypothesis_count; i++) {
+        cli_json_append(&hypotheses, hypothesis_json(result->hypotheses[i]));
+    }
+    return cli_write_json(
+        stream, json_pack("{s:o, s:s*}", "hypotheses", hypotheses, "language", result->language));
+}
+
+/* ---- Subtitles ---- */
+
+#define BLANKS " \t\r\n"
+
+static void write_time(FILE *stream, double seconds, char decimal_sign)
+{
+    long long time = llround(seconds * 1000);
+    (void)fprintf(stream, "%02lld:%02lld:%02lld%c%03lld", time / 3600000, time / 60000 % 60,
+                  time / 1000 % 60, decimal_sign, time % 1000);
+}
+
+/* A blank line would end the cue, "-->" would begin another, and WebVTT has markup. */
+static void write_cue_text(FILE *stream, const char *text, bool is_vtt)
+{
+    while (*text != '\0') {
+        size_t blanks = strspn(text, BLANKS);
+        if (blanks > 0) {
+            (void)fputs(text[blanks] != '\0' ? " " : "", stream);
+        } else if (is_vtt && strchr("&<>", *text) != NULL) {
+            (void)fputs(*text == '&' ? "&amp;" : *text == '<' ? "&lt;" : "&gt;", stream);
+        } else if (is_vtt || strncmp(text, "-->", 3) != 0) {
+            (void)fputc(*text, stream);
+        }
+        text += blanks > 0 ? blanks : 1;
+    }
+}
+
+static void write_cues(const weft_result *result, bool is_vtt, FILE *stream)
+{
+    size_t count = result->hypothesis_count > 0 ? result->hypotheses[0]->segment_count : 0;
+    size_t number = 0;
+    for (size_t i = 0; i < count; i++) {
+        const weft_segment *segment = result->hypotheses[0]->segments[i];
+        const char *text = segment->text + strspn(segment->text, BLANKS);
+        if (*text == '\0') {
+            continue;
+        }
+        if (!is_vtt) {
+            (void)fprintf(stream, "%zu\n", ++number);
+        }
+        write_time(stream, segment->start, is_vtt ? '.' : ',');
+        (void)fputs(" --> ", stream);
+        write_time(stream, segment->end, is_vtt ? '.' : ',');
+        (void)fputc('\n', stream);
+        write_cue_text(stream, text, is_vtt);
+        (void)fputs("\n\n", stream);
+    }
+}
+
+static weft_status write_srt(const void *content, FILE *stream)
+{
+    write_cues(((const shown_result *)content)->result, false, stream);
+    return WEFT_OK;
+}
+
+static weft_status write_vtt(const void *content, FILE *stream)
+{
+    (void)fputs("WEBVTT\n\n", stream);
+    write_cues(((const shown_result *)content)->result, true, stream);
+    return WEFT_OK;
+}
+
+const result_format *result_format_named(const char *name)
+{
+    static const result_format formats[] = {
+        {"text", "txt", write_text, false},
+        {"json", "json", write_json, false},
+        {"srt", "srt", write_srt, true},
+        {"vtt", "vtt", write_vtt, true},
+    };
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        if (strcmp(formats[i].name, name) == 0) {
+            return &formats[i];
+        }
+    }
+    return NULL;
+}
