@@ -9,6 +9,8 @@
 #include "decoder/status.h"
 #include "decoder/text/unicode.h"
 
+#define MOST_DIGITS 18
+
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
@@ -57,12 +59,36 @@ weft_status file_read(const char *path, char **text, size_t *size)
     return failing_in(path, status);
 }
 
+/*
+ * Python writes numbers that jansson refuses: Infinity, and integers such as the 10^30 that stands
+ * for "no limit". Each becomes a real number of the same width.
+ */
+static void tame_numbers(char *text)
+{
+    for (bool in_string = false; *text != '\0'; text++) {
+        in_string ^= *text == '"';
+        if (in_string) {
+            text += text[0] == '\\' && text[1] != '\0';
+            continue;
+        }
+        size_t length = strspn(text, "0123456789.eE+-");
+        if (length > MOST_DIGITS && strspn(text, "0123456789") == length) {
+            text[length - 2] = 'e';
+            text[length - 1] = '2';
+        } else if (strncmp(text, "Infinity", strlen("Infinity")) == 0) {
+            memcpy(text, "1.00e308", strlen("Infinity")); // NOLINT(*-not-null-terminated-result)
+        }
+        text += length > 0 ? length - 1 : 0;
+    }
+}
+
 weft_status file_read_json(const char *path, json_t **object)
 {
     *object = NULL;
     char *text = NULL;
     size_t size = 0;
     TRY(file_read(path, &text, &size));
+    tame_numbers(text);
     json_error_t error;
     json_t *parsed = json_loadb(text, size, 0, &error);
     free(text);

@@ -203,11 +203,12 @@ def plain() -> str:
     return llama().to_str()
 
 
+FORMS = ["NFC", "NFD", "NFKC", "NFKD"]
 BEHAVIORS = ["removed", "isolated", "merged_with_previous", "merged_with_next", "contiguous"]
 PARTS = [
     *(
         ("normalizer", getattr(normalizers, name)())
-        for name in "NFC NFD NFKC NFKD Nmt Lowercase Strip StripAccents ByteLevel".split()
+        for name in [*FORMS, "Nmt", "Lowercase", "Strip", "StripAccents", "ByteLevel"]
     ),
     ("normalizer", normalizers.BertNormalizer(strip_accents=True, lowercase=False)),
     ("normalizer", normalizers.Replace(Regex(r"\w\W|\h\h|[[:upper:]\s]$"), "_")),
@@ -276,6 +277,8 @@ def test_the_config_has_the_last_word(path):
     config = {
         "tokenizer_class": "LlamaTokenizerFast",
         "add_eos_token": True,
+        "model_max_length": int(1e30),
+        "limits": [-float("inf"), 'a " and', float("inf")],
         "add_prefix_space": True,
         "clean_up_tokenization_spaces": True,
         "added_tokens_decoder": {str(size): {"content": "<new>", "lstrip": True, "special": False}},
@@ -298,7 +301,7 @@ def test_a_ctc_vocabulary_has_a_token_between_words(tmp_path):
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
     assert ask(path, [[2, 0, 3]])[0][:2] == ["a<pad>é", "aé"]
     (tmp_path / "merges.txt").touch()
-    with pytest.raises(WeftError, match="use its tokenizer.json"):
+    with pytest.raises(WeftError, match=r"use its tokenizer\.json"):
         ask(path, [])
 
 

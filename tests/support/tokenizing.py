@@ -9,14 +9,12 @@ from typing import Any
 
 from support.cli import BUILD_DIR, SOURCE_DIR, WeftError
 
-ACCENTED = (
-    "café cafe\u0301 Ångström naïve Übergröße İstanbul ışık ΣΊΣΥΦΟΣ ǅungla ſ ẞ Tiếng Việt "
-    "q\u0323\u0307 q\u0307\u0323 Привет ёлка שָׁלוֹם مَرْحَبًا नमस्ते क्षि สวัสดี ﬁn ½ x² ™ ㎏ ﷺ Ⅻ ٣٤"
-).split()
-CJK = "你好，世界。 漢字かなカナ ｶﾞｷﾞ ＡＢＣ１２３ 한국어 \u1112\u1161\u11ab 𠮷野家 「引用」 か\u3099".split()
-EMOJI = "😀 👩\u200d👩\u200d👧 👍🏽 🇩🇪🇫🇷 ❤\ufe0f 1\ufe0f\u20e3 🤖🤖 ©".split()
-ENGLISH = (
-    "I'm don't IT'S we've 'RE n't 's do not ' . , ! ? ... 3.14 1000000 ##s a_b ▁ Ġ <0x41>".split()
+WORDS = (
+    "café cafe\u0301 Ångström naïve Übergröße İstanbul ışık ΣΊΣΥΦΟΣ ǅungla ſ ẞ Tiếng Việt",
+    "q\u0323\u0307 q\u0307\u0323 Привет ёлка שָׁלוֹם مَرْحَبًا नमस्ते क्षि สวัสดี ﬁn ½ x² ™ ㎏ ﷺ Ⅻ ٣٤",
+    "你好，世界。 漢字かなカナ ｶﾞｷﾞ ＡＢＣ１２３ 한국어 \u1112\u1161\u11ab 𠮷野家 か\u3099",
+    "😀 👩\u200d👩\u200d👧 👍🏽 🇩🇪🇫🇷 ❤\ufe0f 1\ufe0f\u20e3 🤖🤖 ©",
+    "I'm don't IT'S we've 'RE n't 's do not ' . , ! ? ... 3.14 1000000 ##s a_b ▁ Ġ <0x41>",
 )
 BLANKS = ["", "  ", "   ", " " * 9, "\t", "\n", "\r\n", " \n ", "\n\n", "\xa0", "\u3000", "\u2009"]
 CONTROLS = "\x01\x07\x0b\x0c\x1b\x1c\x7f\x85\x9f\xad\u180e\u200b\u200e\u2028\ufeff\ufffd\ue000"
@@ -53,7 +51,7 @@ def varied_lines(count: int, tokens: Sequence[str] = (), seed: int = 0) -> list[
             return "".join(chr(chance.randint(first, last)) for _ in range(chance.randint(1, 5)))
         if kind < 0.6:
             return chance.choice("ael.-=0*é語") * chance.randint(2, 12)
-        lists = [ACCENTED, CJK, EMOJI, ENGLISH, CONTROLS, tokens or ENGLISH]
+        lists = [*(words.split() for words in WORDS), CONTROLS, tokens or prose]
         return chance.choice(chance.choice(lists))
 
     def line() -> str:
