@@ -125,6 +125,11 @@ weft_status beam_init(input_beam *beam, const weft_decoder *decoder, const searc
     }
     memcpy(beam->sequence, task->prompt.ids, task->prompt.count * sizeof(int64_t));
 
+    /* A step adds at most a row and a finished hypothesis for each place in the beam. */
+    const size_t nodes = 2 * beam->limits.width * beam->limits.most_steps;
+    const size_t affordable = task->want_attention ? 128 : 16384;
+    beam->history.expected = nodes < affordable ? nodes : affordable;
+
     const bool samples = beam->limits.method == METHOD_SAMPLE;
     beam->count = samples ? beam->limits.width : 1;
     for (size_t i = 0; i < beam->count; i++) {

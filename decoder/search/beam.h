@@ -41,6 +41,7 @@ typedef struct input_beam {
 
     size_t count;   /* 0 once the search has ended */
     beam_row *rows; /* the best first, unless they are samples */
+    size_t waiting; /* the first rows, which this step has yet to extend */
     size_t next_count;
     beam_row *next;
 

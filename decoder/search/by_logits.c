@@ -2,7 +2,8 @@
  * The rule for step models that return logits.
  *
  * All beams put one question to the selector. A beam's rows are one group there, and each sample
- * is a group of its own. A beam whose token is forced has nothing to ask.
+ * is a group of its own. A beam whose token is forced has nothing to ask. A sample that lies beyond
+ * the candidates at hand waits, and asks again for more.
  */
 #include <inttypes.h>
 
@@ -12,7 +13,7 @@
 #include "decoder/search/sampling.h"
 #include "decoder/status.h"
 
-/* How many times as many candidates are asked for, when a sample lies beyond those at hand. */
+/* How many times as many candidates each further question asks for. */
 #define WIDENING 16
 
 /* Where a beam's part of the question begins. */
@@ -21,17 +22,10 @@ typedef struct question_part {
     size_t group;
 } question_part;
 
-static bool asks(const input_beam *beam)
+/* At the first step all samples go on from the same point, so one asks for all. */
+static size_t rows_that_ask(const input_beam *beam)
 {
-    return beam->count > 0 && rules_forced(beam).count == 0;
-}
-
-static void skip_part(question_part *part, const input_beam *beam)
-{
-    if (asks(beam)) {
-        part->hypothesis += beam->count;
-        part->group += beam->limits.method == METHOD_SAMPLE ? beam->count : 1;
-    }
+    return beam->step == 0 && beam->waiting > 0 ? 1 : beam->waiting;
 }
 
 /* ---- Asking ---- */
@@ -73,62 +67,15 @@ static weft_status ask(batch_search *search, size_t input, size_t *k)
 {
     token_selector *selector = &search->selector;
     input_beam *beam = &search->beams[input];
-    for (size_t i = 0; i < beam->count; i++) {
+    const size_t count = rows_that_ask(beam);
+    for (size_t i = 0; i < count; i++) {
         TRY(rules_describe(beam, &beam->rows[i], search->job->inputs[input].source, selector));
-        if (beam->limits.method == METHOD_SAMPLE || i + 1 == beam->count) {
+        if (beam->limits.method == METHOD_SAMPLE || i + 1 == count) {
             TRY(selector_group(selector));
         }
     }
-    const size_t wanted = candidates_wanted(beam, selector->columns);
+    const size_t wanted = count > 0 ? candidates_wanted(beam, selector->columns) : 0;
     *k = wanted > *k ? wanted : *k;
-    return WEFT_OK;
-}
-
-/* The rank of the candidate that a sample goes on with; 0 if it has none. */
-static size_t draw(const token_selector *selector, const input_beam *beam, question_part part,
-                   size_t row)
-{
-    const candidate_list candidates = selector_candidates(selector, part.group + row);
-    if (candidates.count == 0) {
-        return 0;
-    }
-    return sample_draw(beam->settings, candidates, selector_total(selector, part.hypothesis + row),
-                       sample_chance(beam->seed, beam->rows[row].sample, beam->step));
-}
-
-static bool all_can_draw(const batch_search *search)
-{
-    question_part part = {0};
-    for (size_t input = 0; input < search->job->input_count; input++) {
-        const input_beam *beam = &search->beams[input];
-        const bool draws = asks(beam) && beam->limits.method == METHOD_SAMPLE;
-        for (size_t row = 0; draws && row < beam->count; row++) {
-            if (draw(&search->selector, beam, part, row) == SAMPLE_NEEDS_MORE) {
-                return false;
-            }
-        }
-        skip_part(&part, beam);
-    }
-    return true;
-}
-
-static weft_status ask_all(batch_search *search)
-{
-    token_selector *selector = &search->selector;
-    size_t k = 0;
-    for (size_t input = 0; input < search->job->input_count; input++) {
-        if (asks(&search->beams[input])) {
-            TRY(ask(search, input, &k));
-        }
-    }
-    if (k == 0) {
-        return WEFT_OK;
-    }
-    TRY(selector_run(selector, k));
-    while (!all_can_draw(search)) {
-        k = k < selector->columns / WIDENING ? k * WIDENING : selector->columns;
-        TRY(selector_run(selector, k));
-    }
     return WEFT_OK;
 }
 
@@ -166,6 +113,7 @@ static weft_status take_best(const batch_search *search, input_beam *beam, quest
         TRY(offer(search, beam, rank, &beam->rows[(size_t)pick[0] - part.hypothesis],
                   selector_token(selector, pick[1]), candidates.scores[rank]));
     }
+    beam->waiting = 0;
     return WEFT_OK;
 }
 
@@ -173,43 +121,80 @@ static weft_status take_best(const batch_search *search, input_beam *beam, quest
 static weft_status take_one_each(const batch_search *search, input_beam *beam, question_part part)
 {
     const token_selector *selector = &search->selector;
-    for (size_t row = 0; row < beam->count; row++) {
-        const candidate_list candidates = selector_candidates(selector, part.group + row);
-        const size_t rank =
-            beam->limits.method == METHOD_SAMPLE ? draw(selector, beam, part, row) : 0;
-        if (rank < candidates.count) {
-            const beam_row *parent = &beam->rows[row];
-            TRY(offer(search, beam, 0, parent,
+    const size_t count = beam->waiting;
+    beam->waiting = 0;
+    for (size_t row = 0; row < count; row++) {
+        const beam_row parent = beam->rows[row];
+        const size_t asker = beam->step == 0 ? 0 : row;
+        const candidate_list candidates = selector_candidates(selector, part.group + asker);
+        size_t rank = 0;
+        if (beam->limits.method == METHOD_SAMPLE && candidates.count > 0) {
+            rank = sample_draw(beam->settings, candidates,
+                               selector_total(selector, part.hypothesis + asker),
+                               sample_chance(beam->seed, parent.sample, beam->step));
+        }
+        if (rank == SAMPLE_NEEDS_MORE) {
+            beam->rows[beam->waiting++] = parent;
+        } else if (rank < candidates.count) {
+            TRY(offer(search, beam, 0, &parent,
                       selector_token(selector, candidates.picks[2 * rank + 1]),
-                      parent->score + candidates.scores[rank]));
+                      parent.score + candidates.scores[rank]));
         }
     }
     return WEFT_OK;
 }
 
-static weft_status take(const batch_search *search, input_beam *beam, question_part part)
+/* Sets `*waiting` if any row still does. */
+static weft_status take_answers(const batch_search *search, bool *waiting)
+{
+    question_part part = {0};
+    for (size_t input = 0; input < search->job->input_count; input++) {
+        input_beam *beam = &search->beams[input];
+        const size_t count = rows_that_ask(beam);
+        if (count > 0) {
+            const bool competes = beam->limits.method == METHOD_BEAM;
+            TRY((competes ? take_best : take_one_each)(search, beam, part));
+            part.hypothesis += count;
+            part.group += competes ? 1 : count;
+            *waiting = *waiting || beam->waiting > 0;
+        }
+    }
+    return WEFT_OK;
+}
+
+/* ---- A step ---- */
+
+/* Leaves the rows that have a choice waiting. */
+static weft_status open_step(const batch_search *search, input_beam *beam)
 {
     if (beam->step == 0) {
         TRY(check_settings(&search->selector, beam->settings));
     }
     TRY(attention_check(search, beam, search->rows));
-    if (!asks(beam)) {
-        return take_forced(search, beam, rules_forced(beam));
-    }
-    return (beam->limits.method == METHOD_BEAM ? take_best : take_one_each)(search, beam, part);
+    const id_list forced = rules_forced(beam);
+    beam->waiting = forced.count > 0 ? 0 : beam->count;
+    return forced.count > 0 ? take_forced(search, beam, forced) : WEFT_OK;
 }
 
 weft_status extend_by_logits(batch_search *search)
 {
-    TRY(selector_reset(&search->selector, search->runs, search->rows, search->job->shortlist));
-    TRY(ask_all(search));
-    question_part part = {0};
+    token_selector *selector = &search->selector;
+    bool waiting = false;
+    TRY(selector_take_logits(selector, search->runs, search->rows, search->job->shortlist));
     for (size_t input = 0; input < search->job->input_count; input++) {
-        input_beam *beam = &search->beams[input];
-        if (beam->count > 0) {
-            TRY(take(search, beam, part));
+        if (search->beams[input].count > 0) {
+            TRY(open_step(search, &search->beams[input]));
+            waiting = waiting || search->beams[input].waiting > 0;
         }
-        skip_part(&part, beam);
+    }
+    for (size_t k = 0; waiting;
+         k = k < selector->columns / WIDENING ? k * WIDENING : selector->columns) {
+        for (size_t input = 0; input < search->job->input_count; input++) {
+            TRY(ask(search, input, &k));
+        }
+        TRY(selector_run(selector, k));
+        waiting = false;
+        TRY(take_answers(search, &waiting));
     }
     return WEFT_OK;
 }

@@ -7,7 +7,7 @@
 
 static weft_status grow(search_history *history)
 {
-    size_t capacity = history->capacity > 0 ? 2 * history->capacity : 128;
+    size_t capacity = history->capacity > 0 ? 2 * history->capacity : history->expected + 1;
     history_node *nodes = reallocarray(history->nodes, capacity, sizeof *nodes);
     if (nodes == NULL) {
         return out_of_memory();

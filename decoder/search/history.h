@@ -17,6 +17,7 @@ typedef struct history_node {
 typedef struct search_history {
     size_t count;
     size_t capacity;
+    size_t expected; /* nodes to make room for at first */
     history_node *nodes;
     size_t attention_width; /* 0 if attention is not kept; set before the first node */
     float *attention;       /* a row for each node */

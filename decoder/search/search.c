@@ -108,7 +108,7 @@ weft_status search_peek(batch_search *search, id_list prompt, id_range wanted, f
     token_selector *selector = &search->selector;
     const size_t count = (size_t)(wanted.end - wanted.first);
     TRY(begin(search, &(search_task){.prompt = prompt}, 1, 0));
-    TRY(selector_reset(selector, search->runs, 1, search->job->shortlist));
+    TRY(selector_take_logits(selector, search->runs, 1, search->job->shortlist));
     TRY(selector_mask(selector, (id_range){0, wanted.first}));
     TRY(selector_mask(selector, (id_range){wanted.end, INT64_MAX}));
     TRY(selector_add(selector, &(select_hypothesis){.penalty = 1, .temperature = 1}));

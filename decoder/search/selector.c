@@ -75,6 +75,13 @@ weft_status selector_init(token_selector *selector, const weft_decoder *decoder)
     return WEFT_OK;
 }
 
+static void empty_tables(token_selector *selector)
+{
+    for (size_t table = 0; table < SELECT_WEIGHTS; table++) {
+        selector->entries[table] = 0;
+    }
+}
+
 static void release_outputs(token_selector *selector)
 {
     for (size_t i = 0; i < SELECT_OUTPUT_COUNT; i++) {
@@ -175,19 +182,17 @@ static weft_status take_shortlist(token_selector *selector, size_t member, id_li
     return WEFT_OK;
 }
 
-weft_status selector_reset(token_selector *selector, member_run *const *runs, size_t rows,
-                           id_list shortlist)
+weft_status selector_take_logits(token_selector *selector, member_run *const *runs, size_t rows,
+                                 id_list shortlist)
 {
     const bool is_first = selector->columns == 0;
+    empty_tables(selector);
     for (size_t i = 0; i < selector->decoder->member_count; i++) {
         weft_status status = take_logits(selector, i, member_output(runs[i], ROLE_LOGITS), rows);
         if (status == WEFT_OK && is_first) {
             status = take_shortlist(selector, i, shortlist, member_output(runs[i], ROLE_SHORTLIST));
         }
         TRY(failing_in(member_path(selector, i), status));
-    }
-    for (size_t table = 0; table < SELECT_WEIGHTS; table++) {
-        selector->entries[table] = 0;
     }
     return WEFT_OK;
 }
@@ -301,7 +306,9 @@ weft_status selector_run(token_selector *selector, size_t k)
     release_outputs(selector);
     TRY(runner_run(selector->decoder->selector, (search_poll){0}, selector->inputs,
                    selector->outputs));
-    return check_log_sums(selector);
+    TRY(check_log_sums(selector));
+    empty_tables(selector);
+    return WEFT_OK;
 }
 
 candidate_list selector_candidates(const token_selector *selector, size_t group)

@@ -1,7 +1,7 @@
 /*
  * Questions to the weft.Select node, and its answers. The logits stay where they are.
  *
- * After selector_reset(), describe each hypothesis by its masks and penalized tokens and then
+ * Describe each hypothesis by its masks and penalized tokens and then
  * selector_add(). selector_group() makes those since the last call compete. The tables only grow,
  * so that later steps allocate nothing.
  */
@@ -69,9 +69,9 @@ typedef struct candidate_list {
 weft_status selector_init(token_selector *selector, const weft_decoder *decoder);
 void selector_clear(token_selector *selector);
 
-/* Takes the members' logits for `rows` rows, checks that they agree, and empties the tables. */
-weft_status selector_reset(token_selector *selector, member_run *const *runs, size_t rows,
-                           id_list shortlist);
+/* Takes the members' logits for `rows` rows, and checks that they agree. */
+weft_status selector_take_logits(token_selector *selector, member_run *const *runs, size_t rows,
+                                 id_list shortlist);
 
 /* Ids that have no column are passed over. */
 weft_status selector_mask(token_selector *selector, id_range range);
@@ -81,7 +81,7 @@ weft_status selector_penalize(token_selector *selector, int64_t id);
 weft_status selector_add(token_selector *selector, const select_hypothesis *hypothesis);
 weft_status selector_group(token_selector *selector);
 
-/* Finds each group's best `k` candidates. It may be called again with another `k`. */
+/* Finds each group's best `k` candidates, and empties the tables for the next question. */
 weft_status selector_run(token_selector *selector, size_t k);
 
 candidate_list selector_candidates(const token_selector *selector, size_t group);
