@@ -13,8 +13,8 @@
 enum {
     BLOCK_SCORES = 65536, /* half of a 512 KB L2 */
     LINE_FLOATS = 16,
-    FEW_STRIPS = 2,    /* of rows, for which keys and values are better read where they lie */
-    STREAMED_KEYS = 32 /* whose values are summed while the next ones are prefetched */
+    FEW_STRIPS = 4, /* of rows, for which keys and values are better read where they lie */
+    STRETCH_FLOATS = 16384
 };
 
 /* Where the parts of working memory begin, in floats. All but the bundles are for each worker. */
@@ -148,49 +148,58 @@ static bool has_few_rows(const attention_run *run, const query_block *block)
     return !run->parts.packs && block->rows <= FEW_STRIPS * run->simd->tile_rows;
 }
 
+/* The keys of a cache are taken in equal stretches, each while the next is prefetched. */
+static size_t stretch_keys(const attention *job)
+{
+    size_t most = STRETCH_FLOATS / (job->depth + 1) + 1;
+    return round_up(parts_of(job->key_count, parts_of(job->key_count, most)), LINE_FLOATS);
+}
+
+static void stream_keys(const attention_run *run, const query_block *block, const product *whole)
+{
+    const size_t stretch = stretch_keys(run->job);
+    for (size_t key = 0; key < whole->columns; key += stretch) {
+        const size_t next = key + stretch;
+        run->simd->by_columns(&(simd_unpacked){
+            whole->rows, at_most(whole->columns - key, stretch), whole->depth, whole->a.data,
+            (size_t)whole->a.row_stride, matrix_at(whole->b, 0, key), whole->b.column_stride,
+            matrix_at(whole->out, 0, key), (size_t)whole->out.row_stride,
+            next < whole->columns ? matrix_at(whole->b, 0, next) : block->members->values.data});
+    }
+}
+
+static void stream_values(const attention_run *run, const query_block *block, const product *whole)
+{
+    const size_t stretch = stretch_keys(run->job);
+    const bool is_last = block->members == &run->bundles.items[run->bundles.count - 1];
+    const void *next_keys = block->members[is_last ? 0 : 1].keys.data;
+    clear_matrix(whole->out, whole->rows, whole->columns);
+    for (size_t key = 0; key < whole->depth; key += stretch) {
+        const size_t next = key + stretch;
+        run->simd->add_by_rows(&(simd_unpacked){
+            whole->rows, whole->columns, at_most(whole->depth - key, stretch),
+            matrix_at(whole->a, 0, key), (size_t)whole->a.row_stride, matrix_at(whole->b, key, 0),
+            whole->b.row_stride, whole->out.data, (size_t)whole->out.row_stride,
+            next < whole->depth ? matrix_at(whole->b, next, 0) : next_keys});
+    }
+}
+
 static void compute_scores(const attention_run *run, const query_block *block)
 {
     const attention *job = run->job;
     const layout *parts = &run->parts;
-    const matrix keys = block->members->keys;
-    if (has_few_rows(run, block) && keys.row_stride == 1 && job->depth > 0) {
-        run->simd->dots(&(simd_dots){block->rows, job->key_count, job->depth,
-                                     block->memory + parts->queries, keys.data, keys.column_stride,
-                                     block->memory + parts->scores, parts->score_stride});
-        return;
-    }
     product step = {
         .rows = block->rows,
         .columns = job->key_count,
         .depth = job->depth,
         .a = dense_matrix(block->memory + parts->queries, WEFT_FLOAT32, job->depth),
-        .b = keys,
+        .b = block->members->keys,
         .out = dense_matrix(block->memory + parts->scores, WEFT_FLOAT32, parts->score_stride),
     };
-    multiply_block(run, block, &step, parts->packed_keys);
-}
-
-/* Reads the values where they lie, once and in order. */
-static void stream_values(const simd_table *simd, const product *whole)
-{
-    for (size_t key = 0; key < whole->depth; key += STREAMED_KEYS) {
-        const size_t next = key + STREAMED_KEYS;
-        simd->gemm(&(simd_gemm){
-            .rows = whole->rows,
-            .columns = whole->columns,
-            .depth = at_most(whole->depth - key, STREAMED_KEYS),
-            .a = matrix_at(whole->a, 0, key),
-            .a_row_stride = whole->a.row_stride,
-            .a_depth_stride = 1,
-            .b = matrix_at(whole->b, key, 0),
-            .b_depth_stride = whole->b.row_stride,
-            .b_panel_stride = (ptrdiff_t)simd->panel_width,
-            .next_b = next < whole->depth ? matrix_at(whole->b, next, 0) : NULL,
-            .start = key > 0 ? whole->out.data : NULL,
-            .start_stride = whole->out.row_stride,
-            .out = whole->out.data,
-            .out_stride = whole->out.row_stride,
-        });
+    if (has_few_rows(run, block) && step.depth > 0 && step.b.row_stride == 1) {
+        stream_keys(run, block, &step);
+    } else {
+        multiply_block(run, block, &step, parts->packed_keys);
     }
 }
 
@@ -206,9 +215,8 @@ static void sum_values(const attention_run *run, const query_block *block)
         .b = block->members->values,
         .out = dense_matrix(block->memory + parts->sums, WEFT_FLOAT32, job->width),
     };
-    if (has_few_rows(run, block) && step.depth > 0 && step.b.column_stride == 1 &&
-        step.columns % run->simd->panel_width == 0) {
-        stream_values(run->simd, &step);
+    if (has_few_rows(run, block) && step.depth > 0 && step.b.column_stride == 1) {
+        stream_values(run, block, &step);
     } else {
         multiply_block(run, block, &step, parts->packed_values);
     }

@@ -154,7 +154,7 @@ static void gemm(const simd_gemm *block)
     strip at = {.ahead = (uintptr_t)block->b};
     if (block->next_b != NULL) {
         at.ahead = (uintptr_t)block->next_b;
-        at.ahead_step = ((size_t)block->b_depth_stride * sizeof(float) + strips - 1) / strips;
+        at.ahead_step = (PANEL_WIDTH * sizeof(float) + strips - 1) / strips;
     }
 
     size_t done = 0;

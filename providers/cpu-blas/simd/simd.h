@@ -52,7 +52,7 @@ typedef struct simd_gemm {
     const float *b;
     ptrdiff_t b_depth_stride;
     ptrdiff_t b_panel_stride;
-    const float *next_b; /* what to prefetch meanwhile, laid out as b; or NULL */
+    const float *next_b; /* what to prefetch meanwhile, laid out as a packed b; or NULL */
     const float *start;  /* NULL for zeros; may be `out` */
     ptrdiff_t start_stride;
     float *out;
@@ -92,19 +92,21 @@ typedef void simd_copy_fn(float *out, ptrdiff_t out_stride, const float *in, ptr
                           size_t rows, size_t columns);
 
 /*
- * out = a b for a few rows of a dense a, and a b whose columns are contiguous, as keys are. The
+ * out = a b for a few rows of a, and a b that is read where it lies, as keys and values are. The
  * sums have the bits of simd_gemm's.
  */
-typedef struct simd_dots {
+typedef struct simd_unpacked {
     size_t rows;
     size_t columns;
     size_t depth;
     const float *a;
+    size_t a_stride;
     const float *b;
-    ptrdiff_t b_column_stride;
+    ptrdiff_t b_stride; /* between its columns or its rows, whichever are contiguous */
     float *out;
     size_t out_stride;
-} simd_dots;
+    const float *next_b; /* as many floats as b has, to prefetch meanwhile; may be any address */
+} simd_unpacked;
 
 /* out = in * cosines + sign * partners * sines */
 typedef void simd_rotate_fn(float *out, const float *in, const float *cosines,
@@ -129,7 +131,8 @@ typedef struct simd_table {
     void (*lstm)(const simd_lstm *step);
 
     void (*gemm)(const simd_gemm *block);
-    void (*dots)(const simd_dots *job);
+    void (*by_columns)(const simd_unpacked *job);
+    void (*add_by_rows)(const simd_unpacked *job); /* adds to `out` */
     size_t panel_width;
     size_t tile_rows;  /* the most rows that share one pass over b */
     size_t block_rows; /* the largest block that suits the caches */

@@ -168,7 +168,7 @@ def test_rows_and_shapes_of_keys_and_values(flags):
 def test_a_query_has_the_same_bits_in_any_company(flags):
     whole = plain((1, 2), 400, 301, 44, 32, bias=floats(301))
     queries = whole["queries"]
-    counts = [1, 2, 5, 7, 12, 13, 100]
+    counts = [1, 2, 5, 7, 13, 24, 25, 100]
     as_beams = {**whole, "queries": queries[:, :, :9].swapaxes(0, 2)}
     cases = [whole, as_beams, *({**whole, "queries": queries[:, :, :count]} for count in counts)]
     runs = [run_cases([*map(case_of, cases)], *flags, "--threads", count) for count in (1, 3)]

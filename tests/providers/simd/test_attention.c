@@ -1,56 +1,71 @@
-/* The vector kernels that only transformers need, against plain C in double precision. */
+/* The vector kernels that only transformers need. */
 #include "tests/providers/simd/harness.h"
 
 enum {
     ROUNDS = 300
 };
 
-/* The same product by the kernel that multiplies packed panels. */
-static const float *packed_product(const simd_dots *job)
+/* A random job, and where it has the element of b at each depth and column. */
+typedef struct example {
+    simd_unpacked job;
+    ptrdiff_t depth_step;
+    ptrdiff_t column_step;
+} example;
+
+static example random_example(bool by_columns, bool backwards)
 {
+    simd_unpacked job = {random_size(1, 20), random_size(1, 100), .depth = random_size(1, 70)};
+    const size_t length = by_columns ? job.depth : job.columns;
+    const size_t stride = length + random_size(0, 5);
+    const size_t last = ((by_columns ? job.columns : job.depth) - 1) * stride;
+    job.a_stride = job.depth + random_size(0, 3);
+    job.a = guarded_floats((job.rows - 1) * job.a_stride + job.depth, 1.0F);
+    job.b = guarded_floats(last + length, 1.0F) + (backwards ? last : 0);
+    job.b_stride = backwards ? -(ptrdiff_t)stride : (ptrdiff_t)stride;
+    job.out_stride = job.columns + random_size(0, 3);
+    job.out = guarded_floats((job.rows - 1) * job.out_stride + job.columns, 1.0F);
+    return (example){job, by_columns ? 1 : job.b_stride, by_columns ? job.b_stride : 1};
+}
+
+static float b_at(const example *given, size_t step, size_t column)
+{
+    return given->job
+        .b[(ptrdiff_t)step * given->depth_step + (ptrdiff_t)column * given->column_step];
+}
+
+/* The same product by the kernel for packed panels, which test_blocks.c checks. */
+static const float *packed_product(const example *given, const float *start)
+{
+    const simd_unpacked *job = &given->job;
     const size_t width = simd.panel_width;
     const size_t panels = (job->columns + width - 1) / width;
     float *packed = guarded_floats(panels * width * job->depth, 1.0F);
     float *out = guarded_floats(job->rows * job->columns, 1.0F);
     for (size_t column = 0; column < job->columns; column++) {
-        float *to = packed + column / width * width * job->depth + column % width;
         for (size_t step = 0; step < job->depth; step++) {
-            to[step * width] = job->b[(ptrdiff_t)column * job->b_column_stride + (ptrdiff_t)step];
+            packed[(column / width * job->depth + step) * width + column % width] =
+                b_at(given, step, column);
         }
     }
-    simd.gemm(&(simd_gemm){job->rows, job->columns, job->depth, job->a, (ptrdiff_t)job->depth, 1,
-                           packed, (ptrdiff_t)width, (ptrdiff_t)(width * job->depth), .out = out,
+    simd.gemm(&(simd_gemm){job->rows, job->columns, job->depth, job->a, (ptrdiff_t)job->a_stride, 1,
+                           packed, (ptrdiff_t)width, (ptrdiff_t)(width * job->depth),
+                           .start = start, .start_stride = (ptrdiff_t)job->out_stride, .out = out,
                            .out_stride = (ptrdiff_t)job->columns});
     return out;
 }
 
-static void dots_are_accurate_and_have_the_bits_of_the_product(void **state)
+static void unpacked_products_have_the_bits_of_packed_ones(void **state)
 {
     (void)state;
     for (size_t round = 0; round < ROUNDS; round++) {
-        simd_dots job = {random_size(1, 14), random_size(1, 40), .depth = random_size(1, 70)};
-        const size_t stride = job.depth + random_size(0, 5);
-        const size_t last_column = (job.columns - 1) * stride;
-        const bool backwards = round % 4 == 0;
-        job.a = guarded_floats(job.rows * job.depth, 1.0F);
-        job.b = guarded_floats(last_column + job.depth, 1.0F) + (backwards ? last_column : 0);
-        job.b_column_stride = backwards ? -(ptrdiff_t)stride : (ptrdiff_t)stride;
-        job.out_stride = job.columns + random_size(0, 3);
-        job.out = guarded_floats((job.rows - 1) * job.out_stride + job.columns, 1.0F);
-        simd.dots(&job);
-
-        const float *same = packed_product(&job);
-        for (size_t row = 0; row < job.rows; row++) {
-            const float *found = job.out + row * job.out_stride;
-            assert_memory_equal(found, same + row * job.columns, job.columns * sizeof *found);
-            for (size_t column = 0; column < job.columns; column++) {
-                const float *key = job.b + (ptrdiff_t)column * job.b_column_stride;
-                double exact = 0.0;
-                for (size_t step = 0; step < job.depth; step++) {
-                    exact += (double)job.a[row * job.depth + step] * key[step];
-                }
-                assert_near(found[column], exact, (double)job.depth * FLT_EPSILON);
-            }
+        const bool by_columns = round % 2 == 0;
+        const example given = random_example(by_columns, round % 3 == 0);
+        const simd_unpacked *job = &given.job;
+        const float *expected = packed_product(&given, by_columns ? NULL : job->out);
+        (by_columns ? simd.by_columns : simd.add_by_rows)(job);
+        for (size_t row = 0; row < job->rows; row++) {
+            assert_memory_equal(job->out + row * job->out_stride, expected + row * job->columns,
+                                job->columns * sizeof *expected);
         }
         release_buffers();
     }
@@ -100,7 +115,7 @@ static void rms_norm_does_not_centre(void **state)
 int main(void)
 {
     static const struct CMUnitTest tests[] = {
-        cmocka_unit_test(dots_are_accurate_and_have_the_bits_of_the_product),
+        cmocka_unit_test(unpacked_products_have_the_bits_of_packed_ones),
         cmocka_unit_test(rotation_follows_its_formula),
         cmocka_unit_test(rms_norm_does_not_centre),
     };
