@@ -2,7 +2,7 @@
 
 from weft import _native, edit
 from weft._binding import IOBinding
-from weft._decoder import Decoder, Hypothesis
+from weft._decoder import Decoder, Hypothesis, Segment, Token
 from weft._no_effect import disable_telemetry_events, preload_dlls, set_default_logger_verbosity
 from weft._options import (
     ExecutionMode,
@@ -51,7 +51,9 @@ __all__ = [
     "OrtValue",
     "ProviderError",
     "RunOptions",
+    "Segment",
     "SessionOptions",
+    "Token",
     "Unsupported",
     "WeftWarning",
     "disable_telemetry_events",

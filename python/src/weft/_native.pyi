@@ -92,19 +92,20 @@ class Session:
 def session_open(options: Options, path: bytes = ..., /) -> Session: ...
 def session_open_memory(options: Options, model: bytes, /) -> Session: ...
 
-# decoder.c. A count of 0 takes the decoder's setting.
+# decoder.c. A request is a Request of _requests.py, and settings are keys and values in turn.
+_Hypothesis: TypeAlias = tuple[
+    str, list[int], float, NDArray[np.float32] | None, list[tuple[float, float, str]], str | None
+]
+
 def decoder_options(path: bytes, /) -> Options: ...
 def decoder_open(options: Options, /) -> Decoder: ...
 def decoder_run(
     decoder: Decoder,
-    source: str | Value,
-    beams: int,
-    n_best: int,
-    max_new_tokens: int,
-    attention: bool,
+    requests: tuple[tuple[object, ...], ...],
+    settings: tuple[str, ...],
     control: RunControl | None,
     /,
-) -> list[tuple[str, list[int], float, NDArray[np.float32] | None]]: ...
+) -> list[list[_Hypothesis]]: ...
 
 # edit.c
 _Node: TypeAlias = tuple[str, str, str, list[str], list[str], int, str | None]

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+import numpy as np
+
 from weft import _native
 from weft.errors import InvalidArgument, _warn
 
@@ -101,17 +103,20 @@ class RunOptions(_native.RunControl):
         """Has no effect. In place of shrinking an arena, call `InferenceSession.trim`."""
 
 
-def _setting_text(value: object) -> str:
+def setting_text(value: object, between: str = ", ") -> str:
+    """As an INI file has it. A list within a list, as `bad_words` takes, has blanks between."""
     if isinstance(value, bool):
         return "true" if value else "false"
+    if isinstance(value, np.ndarray | np.generic):
+        return setting_text(value.tolist())
     if isinstance(value, list | tuple):
-        return ", ".join(map(_setting_text, value))
+        return between.join(setting_text(item, " ") for item in value)
     return str(value)
 
 
 def apply_settings(options: _native.Options, settings: Mapping[str, object]) -> _native.Options:
     for key, value in settings.items():
-        _native.options_set(options, key, os.fsencode(_setting_text(value)))
+        _native.options_set(options, key, os.fsencode(setting_text(value)))
     return options
 
 
