@@ -13,6 +13,7 @@ typedef struct product {
     matrix a;
     matrix b;
     bool b_is_packed;          /* then it comes from packed_matrix() */
+    const void *next_b;        /* packed columns of this depth to prefetch at the end; or NULL */
     matrix start;              /* no data for zeros, a row stride of 0 for a bias; may be `out` */
     matrix out;                /* this and `start` have a column stride of 1 */
     simd_unary_fn *activation; /* for float32 only; or NULL */

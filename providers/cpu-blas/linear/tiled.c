@@ -35,7 +35,9 @@ static void find_b(const multiplier *self, const product *job, simd_gemm *block,
             block->next_b = packed_block(job, width, step + block->depth, column);
         } else if (column + block->columns < job->columns) {
             block->next_b = packed_block(job, width, 0, column + block->columns);
-        } else if (block->rows <= self->simd->tile_rows && block->depth * width > READ_AHEAD) {
+        } else if (block->rows > self->simd->tile_rows) {
+            block->next_b = job->next_b;
+        } else if (block->depth * width > READ_AHEAD) {
             block->next_b = block->b + READ_AHEAD;
         }
         return;

@@ -5,7 +5,7 @@
  *
  * A thread takes a direction or, if there are more threads than directions, a slice of its units,
  * whose weights then stay in that thread's cache. Only threads that share a direction have to meet
- * after each frame.
+ * between frames, and between the stages of one.
  */
 #include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/recurrent/workspace.h"
@@ -13,7 +13,7 @@
 
 enum {
     GROUP_WEIGHTS = 65536,  /* of R, for the units that are multiplied and finished together */
-    WORTH_A_MEETING = 60000 /* multiplications a thread and frame */
+    WORTH_A_MEETING = 60000 /* multiplications for each thread between meetings */
 };
 
 /* One thread's part of one direction. */
@@ -23,6 +23,7 @@ typedef struct slice {
     const direction_memory *direction;
     size_t first_unit;
     size_t units;
+    size_t group; /* of units */
     bool meets;
     matrix inputs;
     void *scratch;
@@ -33,11 +34,17 @@ static size_t frame_at(const slice *part, size_t step)
     return part->direction->reverses ? part->work->longest - 1 - step : step;
 }
 
+/* Where a stage's sums for some units begin, and their columns of weights and biases. */
+static size_t column_of(const workspace *work, const recurrent_stage *stage, size_t unit)
+{
+    return stage->first_gate * work->units + cell_gates(stage->kind) * unit;
+}
+
 /* Multiplies by W as many steps from `step` on as fit a chunk. Returns the step after them. */
 static size_t project_chunk(const slice *part, size_t step)
 {
     const workspace *work = part->work;
-    const multiplier *by = &work->layer->multiplier;
+    const recurrent_layer *layer = work->layer;
     size_t rows = 0;
     for (; step < work->longest; step++) {
         const size_t frame = frame_at(part, step);
@@ -47,77 +54,128 @@ static size_t project_chunk(const slice *part, size_t step)
         }
         for (size_t row = 0; row < running && work->features > 0; row++) {
             matrix from = matrix_from(input_frame(work, frame), work->sequence[row], 0);
-            copy_matrix(by->simd, matrix_from(part->inputs, rows + row, 0), from, 1,
+            copy_matrix(layer->multiplier.simd, matrix_from(part->inputs, rows + row, 0), from, 1,
                         work->features);
         }
         rows += running;
     }
-    const size_t gates = work->layer->cell->gates;
-    const size_t column = gates * part->first_unit;
-    const product job = {
-        .rows = rows,
-        .columns = gates * part->units,
-        .depth = work->features,
-        .a = part->inputs,
-        .b = matrix_from(part->direction->weights[0], 0, column),
-        .b_is_packed = true,
-        .start = matrix_from(part->direction->bias, 0, column),
-        .out = matrix_from(part->direction->sums, 0, column),
-    };
-    multiply(by, &job, part->scratch);
+    for (size_t i = 0; i < layer->cell->stage_count; i++) {
+        const recurrent_stage *stage = &layer->cell->stages[i];
+        const size_t column = column_of(work, stage, part->first_unit);
+        const product job = {
+            .rows = rows,
+            .columns = cell_gates(stage->kind) * part->units,
+            .depth = work->features,
+            .a = part->inputs,
+            .b = matrix_from(part->direction->weights[PARAMETER_W], 0, column),
+            .b_is_packed = true,
+            .start = matrix_from(part->direction->biases[PARAMETER_W], 0, column),
+            .out = matrix_from(part->direction->input_sums, 0, column),
+        };
+        multiply(&layer->multiplier, &job, part->scratch);
+    }
     return step;
 }
 
-/* Takes some units through one frame, whose rows of the chunk's sums begin at `sums_row`. */
-static void advance_units(const slice *part, size_t frame, size_t sums_row, size_t unit,
-                          size_t units)
+/* One stage of one frame. Each matrix has all the units of the direction. */
+typedef struct frame_stage {
+    const recurrent_stage *stage;
+    size_t rows;
+    matrix input_sums;
+    matrix previous; /* the state before the frame */
+    matrix factor;   /* what R multiplies */
+    matrix result;
+} frame_stage;
+
+/* Multiplies some units, and finishes their gates. Those from `next_unit` on will follow. */
+static void advance_units(const slice *part, const frame_stage *now, size_t unit, size_t units,
+                          size_t next_unit)
 {
     const workspace *work = part->work;
     const recurrent_layer *layer = work->layer;
     const direction_memory *direction = part->direction;
-    const size_t gates = layer->cell->gates;
-    const size_t before = (frame + direction->reverses) % 2;
-    const recurrent_step step = {
-        .layer = layer,
-        .functions = layer->functions + part->index * layer->cell->function_count,
-        .rows = work->running[frame],
-        .units = units,
-        .sums = matrix_from(direction->sums, sums_row, gates * unit),
-        .peepholes = matrix_from(direction->peepholes, 0, PEEPHOLE_GATES * unit).data,
-        .cell = matrix_from(direction->cell, 0, unit),
-        .hidden = matrix_from(direction->hidden[1 - before], 0, unit),
-    };
+    const matrix weights = direction->weights[PARAMETER_R];
+    const size_t column = column_of(work, now->stage, unit);
     const product job = {
-        .rows = step.rows,
-        .columns = gates * units,
+        .rows = now->rows,
+        .columns = cell_gates(now->stage->kind) * units,
         .depth = work->hidden_size,
-        .a = direction->hidden[before],
-        .b = matrix_from(direction->weights[1], 0, gates * unit),
+        .a = now->factor,
+        .b = matrix_from(weights, 0, column),
         .b_is_packed = true,
-        .start = step.sums,
-        .out = step.sums,
+        .next_b = matrix_at(weights, 0, column_of(work, now->stage, next_unit)),
+        .start = matrix_from(direction->biases[PARAMETER_R], 0, column),
+        /* All of the slice's groups use one place, which so stays in the cache. */
+        .out = matrix_from(direction->state_sums, 0, column_of(work, now->stage, part->first_unit)),
     };
-    multiply(&layer->multiplier, &job, part->scratch);
-    layer->cell->finish(&step);
+    layer->multiplier.compute(&layer->multiplier, &job, part->scratch);
 
-    for (size_t row = 0; work->call->outputs[OUTPUT_Y] != NULL && row < step.rows; row++) {
-        matrix to = matrix_from(output_frame(work, frame, part->index), work->sequence[row], unit);
-        copy_matrix(layer->multiplier.simd, to, matrix_from(step.hidden, row, 0), 1,
-                    at_most(units, work->hidden_size - unit));
+    const cell_step step = {
+        .kind = now->stage->kind,
+        .functions = layer->functions + part->index * layer->cell->function_count,
+        .clip = layer->clip,
+        .input_forget = layer->input_forget,
+        .rows = now->rows,
+        .units = units,
+        .input_sums = matrix_at(now->input_sums, 0, column),
+        .state_sums = job.out.data,
+        .sums_stride = (size_t)job.out.row_stride,
+        .peepholes = matrix_from(direction->peepholes, 0, PEEPHOLE_GATES * unit).data,
+        .previous = matrix_at(now->previous, 0, unit),
+        .memory = matrix_at(direction->memory, 0, unit),
+        .hidden = matrix_at(now->result, 0, unit),
+        .state_stride = (size_t)now->result.row_stride,
+    };
+    if (layer->multiplier.type == WEFT_FLOAT32) {
+        layer->multiplier.simd->finish_cells(&step);
+    } else {
+        finish_double_cells(&step, layer->multiplier.simd->panel_width);
     }
 }
 
-static void advance(const slice *part, size_t frame, size_t sums_row)
+/* Frames go back and forth, so that each begins with the weights that are still in the cache. */
+static void advance_stage(const slice *part, const frame_stage *now, bool backwards)
+{
+    const size_t groups = parts_of(part->units, part->group);
+    for (size_t left = groups; left > 0; left--) {
+        const size_t first = (backwards ? left - 1 : groups - left) * part->group;
+        const size_t unit = part->first_unit + first;
+        const size_t next = left == 1 ? unit : backwards ? unit - part->group : unit + part->group;
+        advance_units(part, now, unit, at_most(part->units - first, part->group), next);
+    }
+}
+
+static void write_output(const slice *part, size_t frame, matrix hidden)
 {
     const workspace *work = part->work;
-    size_t group = GROUP_WEIGHTS / (work->layer->cell->gates * work->hidden_size);
-    group = packed_columns(&work->layer->multiplier, group == 0 ? 1 : group);
-    const size_t groups = parts_of(part->units, group);
-    for (size_t i = 0; i < groups; i++) {
-        /* Back and forth, so that a frame begins with the weights that are still in the cache. */
-        size_t first = (frame % 2 == 0 ? i : groups - 1 - i) * group;
-        advance_units(part, frame, sums_row, part->first_unit + first,
-                      at_most(part->units - first, group));
+    const size_t unit = part->first_unit;
+    const matrix output = output_frame(work, frame, part->index);
+    for (size_t row = 0; row < work->running[frame]; row++) {
+        copy_matrix(work->layer->multiplier.simd, matrix_from(output, work->sequence[row], unit),
+                    matrix_from(hidden, row, unit), 1,
+                    at_most(part->units, work->hidden_size - unit));
+    }
+}
+
+/* Takes the slice through a stage of a frame, whose rows of the chunk's sums begin at `sums_row`.
+ */
+static void advance(const slice *part, size_t frame, size_t stage, size_t sums_row)
+{
+    const workspace *work = part->work;
+    const direction_memory *direction = part->direction;
+    const size_t before = (frame + direction->reverses) % 2;
+    const bool is_last = stage + 1 == work->layer->cell->stage_count;
+    const frame_stage now = {
+        .stage = &work->layer->cell->stages[stage],
+        .rows = work->running[frame],
+        .input_sums = matrix_from(direction->input_sums, sums_row, 0),
+        .previous = direction->hidden[before],
+        .factor = stage == 0 ? direction->hidden[before] : direction->staged,
+        .result = is_last ? direction->hidden[1 - before] : direction->staged,
+    };
+    advance_stage(part, &now, frame % 2 != 0);
+    if (is_last && work->call->outputs[OUTPUT_Y] != NULL) {
+        write_output(part, frame, now.result);
     }
 }
 
@@ -127,19 +185,32 @@ static void run_slice(const slice *part)
     size_t chunk_end = 0;
     size_t sums_row = 0;
     for (size_t step = 0; step < work->longest; step++) {
+        const size_t frame = frame_at(part, step);
         /* A cancelled thread still comes to each meeting, since others may be waiting there. */
-        if (!host->cancelled(work->call)) {
-            if (step == chunk_end) {
-                chunk_end = project_chunk(part, step);
-                sums_row = 0;
+        const bool works = !host->cancelled(work->call);
+        if (works && step == chunk_end) {
+            chunk_end = project_chunk(part, step);
+            sums_row = 0;
+        }
+        for (size_t stage = 0; stage < work->layer->cell->stage_count; stage++) {
+            if (part->meets && step + stage > 0) {
+                host->barrier(work->call);
             }
-            advance(part, frame_at(part, step), sums_row);
-            sums_row += work->running[frame_at(part, step)];
+            if (works) {
+                advance(part, frame, stage, sums_row);
+            }
         }
-        if (part->meets && step + 1 < work->longest) {
-            host->barrier(work->call);
-        }
+        sums_row += work->running[frame];
     }
+}
+
+/* How many units are multiplied and finished together: a multiple of the widest tile. */
+static size_t group_units(const workspace *work)
+{
+    const size_t gates = work->layer->cell->gates;
+    const simd_table *simd = work->layer->multiplier.simd;
+    const size_t grain = gates == 4 ? simd->block_columns / gates : simd->block_columns;
+    return round_up(parts_of(GROUP_WEIGHTS, gates * work->hidden_size), grain);
 }
 
 static void run_member(void *user, size_t member, size_t members)
@@ -160,6 +231,7 @@ static void run_member(void *user, size_t member, size_t members)
             .direction = &work->directions[index],
             .first_unit = first * width,
             .units = (end - first) * width,
+            .group = group_units(work),
             .meets = members > directions,
             .inputs = matrix_from(work->inputs, member * work->chunk_rows, 0),
             .scratch = work->products + member * by->scratch_size,
@@ -181,7 +253,8 @@ static size_t threads_wanted(const workspace *work)
     }
     size_t slices =
         at_most(threads / directions, work->units / work->layer->multiplier.simd->panel_width);
-    while (slices > 1 && frame_cost / (double)slices < WORTH_A_MEETING) {
+    while (slices > 1 &&
+           frame_cost / (double)(slices * work->layer->cell->stage_count) < WORTH_A_MEETING) {
         slices--;
     }
     return slices * directions;

@@ -38,10 +38,15 @@ static float take(parameter_list *list, bool wanted, float fallback)
     return *list->values++;
 }
 
-weft_status read_gate_functions(const weft_node *node, gate_function *functions, size_t count)
+weft_status read_gate_functions(const weft_node *node, gate_function *functions, size_t each,
+                                size_t directions)
 {
+    const size_t count = each * directions;
     size_t given = 0;
     const char *const *names = host->attribute_strings(node, "activations", &given);
+    if (count == 1 && given == 2) {
+        given = 1; /* RNN's default has two names whatever the direction, and files spell it out */
+    }
     if (given != 0 && given != count) {
         return host->fail(WEFT_ERROR_MODEL, "activations has %zu names, but needs %zu", given,
                           count);
@@ -74,7 +79,8 @@ weft_status read_gate_functions(const weft_node *node, gate_function *functions,
 double apply_gate_function(const gate_function *function, double x)
 {
     const double alpha = function->alpha;
-    const double line = alpha * x + function->beta;
+    const double beta = function->beta;
+    const double line = alpha * x + beta;
     switch (function->kind) {
     case GATE_RELU:
         return x < 0.0 ? 0.0 : x;
@@ -89,7 +95,7 @@ double apply_gate_function(const gate_function *function, double x)
     case GATE_THRESHOLDED_RELU:
         return x < alpha ? 0.0 : x;
     case GATE_SCALED_TANH:
-        return alpha * tanh(function->beta * x);
+        return alpha * tanh(beta * x);
     case GATE_HARD_SIGMOID:
         return line < 0.0 ? 0.0 : line > 1.0 ? 1.0 : line;
     case GATE_ELU:

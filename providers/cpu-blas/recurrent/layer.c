@@ -1,4 +1,4 @@
-/* The attributes, weights and shapes of a recurrent operator. */
+/* The attributes and shapes of a recurrent operator. */
 #include <string.h>
 
 #include "providers/cpu-blas/ops/shape.h"
@@ -23,7 +23,8 @@ static weft_status read_attributes(recurrent_layer *layer, const weft_node *node
     if (!(layer->clip >= 0.0F)) {
         return host->fail(WEFT_ERROR_MODEL, "clip is %g, but must be positive", layer->clip);
     }
-    layer->input_forget = host->attribute_int(node, "input_forget", 0) != 0;
+    layer->input_forget =
+        layer->cell->has_memory && host->attribute_int(node, "input_forget", 0) != 0;
     layer->hidden_size = host->attribute_int(node, "hidden_size", 0);
 
     const recurrent_cell *cell = layer->cell;
@@ -31,43 +32,21 @@ static weft_status read_attributes(recurrent_layer *layer, const weft_node *node
     for (size_t i = 0; i < count; i++) {
         layer->functions[i].kind = cell->functions[i % cell->function_count];
     }
-    return read_gate_functions(node, layer->functions, count);
+    return read_gate_functions(node, layer->functions, cell->function_count, layer->directions);
 }
 
-weight_layout recurrent_weight_layout(const recurrent_cell *cell, const weft_tensor *weights)
-{
-    return (weight_layout){
-        .count = (size_t)weights->dims[0],
-        .depth = (size_t)weights->dims[2],
-        .columns = (size_t)weights->dims[1],
-        .transposed = true,
-        .sections = cell->gates,
-    };
-}
-
-weft_status prepare_recurrent(weft_setup *setup)
+weft_status prepare_recurrent(weft_setup *setup, const recurrent_cell *cell)
 {
     recurrent_layer *layer = host->node_memory(setup->node, 1, sizeof(*layer));
     if (layer == NULL) {
         return WEFT_ERROR_MEMORY;
     }
     setup->state = layer;
-    layer->cell = setup->data;
+    layer->cell = cell;
     TRY(read_attributes(layer, setup->node));
     weft_type type = wide_type(host->input_type(setup->node, INPUT_X));
     TRY(choose_multiplier(&layer->multiplier, setup->instance, type));
-
-    for (size_t i = 0; i < COUNT_OF(layer->packed); i++) {
-        /* Weights of a wrong shape are reported with the other shapes. */
-        const weft_tensor *weights = host->constant(setup->node, INPUT_W + i);
-        if (weights != NULL && weights->rank == 3 &&
-            (size_t)weights->dims[1] % layer->cell->gates == 0) {
-            weight_layout layout = recurrent_weight_layout(layer->cell, weights);
-            TRY(share_weights(&layer->multiplier, setup->node, INPUT_W + i, &layout,
-                              &layer->packed[i]));
-        }
-    }
-    return WEFT_OK;
+    return share_parameters(layer, setup->node);
 }
 
 typedef struct small_shape {

@@ -1,10 +1,10 @@
 /*
- * What ONNX's recurrent operators share. A cell gives its number of gates and how to finish a step;
- * layer.c reads attributes, packs weights and checks shapes, and driver.c runs the sequences.
+ * What ONNX's recurrent operators share. operators.c describes their cells, layer.c reads
+ * attributes and checks shapes, parameters.c packs weights, and driver.c runs the sequences.
  *
- * Hidden units are padded to whole panels of the matrix product. In weights and sums the gates are
- * interleaved, a panel of each in turn, so that any run of units has contiguous weights and can be
- * finished while its sums are in the cache.
+ * Hidden units are padded to whole panels of the matrix product. In weights and sums the gates of a
+ * stage are interleaved, a panel of each in turn, so that any run of units has contiguous weights
+ * and can be finished while its sums are in the cache. One stage follows another.
  */
 #ifndef CPU_BLAS_RECURRENT_H
 #define CPU_BLAS_RECURRENT_H
@@ -29,37 +29,38 @@ enum recurrent_output {
     OUTPUT_FINAL_CELL
 };
 
+/* The inputs that are packed. */
+typedef enum parameter {
+    PARAMETER_W,
+    PARAMETER_R,
+    PARAMETER_B,
+    PARAMETER_PEEPHOLES,
+    PARAMETER_COUNT
+} parameter;
+
 enum {
     MOST_GATE_FUNCTIONS = 3,
-    PEEPHOLE_GATES = 3
+    MOST_STAGES = 2
 };
 
-typedef struct recurrent_layer recurrent_layer;
-
-/* One time step of some units. Each matrix has a row for each sequence, and starts at those units.
+/* One product with R, and the gates that it feeds. A later stage multiplies the last one's result.
  */
-typedef struct recurrent_step {
-    const recurrent_layer *layer;
-    const gate_function *functions;
-    size_t rows;
-    size_t units;          /* whole panels */
-    matrix sums;           /* for each gate, x W + h R and both biases */
-    const void *peepholes; /* interleaved like the gates, or NULL */
-    matrix cell;           /* to update */
-    matrix hidden;         /* to fill */
-} recurrent_step;
+typedef struct recurrent_stage {
+    cell_kind kind;
+    size_t first_gate;
+} recurrent_stage;
 
-/* A kernel's `data`. */
 typedef struct recurrent_cell {
     size_t gates;
     bool has_memory;
+    size_t stage_count;
+    recurrent_stage stages[MOST_STAGES];
     size_t function_count;
     gate_kind functions[MOST_GATE_FUNCTIONS]; /* the defaults */
-    void (*finish)(const recurrent_step *step);
 } recurrent_cell;
 
 /* A kernel's state. */
-struct recurrent_layer {
+typedef struct recurrent_layer {
     const recurrent_cell *cell;
     multiplier multiplier; /* its type is that of all arithmetic */
     size_t directions;
@@ -69,17 +70,29 @@ struct recurrent_layer {
     float clip;          /* 0 for none */
     int64_t hidden_size; /* 0 if the node does not say */
     gate_function functions[2 * MOST_GATE_FUNCTIONS];
-    const void *packed[2]; /* W and R, if they are constant */
-};
+    const void *packed[PARAMETER_COUNT]; /* those that are constant */
+} recurrent_layer;
 
-/* How W or R is packed. */
-weight_layout recurrent_weight_layout(const recurrent_cell *cell, const weft_tensor *weights);
+weft_status prepare_recurrent(weft_setup *setup, const recurrent_cell *cell);
+weft_status reshape_recurrent(weft_call *call);
+weft_status run_recurrent(weft_call *call);
 
 /* The bytes of scratch that run_recurrent() needs, or SIZE_MAX if that overflows. */
 size_t recurrent_scratch_size(const weft_call *call);
 
-weft_status prepare_recurrent(weft_setup *setup);
-weft_status reshape_recurrent(weft_call *call);
-weft_status run_recurrent(weft_call *call);
+/* During `prepare`: packs the constant parameters. */
+weft_status share_parameters(recurrent_layer *layer, weft_node *node);
+
+/*
+ * During a call: the bytes that a parameter takes if the call has to pack it, else 0. SIZE_MAX if
+ * that overflows.
+ */
+size_t parameter_scratch_size(const weft_call *call, parameter which);
+
+/* The packed parameter, which is made in `scratch` unless it is constant. NULL if it is absent. */
+const void *packed_parameter(const weft_call *call, parameter which, void *scratch);
+
+/* What the vector kernels do for float32. */
+void finish_double_cells(const cell_step *step, size_t panel_width);
 
 #endif

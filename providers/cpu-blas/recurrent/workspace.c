@@ -47,20 +47,19 @@ static size_t lay_out(workspace *work, const weft_call *call, void *memory)
     carver from = {memory, 0};
     work->sequence = carve(&from, 1, work->batch, sizeof(size_t));
     work->running = carve(&from, 1, work->frames + 1, sizeof(size_t));
-    for (size_t i = 0; i < COUNT_OF(work->packing); i++) {
-        weight_layout layout = recurrent_weight_layout(layer->cell, call->inputs[INPUT_W + i]);
-        size_t count = layer->packed[i] == NULL ? layer->directions : 0;
-        work->packing[i] = carve(&from, count, packed_size(by, &layout), element_size(by->type));
+    for (parameter which = 0; which < PARAMETER_COUNT; which++) {
+        work->packing[which] = carve(&from, 1, 1, parameter_scratch_size(call, which));
     }
+    const size_t staged_rows = layer->cell->stage_count > 1 ? work->batch : 0;
     const size_t sums = layer->cell->gates * work->units;
     for (size_t i = 0; i < layer->directions; i++) {
         direction_memory *direction = &work->directions[i];
-        direction->bias = carve_matrix(&from, by->type, 2, sums);
-        direction->peepholes = carve_matrix(&from, by->type, 1, PEEPHOLE_GATES * work->units);
         direction->hidden[0] = carve_matrix(&from, by->type, work->batch, work->units);
         direction->hidden[1] = carve_matrix(&from, by->type, work->batch, work->units);
-        direction->cell = carve_matrix(&from, by->type, work->batch, work->units);
-        direction->sums = carve_matrix(&from, by->type, work->chunk_rows, sums);
+        direction->memory = carve_matrix(&from, by->type, work->batch, work->units);
+        direction->staged = carve_matrix(&from, by->type, staged_rows, work->units);
+        direction->input_sums = carve_matrix(&from, by->type, work->chunk_rows, sums);
+        direction->state_sums = carve_matrix(&from, by->type, work->batch, sums);
     }
     work->inputs = carve_matrix(&from, by->type, call->threads * work->chunk_rows, work->features);
     work->products = carve(&from, 1, call->threads, by->scratch_size);
@@ -106,44 +105,6 @@ static weft_status sort_sequences(workspace *work)
     return WEFT_OK;
 }
 
-/* Interleaves `gates` vectors of the hidden size, which begin at element `first` of an input. */
-static void interleave(const workspace *work, matrix to, const weft_tensor *from, size_t first,
-                       size_t gates)
-{
-    const simd_table *simd = work->layer->multiplier.simd;
-    const size_t width = simd->panel_width;
-    const size_t whole = work->hidden_size / width;
-    clear_matrix(to, 1, gates * work->units);
-    for (size_t gate = 0; from != NULL && gate < gates; gate++) {
-        matrix source = dense_matrix(from->data, from->type, width);
-        source = matrix_from(source, 0, first + gate * work->hidden_size);
-        matrix panels = matrix_from(dense_matrix(to.data, to.type, gates * width), 0, gate * width);
-        copy_matrix(simd, panels, source, whole, width);
-        if (whole * width < work->hidden_size) {
-            copy_matrix(simd, matrix_from(panels, whole, 0), matrix_from(source, whole, 0), 1,
-                        work->hidden_size - whole * width);
-        }
-    }
-}
-
-/* The first row of `bias` becomes the sum of the input's two halves. */
-static void load_bias(const workspace *work, matrix bias, size_t direction)
-{
-    const size_t gates = work->layer->cell->gates;
-    const size_t half = gates * work->hidden_size;
-    const matrix second = matrix_from(bias, 1, 0);
-    interleave(work, bias, work->call->inputs[INPUT_B], 2 * direction * half, gates);
-    interleave(work, second, work->call->inputs[INPUT_B], (2 * direction + 1) * half, gates);
-    if (bias.type == WEFT_FLOAT32) {
-        simd_binary_fn *add = work->layer->multiplier.simd->binary[SIMD_ADD];
-        add(bias.data, bias.data, 1, second.data, 1, gates * work->units);
-        return;
-    }
-    for (size_t i = 0; i < gates * work->units; i++) {
-        ((double *)bias.data)[i] += ((const double *)second.data)[i];
-    }
-}
-
 /* One direction of an initial or final state, with a row for each place in the batch. */
 static matrix state_rows(const workspace *work, const weft_tensor *state, size_t direction)
 {
@@ -163,23 +124,25 @@ static void load_state(const workspace *work, matrix to, const weft_tensor *stat
     }
 }
 
-static void load_weights(workspace *work, size_t which)
+static void load_parameters(workspace *work)
 {
-    const recurrent_layer *layer = work->layer;
-    const weft_tensor *weights = work->call->inputs[INPUT_W + which];
-    const weight_layout layout = recurrent_weight_layout(layer->cell, weights);
-    const void *packed = layer->packed[which];
-    if (packed == NULL) {
-        packed = work->packing[which];
-        if (weights->count > 0) {
-            pack_weights(&layer->multiplier, work->packing[which], weights->data, weights->type,
-                         &layout);
-        }
+    const multiplier *by = &work->layer->multiplier;
+    const void *packed[PARAMETER_COUNT];
+    for (parameter which = 0; which < PARAMETER_COUNT; which++) {
+        packed[which] = packed_parameter(work->call, which, work->packing[which]);
     }
-    const matrix all = packed_matrix(&layer->multiplier, packed, layout.depth);
-    for (size_t i = 0; i < layer->directions; i++) {
-        work->directions[i].weights[which] =
-            matrix_from(all, 0, i * layer->cell->gates * work->units);
+    const matrix weights[] = {packed_matrix(by, packed[PARAMETER_W], work->features),
+                              packed_matrix(by, packed[PARAMETER_R], work->hidden_size)};
+    const matrix biases = dense_matrix(packed[PARAMETER_B], by->type, 0);
+    const matrix peepholes = dense_matrix(packed[PARAMETER_PEEPHOLES], by->type, 0);
+    const size_t sums = work->layer->cell->gates * work->units;
+    for (size_t i = 0; i < work->layer->directions; i++) {
+        direction_memory *direction = &work->directions[i];
+        for (size_t j = 0; j < COUNT_OF(weights); j++) {
+            direction->weights[j] = matrix_from(weights[j], 0, i * sums);
+            direction->biases[j] = matrix_from(biases, 0, (2 * i + j) * sums);
+        }
+        direction->peepholes = matrix_from(peepholes, 0, i * PEEPHOLE_GATES * work->units);
     }
 }
 
@@ -187,14 +150,11 @@ weft_status open_workspace(workspace *work, const weft_call *call)
 {
     lay_out(work, call, call->scratch);
     TRY(sort_sequences(work));
-    load_weights(work, 0);
-    load_weights(work, 1);
+    load_parameters(work);
     const recurrent_layer *layer = work->layer;
     for (size_t i = 0; i < layer->directions; i++) {
         direction_memory *direction = &work->directions[i];
         direction->reverses = layer->reverses || i == 1;
-        load_bias(work, direction->bias, i);
-        direction->bias.row_stride = 0;
 
         /* In reverse a row joins at its own last frame, which may be odd or even. */
         load_state(work, direction->hidden[0], call->inputs[INPUT_INITIAL_HIDDEN], i);
@@ -202,13 +162,7 @@ weft_status open_workspace(workspace *work, const weft_call *call)
             load_state(work, direction->hidden[1], call->inputs[INPUT_INITIAL_HIDDEN], i);
         }
         if (layer->cell->has_memory) {
-            load_state(work, direction->cell, call->inputs[INPUT_INITIAL_CELL], i);
-        }
-        if (layer->cell->has_memory && call->inputs[INPUT_PEEPHOLES] != NULL) {
-            interleave(work, direction->peepholes, call->inputs[INPUT_PEEPHOLES],
-                       i * PEEPHOLE_GATES * work->hidden_size, PEEPHOLE_GATES);
-        } else {
-            direction->peepholes.data = NULL;
+            load_state(work, direction->memory, call->inputs[INPUT_INITIAL_CELL], i);
         }
     }
     return WEFT_OK;
@@ -253,7 +207,7 @@ void close_workspace(const workspace *work)
             matrix hidden = direction->hidden[direction->reverses ? 0 : length % 2];
             store_state(work, outputs[OUTPUT_FINAL_HIDDEN], i, row, hidden);
             if (work->layer->cell->has_memory) {
-                store_state(work, outputs[OUTPUT_FINAL_CELL], i, row, direction->cell);
+                store_state(work, outputs[OUTPUT_FINAL_CELL], i, row, direction->memory);
             }
             for (size_t frame = length; outputs[OUTPUT_Y] != NULL && frame < work->frames;
                  frame++) {

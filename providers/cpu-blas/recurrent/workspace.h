@@ -7,11 +7,13 @@
 typedef struct direction_memory {
     bool reverses;
     matrix weights[2]; /* W and R, packed */
-    matrix bias;
+    matrix biases[2];  /* of each; these and the peepholes have no data if they are absent */
     matrix peepholes;
     matrix hidden[2]; /* the state between frames t - 1 and t is in hidden[t % 2] */
-    matrix cell;
-    matrix sums; /* for each running row of each frame of a chunk */
+    matrix memory;
+    matrix staged;     /* what a first stage leaves for the second to multiply */
+    matrix input_sums; /* for each running row of each frame of a chunk */
+    matrix state_sums; /* for each row */
 } direction_memory;
 
 /* Its rows are the sequences sorted by length, so those that have a frame t are the first few. */
@@ -25,9 +27,9 @@ typedef struct workspace {
     size_t units;      /* the hidden size with its padding */
     size_t chunk_rows; /* how many rows of X are multiplied by W at once */
     size_t longest;
-    size_t *sequence; /* for each row, its place in the batch */
-    size_t *running;  /* for each frame, how many rows have it */
-    void *packing[2]; /* for W and R, if they are not constant */
+    size_t *sequence;               /* for each row, its place in the batch */
+    size_t *running;                /* for each frame, how many rows have it */
+    void *packing[PARAMETER_COUNT]; /* for those that are not constant */
     direction_memory directions[2];
     matrix inputs;  /* `chunk_rows` for each thread */
     char *products; /* the multiplier's scratch, for each thread */

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "providers/cpu-blas/simd/cell.h"
+
 typedef enum simd_unary {
     SIMD_RELU,
     SIMD_SIGMOID,
@@ -59,17 +61,6 @@ typedef struct simd_gemm {
     simd_unary_fn *activation; /* or NULL */
 } simd_gemm;
 
-/* One step of one row of an LSTM with the usual activations, for whole panels of hidden units. */
-typedef struct simd_lstm {
-    size_t panels;
-    const float *gates;     /* for each panel of units, a panel each of i, o, f and c */
-    const float *peepholes; /* likewise i, o and f; or NULL */
-    float clip;             /* 0 for none */
-    bool input_forget;
-    float *cell; /* updated */
-    float *hidden;
-} simd_lstm;
-
 typedef struct simd_moments {
     float mean;
     float inverse_deviation;
@@ -96,7 +87,7 @@ typedef struct simd_table {
     simd_layer_norm_fn *layer_norm;
     simd_copy_fn *copy_rows;
     simd_copy_fn *transpose;
-    void (*lstm)(const simd_lstm *step);
+    void (*finish_cells)(const cell_step *step);
 
     void (*gemm)(const simd_gemm *block);
     size_t panel_width;

@@ -3,9 +3,9 @@
 
 void TIER(simd_fill)(simd_table *table)
 {
+    TIER(simd_fill_cell)(table);
     TIER(simd_fill_elementwise)(table);
     TIER(simd_fill_gemm)(table);
-    TIER(simd_fill_lstm)(table);
     TIER(simd_fill_normalize)(table);
     TIER(simd_fill_transpose)(table);
 }

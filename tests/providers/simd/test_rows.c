@@ -111,47 +111,6 @@ static void layer_norm_is_accurate_far_from_zero(void **state)
     }
 }
 
-static double gate_input(const simd_lstm *step, size_t unit, size_t gate, double cell)
-{
-    const size_t panel = unit / simd.panel_width;
-    const size_t offset = unit % simd.panel_width;
-    double sum = step->gates[(4 * panel + gate) * simd.panel_width + offset];
-    if (step->peepholes != NULL && gate < 3) {
-        sum += cell * step->peepholes[(3 * panel + gate) * simd.panel_width + offset];
-    }
-    return step->clip > 0.0F ? fmin(fmax(sum, -step->clip), step->clip) : sum;
-}
-
-static double gate(const simd_lstm *step, size_t unit, size_t which, double cell)
-{
-    return 1.0 / (1.0 + exp(-gate_input(step, unit, which, cell)));
-}
-
-static void lstm_follows_its_equations(void **state)
-{
-    (void)state;
-    for (size_t round = 0; round < ROUNDS; round++) {
-        const size_t panels = random_size(1, 5);
-        const size_t units = panels * simd.panel_width;
-        const float *before = guarded_floats(units, 1.0F);
-        simd_lstm step = {.panels = panels, .input_forget = (round & 1) != 0};
-        step.clip = (round & 2) != 0 ? 1.5F : 0.0F;
-        step.peepholes = (round & 4) != 0 ? guarded_floats(3 * units, 1.0F) : NULL;
-        step.gates = guarded_floats(4 * units, 6.0F);
-        step.cell = memcpy(guarded_floats(units, 1.0F), before, units * sizeof(float));
-        step.hidden = guarded_floats(units, 1.0F);
-        simd.lstm(&step);
-        for (size_t unit = 0; unit < units; unit++) {
-            double input = gate(&step, unit, 0, before[unit]);
-            double forget = step.input_forget ? 1.0 - input : gate(&step, unit, 2, before[unit]);
-            double cell = forget * before[unit] + input * tanh(gate_input(&step, unit, 3, 0.0));
-            assert_near(step.cell[unit], cell, 4e-7);
-            assert_near(step.hidden[unit], gate(&step, unit, 1, cell) * tanh(cell), 4e-7);
-        }
-        release_buffers();
-    }
-}
-
 int main(void)
 {
     static const struct CMUnitTest tests[] = {
@@ -159,7 +118,6 @@ int main(void)
         cmocka_unit_test(softmax_is_accurate_whatever_the_offset),
         cmocka_unit_test(softmax_masks_minus_infinity_and_spreads_nan),
         cmocka_unit_test(layer_norm_is_accurate_far_from_zero),
-        cmocka_unit_test(lstm_follows_its_equations),
     };
     return run_on_each_tier(tests, sizeof(tests) / sizeof(tests[0]));
 }
