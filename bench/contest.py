@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -35,9 +36,17 @@ class Row:
 
 
 def model_row(
-    key: str, title: str, targets: dict[int, float], make: Callable[[], tuple[Path, Feeds]]
+    key: str,
+    title: str,
+    targets: dict[int, float],
+    make: Callable[[], tuple[Path, Feeds]],
+    *,
+    binds: bool = True,
 ) -> Row:
-    """One run of a model, which `make` gives with its inputs."""
+    """One run of a model, which `make` gives with its inputs.
+
+    Unless it `binds` them beforehand, each call is a plain `run`, with arrays in and out.
+    """
 
     def prepare(threads: int, settings: Settings) -> Contest:
         model, feeds = make()
@@ -48,7 +57,11 @@ def model_row(
             for found, expected in zip(ours.results(), peer.results(), strict=True):
                 np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5, strict=True)
 
-        return Contest(peer.run, ours.run, check)
+        if binds:
+            return Contest(peer.run, ours.run, check)
+        return Contest(
+            partial(peer.session.run, None, feeds), partial(ours.session.run, None, feeds), check
+        )
 
     return Row(key, title, targets, prepare)
 

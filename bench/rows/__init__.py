@@ -1,9 +1,10 @@
 """What is timed, and the ratios to reach. Each module is a family of rows."""
 
-from rows import blstm, encoders, ensemble, silero
+from rows import blstm, encoders, ensemble, one_frame, silero
 
 ROWS = [
     *blstm.ROWS,
+    *one_frame.ROWS,
     *silero.ROWS,
     *ensemble.ROWS,
     *encoders.ROWS,
