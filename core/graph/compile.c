@@ -71,9 +71,15 @@ weft_status compile_model(compiler *job)
     if (optimize) {
         remove_dead_code(top);
         TRY(fuse(job, top));
+        mark_levels(top, 0);
+        TRY(form_chains(job, top));
     }
     TRY(place_graph(job, top));
     TRY(form_partitions(job, top));
     choose_input_memory(top);
-    return insert_transfers(job, top);
+    TRY(insert_transfers(job, top));
+    if (optimize) {
+        keep_invariants(top);
+    }
+    return WEFT_OK;
 }

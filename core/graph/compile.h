@@ -35,6 +35,12 @@ weft_status compile_model(compiler *job);
 weft_status simplify(compiler *job, bool optimize);
 void remove_dead_code(graph *scope);
 weft_status fuse(compiler *job, graph *scope);
+
+/* Gives each node and value of a graph inside `depth` loops its level. */
+void mark_levels(graph *scope, size_t depth);
+
+/* Fuses what is left of the elementwise nodes, and places the chains. It needs the levels. */
+weft_status form_chains(compiler *job, graph *scope);
 weft_status place_graph(compiler *job, graph *scope);
 
 /* Gathers the nodes that a provider's compiler has claimed into partitions. */
@@ -45,5 +51,8 @@ void choose_input_memory(graph *top);
 
 /* Decides where each other value lies, and adds the nodes that copy it or make it dense. */
 weft_status insert_transfers(compiler *job, graph *top);
+
+/* Marks the nodes in loops that need run only once, and the values that must then be kept. */
+void keep_invariants(graph *top);
 
 #endif

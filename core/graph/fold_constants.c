@@ -86,15 +86,14 @@ static weft_status evaluate(compiler *job, const weft_node *node, size_t limit,
     return status;
 }
 
-static weft_status make_constant(model *owner, value *output, const weft_value *result)
+static weft_status make_constant(model *owner, value *output, const weft_tensor *result)
 {
     constant *weights = constant_new(owner);
     if (weights == NULL) {
         return OUT_OF_MEMORY;
     }
-    TRY(tensor_init(&weights->tensor, result->tensor.type, weft_value_rank(result),
-                    result->tensor.dims));
-    TRY(constant_fill(weights, result->tensor.data));
+    TRY(tensor_init(&weights->tensor, result->type, (size_t)result->rank, result->dims));
+    TRY(constant_fill(weights, result->data));
     output->weights = weights;
     output->producer = NULL;
     return WEFT_OK;
@@ -104,7 +103,7 @@ static weft_status adopt_results(compiler *job, weft_node *node, weft_value **re
 {
     for (size_t i = 0; i < node->output_count; i++) {
         if (node->outputs[i] != NULL) {
-            TRY(make_constant(job->source, node->outputs[i], *results++));
+            TRY(make_constant(job->source, node->outputs[i], &(*results++)->tensor));
         }
     }
     node_delete(node);
@@ -135,4 +134,13 @@ weft_status fold_node(compiler *job, weft_node *node)
     }
     free(results);
     return status;
+}
+
+weft_status fold_to_true(compiler *job, weft_node *node)
+{
+    uint8_t truth = 1;
+    TRY(make_constant(job->source, node->outputs[0],
+                      &(weft_tensor){.type = WEFT_BOOL, .data = &truth}));
+    node_delete(node);
+    return WEFT_OK;
 }

@@ -67,8 +67,6 @@ static const type_rule rules[] = {
     {"RandomNormalLike", .attribute = "dtype"},
     {"RandomUniform", WEFT_FLOAT32, .attribute = "dtype"},
     {"RandomUniformLike", .attribute = "dtype"},
-    {"Shape", .first = WEFT_INT64},
-    {"Size", .first = WEFT_INT64},
     {"TopK", .rest = WEFT_INT64},
     {"Unique", .rest = WEFT_INT64},
     {"Where", .first = AS_INPUT_1},
@@ -83,6 +81,11 @@ weft_type numbered_type(int64_t number)
 static const type_rule *rule_for(const weft_node *node)
 {
     static const type_rule plain = {0};
+    static const type_rule sizes = {"Shape", .first = WEFT_INT64};
+    const builtin *row = builtin_find(node);
+    if (row != NULL && row->kind == BUILTIN_SHAPE) {
+        return &sizes;
+    }
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         if (node_is(node, rules[i].op)) {
             return &rules[i];

@@ -263,7 +263,7 @@ static weft_status place_node(compiler *job, weft_node *node)
 weft_status place_graph(compiler *job, graph *scope)
 {
     for (weft_node *node = scope->first; node != NULL; node = node->next) {
-        TRY(place_node(job, node));
+        TRY(node->placement == NULL ? place_node(job, node) : WEFT_OK); /* a chain has its place */
         for (size_t i = 0; i < node->attribute_count; i++) {
             if (node_subgraph(node, i) != NULL) {
                 TRY(place_graph(job, node_subgraph(node, i)));

@@ -15,7 +15,7 @@ typedef struct placement {
     const char *declined; /* "provider: reason" lines, or NULL */
 
     size_t phase;        /* for forming partitions */
-    size_t member_count; /* the nodes of a partition */
+    size_t member_count; /* the nodes of a partition or a chain */
     weft_node **members;
 } placement;
 

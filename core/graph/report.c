@@ -56,7 +56,8 @@ static weft_status add_node(full_report *full, const weft_node *node, ptrdiff_t 
     full->report.node_count++;
 
     for (size_t i = 0; where != NULL && i < where->member_count; i++) {
-        TRY(add_node(full, where->members[i], (ptrdiff_t)position, "partition"));
+        const char *kind = where->members[i]->placement->claimed ? "partition" : "chain";
+        TRY(add_node(full, where->members[i], (ptrdiff_t)position, kind));
     }
     for (size_t i = 0; i < node->attribute_count; i++) {
         if (node_subgraph(node, i) != NULL) {

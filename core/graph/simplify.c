@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/uses.h"
+#include "core/runtime/builtin.h"
 
 typedef struct simplifier {
     compiler *job;
@@ -13,12 +14,19 @@ typedef struct simplifier {
 
 static weft_status simplify_graph(simplifier *self, graph *scope);
 
-/* Whether the same inputs always give the same outputs, and nothing else comes of it. */
+bool node_is_deterministic(const weft_node *node)
+{
+    if (node->domain[0] != '\0') {
+        return strcmp(node->domain, WEFT_DOMAIN) == 0;
+    }
+    return strncmp(node->op, "Random", strlen("Random")) != 0 && !node_is(node, "Bernoulli") &&
+           !node_is(node, "Multinomial") && !node_is(node, "Dropout");
+}
+
+/* Whether it may be merged with its equal, or folded. */
 static bool node_is_pure(const weft_node *node)
 {
-    return node->domain[0] == '\0' && !node_has_subgraphs(node) &&
-           strncmp(node->op, "Random", strlen("Random")) != 0 && !node_is(node, "Bernoulli") &&
-           !node_is(node, "Multinomial") && !node_is(node, "Dropout");
+    return node->domain[0] == '\0' && !node_has_subgraphs(node) && node_is_deterministic(node);
 }
 
 static weft_status update_reads(simplifier *self, value **reads, size_t count)
@@ -80,6 +88,12 @@ static void inline_branch(weft_node *node, graph *branch)
     node_delete(node);
 }
 
+static bool asks_for_what_is_present(const weft_node *node)
+{
+    return node_is(node, "OptionalHasElement") && node->input_count == 1 &&
+           node->output_count == 1 && is_surely_present(node->inputs[0]);
+}
+
 static weft_status reduce_node(simplifier *self, weft_node *node)
 {
     if (changes_nothing(node)) {
@@ -87,6 +101,10 @@ static weft_status reduce_node(simplifier *self, weft_node *node)
         node_delete(node);
         return WEFT_OK;
     }
+    if (asks_for_what_is_present(node)) {
+        return fold_to_true(self->job, node);
+    }
+    simplify_gather(node);
     if (!node_is_pure(node)) {
         return WEFT_OK;
     }
@@ -100,9 +118,13 @@ static weft_status reduce_node(simplifier *self, weft_node *node)
 /* Sets `*next` to the node to look at after this one. */
 static weft_status simplify_node(simplifier *self, weft_node *node, weft_node **next)
 {
-    *next = node->next;
     TRY(update_reads(self, node->inputs, node->input_count));
+    TRY(node_is(node, "Scan") ? lower_scan(self->job, node) : WEFT_OK);
+    *next = node->next;
     TRY(infer_body_inputs(self->job, node));
+    if (self->optimize) {
+        simplify_carried(node);
+    }
 
     graph *settled = self->optimize ? settled_branch(node) : NULL;
     if (settled != NULL) {

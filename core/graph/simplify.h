@@ -4,8 +4,23 @@
 
 #include "core/graph/compile.h"
 
+/* Whether its operator gives the same outputs for the same inputs, and does nothing else. */
+bool node_is_deterministic(const weft_node *node);
+
+/* Makes a Scan a loop, with the nodes that it needs before it, after it and in its body. */
+weft_status lower_scan(compiler *job, weft_node *node);
+
 /* Checks an If or Loop against its bodies, and gives their inputs types. Before the bodies. */
 weft_status infer_body_inputs(compiler *job, weft_node *node);
+
+/* Then, for a loop: its body reads a carried value that never changes straight from outside. */
+void simplify_carried(weft_node *node);
+
+/* Whether it is no optional, or one that is known to hold something. */
+bool is_surely_present(const value *read);
+
+/* Makes a Gather by a trip counter a view. */
+void simplify_gather(weft_node *node);
 
 /* Gives a node's outputs their types. After its bodies. */
 weft_status infer_types(compiler *job, weft_node *node);
@@ -24,5 +39,8 @@ weft_status merge_node(compiler *job, table *seen, weft_node *node, bool *merged
 
 /* Deletes a node whose inputs are all constant, and makes its outputs constants. */
 weft_status fold_node(compiler *job, weft_node *node);
+
+/* The same for a node whose one output is known to be the scalar true. */
+weft_status fold_to_true(compiler *job, weft_node *node);
 
 #endif

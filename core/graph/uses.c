@@ -69,15 +69,20 @@ static void add_use(void *user, value **read)
     (*read)->uses++;
 }
 
-static void drop_use(void *user, value **read)
+void value_drop_use(value **read)
 {
-    (void)user;
     follow_replacement(read);
     constant *weights = (*read)->weights;
     if (--(*read)->uses == 0 && weights != NULL &&
         tensor_bytes(&weights->tensor) > SMALL_CONSTANT_BYTES) {
         constant_discard(weights);
     }
+}
+
+static void drop_use(void *user, value **read)
+{
+    (void)user;
+    value_drop_use(read);
 }
 
 void graph_add_uses(graph *scope)

@@ -16,6 +16,7 @@ void graph_visit_reads(graph *scope, read_fn *visit, void *user);
 /* Keep each value's `uses` true as graphs and nodes come and go. */
 void graph_add_uses(graph *scope);
 void node_add_uses(weft_node *node);
+void value_drop_use(value **read);
 
 /* Takes a node out of its graph, and frees the large constants that nothing else reads. */
 void node_delete(weft_node *node);

@@ -8,6 +8,12 @@
 typedef struct graph graph;
 typedef struct model model;
 
+/* One of the slots that a loop keeps from trip to trip; see core/graph/invariants.c. */
+typedef struct kept_place {
+    weft_node *loop; /* NULL for none */
+    size_t index;
+} kept_place;
+
 typedef struct value {
     const char *name;
     size_t id;        /* unique in the model, and below its `value_count` */
@@ -22,6 +28,8 @@ typedef struct value {
     /* For the passes. */
     struct value *replacement; /* what readers should read in its place */
     size_t uses;               /* by nodes and as a graph's output, at any depth */
+    size_t level;              /* the depth of the innermost loop whose trips can change it */
+    bool stays_present;        /* a carried optional that is never absent */
 
     /* For placement. */
     struct provider *device;    /* whose memory holds it; NULL for the host's */
@@ -35,6 +43,7 @@ typedef struct value {
     /* For planning. */
     size_t result;          /* 1 + the top output that its memory may end up as, or 0 */
     weft_node *last_reader; /* in `owner`; NULL if it lives to the end of that graph */
+    kept_place kept;        /* if it lives on to the end of a loop */
     size_t slot;
 } value;
 
@@ -91,6 +100,12 @@ struct weft_node {
     const char *fused;           /* the operators that it replaces, or NULL */
     struct placement *placement; /* see core/graph/place.h */
     struct preparation *setup;   /* while its kernel is prepared; see core/runtime/prepare.h */
+
+    /* For running invariant work once. */
+    size_t level;      /* as of its outputs */
+    kept_place once;   /* what says that it has run */
+    size_t kept_count; /* of a loop: its slots */
+    size_t first_kept;
 };
 
 struct graph {

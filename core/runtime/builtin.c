@@ -1,6 +1,9 @@
 #include "core/runtime/builtin.h"
 
+#include <string.h>
+
 #include "core/runtime/control.h"
+#include "core/runtime/frames.h"
 #include "core/runtime/sequences.h"
 #include "core/runtime/transfer.h"
 #include "core/runtime/views.h"
@@ -51,6 +54,12 @@ static const builtin builtins[] = {
      .takes = TAKES_ANYTHING},
     {"If", BUILTIN_IF, 1, 1, 0, .run = run_if, .bodies = {"then_branch", "else_branch"}},
     {"Loop", BUILTIN_LOOP, 0, UINT32_MAX, 0, .run = run_loop, .bodies = {"body"}},
+    {"Scan", BUILTIN_LOOP, 0, UINT32_MAX, 0, .run = run_loop, .bodies = {"body"}, .is_own = true},
+    {"Frame", BUILTIN_STRIDE, 2, 2, 1, run_frame, .numbers = FRAME_NUMBERS, .is_own = true},
+    {"ScanLength", BUILTIN_SHAPE, 1, 2, 1, run_scan_length, .numbers = FRAME_NUMBERS,
+     .is_own = true},
+    {"ScanOutput", BUILTIN_STRIDE, 1, 1, 1, run_scan_output, .numbers = FRAME_NUMBERS,
+     .is_own = true},
 };
 
 const builtin builtin_dense = {"Dense", BUILTIN_TRANSFER, 1, 1, 1, .run = run_dense};
@@ -59,7 +68,8 @@ const builtin builtin_copy = {"Copy", BUILTIN_TRANSFER, 1, 1, 1, .run = run_copy
 const builtin *builtin_find(const weft_node *node)
 {
     for (size_t i = 0; i < COUNT_OF(builtins); i++) {
-        if (node_is(node, builtins[i].op)) {
+        if (strcmp(node->op, builtins[i].op) == 0 &&
+            strcmp(node->domain, builtins[i].is_own ? WEFT_DOMAIN : "") == 0) {
             return &builtins[i];
         }
     }

@@ -41,6 +41,7 @@ typedef struct builtin {
     weft_status (*run)(weft_context *context, const struct step *self);
 
     builtin_takes takes;
+    bool is_own; /* of the weft domain, and not the default one */
 
     /* By input: the attribute that older opsets have in its place. The plan makes it an input. */
     const char *lists[BUILTIN_LISTS];

@@ -62,10 +62,18 @@ static weft_status resize_scan(weft_context *context, const target *output, cons
     return status;
 }
 
+typedef struct progress {
+    int64_t trip;
+    int64_t most_trips;
+    int64_t condition;
+    bool runs_out; /* it is sure to make that many trips */
+} progress;
+
 /* While the loop runs, a scan output's first dimension is its capacity. */
 static weft_status append_scan(weft_context *context, const target *output, const weft_tensor *row,
-                               int64_t trip, int64_t most_trips)
+                               const progress *at)
 {
+    const int64_t trip = at->trip;
     const weft_tensor *scan = &target_slot(context, output)->tensor;
     if (trip > 0 && (scan->rank != row->rank + 1 ||
                      memcmp(&scan->dims[1], row->dims, (size_t)row->rank * sizeof(int64_t)) != 0)) {
@@ -74,7 +82,8 @@ static weft_status append_scan(weft_context *context, const target *output, cons
     }
     if (trip == 0 || trip == scan->dims[0]) {
         int64_t rows = trip > 0 ? trip * 2 : 8;
-        TRY(resize_scan(context, output, row, trip, rows < most_trips ? rows : most_trips));
+        rows = rows < at->most_trips && !at->runs_out ? rows : at->most_trips;
+        TRY(resize_scan(context, output, row, trip, rows));
     }
     size_t bytes = tensor_bytes(row);
     return transfer_within(&context->spaces[output->space],
@@ -82,13 +91,12 @@ static weft_status append_scan(weft_context *context, const target *output, cons
 }
 
 /* Between trips, the carried values wait in the loop's own outputs. */
-static weft_status run_trip(weft_context *context, const step *self, int64_t trip,
-                            int64_t most_trips, int64_t *condition)
+static weft_status run_trip(weft_context *context, const step *self, progress *at)
 {
     const program *body = self->bodies[0];
     size_t carried = body->input_count - LOOP_CARRIED_INPUT;
-    uint8_t going = *condition != 0;
-    TRY(write_scalar(context, &body->inputs[0], &trip));
+    uint8_t going = at->condition != 0;
+    TRY(write_scalar(context, &body->inputs[0], &at->trip));
     TRY(write_scalar(context, &body->inputs[1], &going));
     for (size_t i = 0; i < carried; i++) {
         slot *waiting = target_slot(context, &self->outputs[i]);
@@ -96,13 +104,13 @@ static weft_status run_trip(weft_context *context, const step *self, int64_t tri
         slot_empty(waiting);
     }
     TRY(execute_program(context, body));
-    TRY(read_scalar(context, &body->outputs[0], "the body's condition", condition));
+    TRY(read_scalar(context, &body->outputs[0], "the body's condition", &at->condition));
     for (size_t i = 0; i < self->output_count; i++) {
         const slot *made = operand_slot(context, &body->outputs[LOOP_CARRIED_OUTPUT + i]);
         if (i < carried) {
             slot_share(target_slot(context, &self->outputs[i]), made);
         } else {
-            TRY(append_scan(context, &self->outputs[i], &made->tensor, trip, most_trips));
+            TRY(append_scan(context, &self->outputs[i], &made->tensor, at));
         }
     }
     slots_empty(context, &body->leftover);
@@ -124,26 +132,35 @@ static weft_status finish_scans(weft_context *context, const step *self, int64_t
     return WEFT_OK;
 }
 
+static bool is_constant_true(const operand *condition)
+{
+    const weft_tensor *fixed = condition->fixed != NULL ? &condition->fixed->tensor : NULL;
+    return fixed != NULL && fixed->count == 1 && *(const uint8_t *)fixed->data != 0;
+}
+
 weft_status run_loop(weft_context *context, const step *self)
 {
-    int64_t most_trips = INT64_MAX;
-    int64_t condition = 1;
-    TRY(read_scalar(context, &self->inputs[0], "the trip count", &most_trips));
-    TRY(read_scalar(context, &self->inputs[1], "the condition", &condition));
+    const program *body = self->bodies[0];
+    progress at = {.most_trips = INT64_MAX, .condition = 1};
+    TRY(read_scalar(context, &self->inputs[0], "the trip count", &at.most_trips));
+    TRY(read_scalar(context, &self->inputs[1], "the condition", &at.condition));
 
     /* A loop with a count and no condition ignores its body's. */
-    bool counted = operand_slot(context, &self->inputs[0]) != NULL &&
-                   operand_slot(context, &self->inputs[1]) == NULL;
-    for (size_t i = LOOP_CARRIED_INPUT; i < self->bodies[0]->input_count; i++) {
+    bool has_count = operand_slot(context, &self->inputs[0]) != NULL;
+    bool counted = has_count && operand_slot(context, &self->inputs[1]) == NULL;
+    at.runs_out = counted || (has_count && is_constant_true(&body->outputs[0]));
+    for (size_t i = LOOP_CARRIED_INPUT; i < body->input_count; i++) {
         slot_share(target_slot(context, &self->outputs[i - LOOP_CARRIED_INPUT]),
                    operand_slot(context, &self->inputs[i]));
     }
-    int64_t trip = 0;
-    for (; trip < most_trips && (counted || condition != 0); trip++) {
-        weft_status status = run_trip(context, self, trip, most_trips, &condition);
+    for (; at.trip < at.most_trips && (counted || at.condition != 0); at.trip++) {
+        weft_status status = run_trip(context, self, &at);
         if (status != WEFT_OK) {
-            return error_context(status, "trip %" PRId64, trip);
+            return error_context(status, "trip %" PRId64, at.trip);
         }
     }
-    return finish_scans(context, self, trip);
+    for (size_t i = 0; i < self->kept_count; i++) {
+        slot_empty(&context->slots[self->first_kept + i]);
+    }
+    return finish_scans(context, self, at.trip);
 }

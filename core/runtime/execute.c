@@ -201,6 +201,13 @@ weft_status execute_program(weft_context *context, const program *body)
     TRY(check_cancelled(context));
     for (size_t i = 0; i < body->step_count; i++) {
         const step *self = &body->steps[i];
+        if (self->once != NO_SLOT) {
+            block **token = &context->slots[self->once].memory;
+            if (*token != NULL) {
+                continue;
+            }
+            TRY(arena_take(&context->spaces[0], 0, token));
+        }
         weft_status status =
             context->observer == NULL ? execute_step(context, self) : observe_step(context, self);
         if (status != WEFT_OK) {

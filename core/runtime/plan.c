@@ -46,13 +46,20 @@ static uint16_t space_of(planner *self, provider *device)
     return (uint16_t)(1 + index);
 }
 
+static size_t kept_slot(kept_place place)
+{
+    return place.loop != NULL ? place.loop->first_kept + place.index : NO_SLOT;
+}
+
 static weft_status plan_target(planner *self, value *made, target *output)
 {
     *output = (target){.index = NO_SLOT};
     if (made == NULL) {
         return WEFT_OK;
     }
-    if (self->vacant_count > 0) {
+    if (made->kept.loop != NULL) {
+        made->slot = kept_slot(made->kept);
+    } else if (self->vacant_count > 0) {
         made->slot = self->vacant[--self->vacant_count];
     } else {
         made->slot = self->steps->slot_count++;
@@ -77,7 +84,7 @@ static weft_status plan_operand(planner *self, value *read, operand *input)
 
 static void vacate(planner *self, value *dead)
 {
-    if (dead != NULL && dead->weights == NULL && dead->slot != NO_SLOT) {
+    if (dead != NULL && dead->weights == NULL && dead->kept.loop == NULL && dead->slot != NO_SLOT) {
         self->vacant[self->vacant_count++] = dead->slot;
         dead->slot = NO_SLOT;
     }
@@ -110,7 +117,8 @@ static uint32_t in_place_inputs(const weft_node *node, const weft_kernel *kernel
     for (size_t i = 0; output != NULL && i < node->input_count && i < 31; i++) {
         const value *read = node->inputs[i];
         bool usable = read != NULL && read->weights == NULL && read->last_reader == node &&
-                      read->type == output->type && read->device == output->device;
+                      read->kept.loop == NULL && read->type == output->type &&
+                      read->device == output->device;
         for (size_t j = 0; usable && j < node->input_count; j++) {
             usable = node->inputs[j] != read || input_in_set(kernel->in_place_inputs, j);
         }
@@ -192,6 +200,10 @@ static weft_status begin_step(planner *self, const weft_node *node, step *made)
 static weft_status plan_step(planner *self, weft_node *node, step *made)
 {
     TRY(begin_step(self, node, made));
+    made->once = kept_slot(node->once);
+    made->first_kept = node->first_kept = self->steps->slot_count;
+    made->kept_count = node->kept_count;
+    self->steps->slot_count += node->kept_count;
     if (node->placement->kernel != NULL) {
         TRY(prepare_kernel(&self->constants, node, made));
         made->in_place = in_place_inputs(node, made->kernel);

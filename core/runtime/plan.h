@@ -50,6 +50,11 @@ typedef struct step {
     uint32_t in_place; /* inputs that die here, and whose memory output 0 may take */
     slot_list dying;   /* emptied after the step */
 
+    /* A step that gives the same on every trip of a loop runs once, and its outputs are kept. */
+    size_t once;       /* the slot that is filled once it has run, or NO_SLOT */
+    size_t first_kept; /* of a loop: such slots and outputs, which it empties at its end */
+    size_t kept_count;
+
     int64_t numbers[BUILTIN_NUMBERS];
     program *bodies[BUILTIN_BODIES];
 

@@ -322,8 +322,8 @@ typedef struct weft_host {
     void (*drop_constant)(weft_node *node, size_t index);
 
     /*
-     * On a partition: its nodes in running order, NULL past the last. Values have ids, the same
-     * on the partition and on its nodes; one that is left out has -1.
+     * On a partition or a weft.Chain: its nodes in running order, NULL past the last. Values have
+     * ids, the same on the whole and on its nodes; one that is left out has -1.
      */
     weft_node *(*partition_node)(const weft_node *partition, size_t index);
     int64_t (*input_id)(const weft_node *node, size_t index);

@@ -44,8 +44,9 @@ def placed_nodes(model: onnx.ModelProto, *flags: object) -> list[dict[str, Any]]
 
 
 def placed_ops(model: onnx.ModelProto, *flags: object) -> list[str]:
-    """The same nodes' operators, without the ones that only make a view dense."""
-    return [node["op"] for node in placed_nodes(model, *flags) if node["op"] != "Dense"]
+    """The same nodes' operators, without Dense, and with a Chain's links in its place."""
+    ops = [node["op"] for node in placed_nodes(model, *flags)]
+    return [op for op in ops if op not in ("Dense", "Chain")]
 
 
 def peer_outputs(model: onnx.ModelProto, feeds: Mapping[str, Any]) -> list[np.ndarray]:

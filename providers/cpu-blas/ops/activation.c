@@ -117,6 +117,8 @@ static const elementwise_op ops[] = {
     {"Mish", "F>F", .formula = &mish},
 };
 
+const elementwise_family activation_family = {ops, COUNT_OF(ops)};
+
 weft_status register_activation(weft_registry *registry)
 {
     return add_elementwise_ops(registry, ops, COUNT_OF(ops));

@@ -185,6 +185,8 @@ static const elementwise_op ops[] = {
     {"Mean", "F>F", .formula = &formula_add, .fold = fold_mean},
 };
 
+const elementwise_family arithmetic_family = {ops, COUNT_OF(ops)};
+
 weft_status register_arithmetic(weft_registry *registry)
 {
     return add_elementwise_ops(registry, ops, COUNT_OF(ops));

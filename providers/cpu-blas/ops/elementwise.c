@@ -6,10 +6,6 @@
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/shape.h"
 
-enum {
-    COSTLY_WEIGHT = 4
-};
-
 elementwise elementwise_of(const formula_rows *formula, weft_type type)
 {
     return (elementwise){
@@ -108,8 +104,7 @@ void elementwise_apply(const weft_call *call, const elementwise *plan,
         ptrdiff_t step = walk_inner(&walk)->steps[i];
         direct &= step == 1 || (step == 0 && plan->takes_repeats);
     }
-    walk_parallel(call, &walk, plan->costly ? COSTLY_WEIGHT : 1,
-                  direct ? direct_span : chunked_span, &job);
+    walk_parallel(call, &walk, elementwise_cost(plan), direct ? direct_span : chunked_span, &job);
 }
 
 static weft_status run_elementwise(weft_call *call)
@@ -141,17 +136,15 @@ static float read_attribute(const weft_node *node, float_attribute attribute)
                                   : 0;
 }
 
-/* NULL, or why the node cannot run. Its types have been checked. */
-static const char *make_plan(const weft_setup *setup, elementwise *plan)
+const char *elementwise_for_node(const elementwise_op *op, const weft_node *node, elementwise *plan)
 {
-    const elementwise_op *op = setup->data;
-    weft_type type = host->input_type(setup->node, 0);
+    weft_type type = host->input_type(node, 0);
     *plan = elementwise_of(op->formula, wide_type(type));
-    plan->types[0] = wide_type(host->output_type(setup->node, 0));
-    plan->alpha = read_attribute(setup->node, op->alpha);
-    plan->beta = read_attribute(setup->node, op->beta);
+    plan->types[0] = wide_type(host->output_type(node, 0));
+    plan->alpha = read_attribute(node, op->alpha);
+    plan->beta = read_attribute(node, op->beta);
 
-    const char *reason = op->adapt != NULL ? op->adapt(setup->node, plan) : NULL;
+    const char *reason = op->adapt != NULL ? op->adapt(node, plan) : NULL;
     if (reason == NULL && plan->compute == NULL) {
         return host->reason("%s is not defined for %s", op->name, host->type_name(type));
     }
@@ -163,13 +156,13 @@ static const char *supports_elementwise(const weft_setup *setup)
     const elementwise_op *op = setup->data;
     const char *reason = check_types(setup, op->signature);
     elementwise plan;
-    return reason != NULL ? reason : make_plan(setup, &plan);
+    return reason != NULL ? reason : elementwise_for_node(op, setup->node, &plan);
 }
 
 static weft_status prepare_elementwise(weft_setup *setup)
 {
     elementwise plan;
-    make_plan(setup, &plan);
+    elementwise_for_node(setup->data, setup->node, &plan);
     return keep_state(setup, &plan, sizeof plan);
 }
 

@@ -14,6 +14,12 @@ typedef struct elementwise {
     float beta;
 } elementwise;
 
+/* The work on one element, as walk_parallel() counts it. */
+static inline size_t elementwise_cost(const elementwise *plan)
+{
+    return plan->costly ? 4 : 1;
+}
+
 /* `formula` with all operands in the wide type `type`. `compute` is NULL if it lacks that type. */
 elementwise elementwise_of(const formula_rows *formula, weft_type type);
 
@@ -44,6 +50,18 @@ typedef struct elementwise_op {
 /* The `run` that combines the inputs from left to right. The call's state is an `elementwise`. */
 weft_status elementwise_fold(weft_call *call);
 
+/* Fills the plan for a node whose types fit the operator. Returns NULL, or why it cannot run. */
+const char *elementwise_for_node(const elementwise_op *op, const weft_node *node,
+                                 elementwise *plan);
+
 weft_status add_elementwise_ops(weft_registry *registry, const elementwise_op *ops, size_t count);
+
+/* The operators of one file, for a chain to look up. */
+typedef struct elementwise_family {
+    const elementwise_op *ops;
+    size_t count;
+} elementwise_family;
+
+extern const elementwise_family activation_family, arithmetic_family, unary_family;
 
 #endif

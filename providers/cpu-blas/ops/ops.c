@@ -12,7 +12,7 @@ weft_status register_ops(weft_registry *registry)
         register_reduce,     register_reverse_sequence,
         register_scatter,    register_top_k,
         register_trilu,      register_unary,
-        register_unique,
+        register_unique,     register_chain,
     };
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         TRY(families[i](registry));

@@ -8,6 +8,7 @@ weft_status register_activation(weft_registry *registry);
 weft_status register_arithmetic(weft_registry *registry);
 weft_status register_batch_norm(weft_registry *registry);
 weft_status register_cast(weft_registry *registry);
+weft_status register_chain(weft_registry *registry);
 weft_status register_clip(weft_registry *registry);
 weft_status register_concat(weft_registry *registry);
 weft_status register_cumulative(weft_registry *registry);

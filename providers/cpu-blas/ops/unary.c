@@ -97,6 +97,8 @@ static const elementwise_op ops[] = {
     {"Atanh", "F>F", .formula = &hyperbolic_arctangent},
 };
 
+const elementwise_family unary_family = {ops, COUNT_OF(ops)};
+
 weft_status register_unary(weft_registry *registry)
 {
     return add_elementwise_ops(registry, ops, COUNT_OF(ops));

@@ -70,20 +70,12 @@ static void cursor_move(walk_cursor *cursor, const tensor_walk *walk, int32_t ax
     cursor->index[axis] = index;
 }
 
-typedef struct walk_job {
-    const tensor_walk *walk;
-    span_fn *visit;
-    const void *user;
-    size_t share; /* positions a task */
-} walk_job;
-
-static void visit_share(void *user, size_t task, size_t worker)
+void walk_part(const tensor_walk *walk, size_t first, size_t count, size_t worker, span_fn *visit,
+               const void *user)
 {
-    const walk_job *job = user;
-    const tensor_walk *walk = job->walk;
     const int32_t inner = walk->rank - 1;
-    size_t position = task * job->share;
-    size_t left = at_most(job->share, walk->count - position);
+    size_t position = first;
+    size_t left = count;
 
     walk_cursor cursor;
     for (size_t i = 0; i < WALK_OPERANDS; i++) {
@@ -105,7 +97,7 @@ static void visit_share(void *user, size_t task, size_t worker)
             }
         }
         span.count = at_most(walk->axes[inner].size - cursor.index[inner], left);
-        job->visit(job->user, &span);
+        visit(user, &span);
         left -= span.count;
         if (left == 0) {
             return;
@@ -127,7 +119,7 @@ void walk_serial(const tensor_walk *walk, span_fn *visit, const void *user)
         return;
     }
     if (walk->rank > 1) {
-        visit_share(&(walk_job){walk, visit, user, walk->count}, 0, 0);
+        walk_part(walk, 0, walk->count, 0, visit, user);
         return;
     }
     walk_span whole = {.steps = walk->axes[0].steps, .count = walk->count};
@@ -135,6 +127,21 @@ void walk_serial(const tensor_walk *walk, span_fn *visit, const void *user)
         whole.data[i] = walk->data[i];
     }
     visit(user, &whole);
+}
+
+typedef struct walk_job {
+    const tensor_walk *walk;
+    span_fn *visit;
+    const void *user;
+    size_t share; /* positions a task */
+} walk_job;
+
+static void visit_share(void *user, size_t task, size_t worker)
+{
+    const walk_job *job = user;
+    size_t first = task * job->share;
+    size_t count = at_most(job->share, job->walk->count - first);
+    walk_part(job->walk, first, count, worker, job->visit, job->user);
 }
 
 void walk_parallel(const weft_call *call, const tensor_walk *walk, size_t cost, span_fn *visit,

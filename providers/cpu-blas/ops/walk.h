@@ -97,6 +97,10 @@ static inline void walk_lengthen(tensor_walk *walk)
 /* A copy of `pattern` whose first two operands start elsewhere. */
 void walk_at(tensor_walk *copy, const tensor_walk *pattern, void *first, void *second);
 
+/* Visits `count` positions, at least one, from the `first` on. */
+void walk_part(const tensor_walk *walk, size_t first, size_t count, size_t worker, span_fn *visit,
+               const void *user);
+
 /* Visits every position in order, on this thread. */
 void walk_serial(const tensor_walk *walk, span_fn *visit, const void *user);
 

@@ -47,6 +47,7 @@ def test_values_are_copied_once_and_only_between_memories():
         "MatMul@fake-device",
         "MatMul@fake-device",
         "Copy@core",
+        "Chain@cpu-blas",
         "Sin@cpu-blas",
         "Cos@cpu-blas",
         "Sub@cpu-blas",
