@@ -6,9 +6,10 @@
 #include "providers/cpu-blas/linear/product.h"
 #include "providers/cpu-blas/ops/shape.h"
 
-/* How far ahead a product that only streams through b prefetches it, in floats. */
+/* In floats of b. */
 enum {
-    READ_AHEAD = 512
+    READ_AHEAD = 512,      /* how far ahead a product that only streams through b prefetches it */
+    LEAST_THIN = 96 * 1024 /* below this, copying `a` for thin_gemm() does not pay */
 };
 
 /* The size of equal parts that are no larger than `most`, a multiple of `grain`. */
@@ -55,7 +56,7 @@ static void find_b(const multiplier *self, const product *job, simd_gemm *block,
     block->b_panel_stride = (ptrdiff_t)(width * block->depth);
 }
 
-static void compute_tiled(const multiplier *self, const product *job, void *scratch)
+static void multiply_blocks(const multiplier *self, const product *job, void *scratch)
 {
     const simd_table *simd = self->simd;
     const size_t most_rows = even_part(job->rows, simd->block_rows, simd->tile_rows);
@@ -88,6 +89,53 @@ static void compute_tiled(const multiplier *self, const product *job, void *scra
                 start = out;
             }
         }
+    }
+}
+
+/* How many of the first columns are better left to thin_gemm(). */
+static size_t thin_columns(const multiplier *self, const product *job)
+{
+    const simd_table *simd = self->simd;
+    const bool suits = job->b_is_packed && job->rows > simd->tile_rows / 2 &&
+                       job->rows <= simd->tile_rows && job->columns * job->depth >= LEAST_THIN &&
+                       job->rows * job->depth * sizeof(float) <= self->scratch_size;
+    return suits ? job->columns - job->columns % (SIMD_THIN_SECTIONS * simd->panel_width) : 0;
+}
+
+static void multiply_thin(const multiplier *self, const product *job, size_t columns, void *scratch)
+{
+    const matrix a = transposed(dense_matrix(scratch, WEFT_FLOAT32, job->rows));
+    copy_matrix(self->simd, a, job->a, job->rows, job->depth);
+    const simd_gemm block = {
+        .rows = job->rows,
+        .columns = columns,
+        .depth = job->depth,
+        .a = a.data,
+        .b = job->b.data,
+        .start = job->start.data,
+        .start_stride = job->start.row_stride,
+        .out = job->out.data,
+        .out_stride = job->out.row_stride,
+        .activation = job->activation,
+    };
+    self->simd->thin_gemm(&block);
+}
+
+static void compute_tiled(const multiplier *self, const product *job, void *scratch)
+{
+    const size_t thin = thin_columns(self, job);
+    if (thin == 0) {
+        multiply_blocks(self, job, scratch);
+        return;
+    }
+    multiply_thin(self, job, thin, scratch);
+    if (thin < job->columns) {
+        product rest = *job;
+        rest.columns -= thin;
+        rest.b = matrix_from(job->b, 0, thin);
+        rest.start = matrix_from(job->start, 0, thin);
+        rest.out = matrix_from(job->out, 0, thin);
+        multiply_blocks(self, &rest, scratch);
     }
 }
 

@@ -61,6 +61,13 @@ typedef struct simd_gemm {
     simd_unary_fn *activation; /* or NULL */
 } simd_gemm;
 
+/*
+ * thin_gemm() gives the same bits as gemm(), and is for a b that no cache holds. It takes more than
+ * half of `tile_rows` and no more than those, with `a` dense and stored as depth by rows. b is
+ * packed, and its panels are whole and a multiple of this many.
+ */
+#define SIMD_THIN_SECTIONS 4
+
 typedef struct simd_moments {
     float mean;
     float inverse_deviation;
@@ -90,6 +97,7 @@ typedef struct simd_table {
     void (*finish_cells)(const cell_step *step);
 
     void (*gemm)(const simd_gemm *block);
+    void (*thin_gemm)(const simd_gemm *block);
     size_t panel_width;
     size_t tile_rows;  /* the most rows that share one pass over b */
     size_t block_rows; /* the largest block that suits the caches */

@@ -7,5 +7,6 @@ void TIER(simd_fill)(simd_table *table)
     TIER(simd_fill_elementwise)(table);
     TIER(simd_fill_gemm)(table);
     TIER(simd_fill_normalize)(table);
+    TIER(simd_fill_thin_gemm)(table);
     TIER(simd_fill_transpose)(table);
 }

@@ -84,6 +84,7 @@ void TIER(simd_fill_cell)(simd_table *table);
 void TIER(simd_fill_elementwise)(simd_table *table);
 void TIER(simd_fill_gemm)(simd_table *table);
 void TIER(simd_fill_normalize)(simd_table *table);
+void TIER(simd_fill_thin_gemm)(simd_table *table);
 void TIER(simd_fill_transpose)(simd_table *table);
 
 #endif

@@ -143,6 +143,18 @@ def test_a_row_has_the_same_bits_whatever_the_threads_and_its_batch(flags):
 
 
 @each_tier
+@pytest.mark.parametrize(("depth", "columns"), [(301, 1111), (5500, 64), (2100, 50)])
+def test_few_rows_on_large_weights_have_the_bits_of_many(flags, depth, columns):
+    a, b, bias = floats(20, depth), floats(depth, columns), floats(columns)
+    cases = [Case("Gemm", [a[:count], Constant(b), bias]) for count in (20, 3, 4, 5, 6)]
+    for threads in (1, 2):
+        [whole], *few = run_cases(cases, *flags, "--threads", threads)
+        np.testing.assert_allclose(whole, a.astype(np.float64) @ b + bias, atol=2e-7 * depth)
+        for [found] in few:
+            np.testing.assert_array_equal(found, whole[: len(found)])
+
+
+@each_tier
 def test_denormals_are_flushed_in_products_on_every_thread_and_nowhere_else(flags):
     tiny = np.full((300, 300), 1e-39, np.float32)
     ones = np.ones_like(tiny)

@@ -103,6 +103,39 @@ static void a_row_has_the_same_bits_alone_and_with_its_depth_cut(void **state)
     }
 }
 
+static void the_thin_product_has_the_same_bits_as_the_general_one(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < 200; round++) {
+        simd_gemm block = {
+            .rows = random_size(simd.tile_rows / 2 + 1, simd.tile_rows),
+            .columns = random_size(1, 3) * SIMD_THIN_SECTIONS * simd.panel_width,
+            .depth = random_size(1, 200),
+            .a_row_stride = 1,
+            .b_depth_stride = (ptrdiff_t)simd.panel_width,
+            .activation = round % 2 == 0 ? simd.unary[SIMD_RELU] : NULL,
+        };
+        block.a = guarded_floats(block.rows * block.depth, 1.0F);
+        block.a_depth_stride = (ptrdiff_t)block.rows;
+        block.b = guarded_floats(block.columns * block.depth, 1.0F);
+        block.b_panel_stride = (ptrdiff_t)(block.depth * simd.panel_width);
+        block.start_stride = (ptrdiff_t)(random_size(0, 1) * block.columns);
+        if (round % 3 > 0) {
+            block.start =
+                guarded_floats(extent(block.rows, block.start_stride, block.columns), 1.0F);
+        }
+        block.out_stride = (ptrdiff_t)(block.columns + random_size(0, 3));
+        const size_t count = extent(block.rows, block.out_stride, block.columns);
+        simd_gemm thin = block;
+        block.out = untouched_floats(count);
+        thin.out = untouched_floats(count);
+        simd.gemm(&block);
+        simd.thin_gemm(&thin);
+        assert_memory_equal(thin.out, block.out, count * sizeof(float));
+        release_buffers();
+    }
+}
+
 static void copies_move_every_element_and_nothing_else(void **state)
 {
     (void)state;
@@ -134,6 +167,7 @@ int main(void)
     static const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_are_right_and_touch_nothing_else),
         cmocka_unit_test(a_row_has_the_same_bits_alone_and_with_its_depth_cut),
+        cmocka_unit_test(the_thin_product_has_the_same_bits_as_the_general_one),
         cmocka_unit_test(copies_move_every_element_and_nothing_else),
     };
     return run_on_each_tier(tests, sizeof(tests) / sizeof(tests[0]));

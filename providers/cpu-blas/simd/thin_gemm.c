@@ -1,0 +1,142 @@
+/*
+ * The product of one strip of rows with weights that come from memory. A core has only so many
+ * lines under way for each run of addresses that it reads, so four runs far apart arrive half again
+ * as fast as one. The panels are therefore cut into four sections, which take turns.
+ * Fewer rows need none of this, since their tiles in gemm.c read several panels at once.
+ */
+#include "providers/cpu-blas/simd/tier.h"
+
+enum {
+    TURN_DEPTH = 64, /* a multiple of SIMD_THIN_SECTIONS */
+    LINE_FLOATS = 16,
+
+    /* The prefetches lead by a turn and a little, and each section's by a little more. */
+    LEAD_BYTES = TURN_DEPTH * PANEL_WIDTH * sizeof(float) + 1024,
+    STAGGER_BYTES = 320
+};
+
+typedef vec strip_sums[TILE_ROWS][PANEL_VECTORS];
+
+/* One panel, over some steps of depth. */
+typedef struct turn {
+    const float *a;
+    const float *b;
+    size_t depth;
+    uintptr_t ahead;     /* where the first section is prefetched from */
+    size_t ahead_stride; /* in bytes, to the same place in the next section */
+} turn;
+
+INLINE void add_step(strip_sums sums, ptrdiff_t rows, const float *a, const float *b)
+{
+    UNROLL
+    for (ptrdiff_t row = 0; row < rows; row++) {
+        UNROLL
+        for (ptrdiff_t v = 0; v < PANEL_VECTORS; v++) {
+            sums[row][v] = vec_fma(vec_all(a[row]), vec_load(b + v * LANES), sums[row][v]);
+        }
+    }
+}
+
+INLINE void prefetch_step(uintptr_t address)
+{
+    UNROLL
+    for (size_t line = 0; line < PANEL_WIDTH; line += LINE_FLOATS) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside b. */
+        __builtin_prefetch((const void *)(address + line * sizeof(float)), 0, 2);
+    }
+}
+
+/* Prefetches as much as it reads, in equal shares from all sections. */
+INLINE void take_turn(strip_sums kept, turn now, ptrdiff_t rows)
+{
+    strip_sums sums;
+    UNROLL
+    for (ptrdiff_t i = 0; i < rows * PANEL_VECTORS; i++) {
+        sums[i / PANEL_VECTORS][i % PANEL_VECTORS] = kept[i / PANEL_VECTORS][i % PANEL_VECTORS];
+    }
+    for (; now.depth >= SIMD_THIN_SECTIONS; now.depth -= SIMD_THIN_SECTIONS) {
+        UNROLL
+        for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
+            prefetch_step(now.ahead + section * now.ahead_stride);
+            add_step(sums, rows, now.a, now.b);
+            now.a += rows;
+            now.b += PANEL_WIDTH;
+        }
+        now.ahead += PANEL_WIDTH * sizeof(float);
+    }
+    for (size_t step = 0; step < now.depth; step++) {
+        add_step(sums, rows, now.a + step * (size_t)rows, now.b + step * PANEL_WIDTH);
+    }
+    UNROLL
+    for (ptrdiff_t i = 0; i < rows * PANEL_VECTORS; i++) {
+        kept[i / PANEL_VECTORS][i % PANEL_VECTORS] = sums[i / PANEL_VECTORS][i % PANEL_VECTORS];
+    }
+}
+
+/* Adds to `sums` for the panel at `b`, and those at the same place in the other sections. */
+INLINE void multiply_sections(strip_sums *sums, const simd_gemm *block, const float *b,
+                              size_t section_floats, ptrdiff_t rows)
+{
+    for (size_t step = 0; step < block->depth; step += TURN_DEPTH) {
+        turn now = {
+            .a = block->a + step * (size_t)rows,
+            .depth = block->depth - step < TURN_DEPTH ? block->depth - step : TURN_DEPTH,
+            .ahead = (uintptr_t)(b + step * PANEL_WIDTH) + LEAD_BYTES,
+            .ahead_stride = section_floats * sizeof(float) + STAGGER_BYTES,
+        };
+        for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
+            now.b = b + section * section_floats + step * PANEL_WIDTH;
+            take_turn(sums[section], now, rows);
+            now.ahead += now.depth / SIMD_THIN_SECTIONS * PANEL_WIDTH * sizeof(float);
+        }
+    }
+}
+
+static void start_sums(strip_sums sums, const simd_gemm *block, size_t column)
+{
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)block->rows; row++) {
+        if (block->start == NULL) {
+            memset(sums[row], 0, sizeof(sums[row]));
+        } else {
+            memcpy(sums[row], block->start + row * block->start_stride + column, sizeof(sums[row]));
+        }
+    }
+}
+
+static void store_sums(strip_sums sums, const simd_gemm *block, size_t column)
+{
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)block->rows; row++) {
+        memcpy(block->out + row * block->out_stride + column, sums[row], sizeof(sums[row]));
+    }
+}
+
+static void thin_gemm(const simd_gemm *block)
+{
+    const size_t section_columns = block->columns / SIMD_THIN_SECTIONS;
+    for (size_t column = 0; column < section_columns; column += PANEL_WIDTH) {
+        strip_sums sums[SIMD_THIN_SECTIONS];
+        for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
+            start_sums(sums[section], block, section * section_columns + column);
+        }
+        /* The unrolled loop makes a copy of the turns for each number of rows. */
+        UNROLL
+        for (size_t rows = TILE_ROWS / 2 + 1; rows <= TILE_ROWS; rows++) {
+            if (rows == block->rows) {
+                multiply_sections(sums, block, block->b + column * block->depth,
+                                  section_columns * block->depth, (ptrdiff_t)rows);
+            }
+        }
+        for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
+            store_sums(sums[section], block, section * section_columns + column);
+        }
+    }
+    for (ptrdiff_t row = 0; block->activation != NULL && row < (ptrdiff_t)block->rows; row++) {
+        float *sums = block->out + row * block->out_stride;
+        block->activation(sums, sums, block->columns);
+    }
+}
+
+void TIER(simd_fill_thin_gemm)(simd_table *table)
+{
+    table->thin_gemm = thin_gemm;
+}
