@@ -17,7 +17,7 @@ PyMODINIT_FUNC PyInit__native(void)
     }
     if (PyModule_AddStringConstant(module, "version", weft_version()) != 0 || !add_arrays(module) ||
         !add_decoder(module) || !add_dlpack(module) || !add_edit(module) || !add_options(module) ||
-        !add_session(module) || !add_value(module) || !add_watch(module)) {
+        !add_session(module) || !add_stream(module) || !add_value(module) || !add_watch(module)) {
         Py_DECREF(module);
         return NULL;
     }

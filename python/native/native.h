@@ -23,6 +23,7 @@ bool add_dlpack(PyObject *module);
 bool add_edit(PyObject *module);
 bool add_options(PyObject *module);
 bool add_session(PyObject *module);
+bool add_stream(PyObject *module);
 bool add_value(PyObject *module);
 bool add_watch(PyObject *module);
 

@@ -1,6 +1,5 @@
-/* Running a session. With numpy arrays as feeds, nothing here calls back into Python. */
-#include "arrays.h"
-#include "session.h"
+/* Running a session. */
+#include "feeds.h"
 #include "value.h"
 #include "watch.h"
 
@@ -12,7 +11,7 @@ static void free_run(pooled_run *pooled)
     PyMem_Free(pooled);
 }
 
-static pooled_run *borrow_run(session_object *self)
+pooled_run *borrow_run(session_object *self)
 {
     pooled_run *pooled = self->idle;
     if (pooled != NULL) {
@@ -29,7 +28,7 @@ static pooled_run *borrow_run(session_object *self)
     return pooled;
 }
 
-static void return_run(session_object *self, pooled_run *pooled)
+void return_run(session_object *self, pooled_run *pooled)
 {
     weft_run_reset(pooled->run);
     pooled->next = self->idle;
@@ -52,6 +51,52 @@ static bool execute(weft_run *run, PyObject *control)
     return watch_begin(&watching, control, run) && watch_end(&watching, weft_run_execute(run));
 }
 
+/* ---- Session.run ---- */
+
+/* `values` has room for the inputs and then the outputs. */
+static bool run_values(const session_object *self, weft_run *run, weft_value **values,
+                       PyObject *control)
+{
+    const weft_signature *signature = weft_session_signature(self->session);
+    for (size_t i = 0; i < signature->input_count; i++) {
+        if (!succeeded(weft_run_bind_input(run, i, values[i]))) {
+            return false;
+        }
+    }
+    if (!execute(run, control)) {
+        return false;
+    }
+    for (size_t i = 0; i < signature->output_count; i++) {
+        values[signature->input_count + i] = weft_value_retain(weft_run_output(run, i));
+    }
+    return true;
+}
+
+PyObject *session_run(session_object *self, PyObject *const *arguments, Py_ssize_t count)
+{
+    if (count != RUN_ARGUMENT_COUNT) {
+        return PyErr_Format(PyExc_TypeError, "run() takes %d arguments", RUN_ARGUMENT_COUNT);
+    }
+    const weft_signature *signature = weft_session_signature(self->session);
+    const size_t value_count = signature->input_count + signature->output_count;
+    PyObject *positions = wanted_outputs(self, arguments[RUN_OUTPUT_NAMES], self->all_outputs);
+    weft_value **values = positions != NULL ? new_values(value_count) : NULL;
+    pooled_run *pooled = values != NULL ? borrow_run(self) : NULL;
+    PyObject *arrays = NULL;
+    if (pooled != NULL) {
+        if (read_feeds(self, arguments[RUN_FEEDS], arguments[RUN_CONVERT], values) &&
+            run_values(self, pooled->run, values, arguments[RUN_CONTROL])) {
+            arrays = collect_arrays(values + signature->input_count, positions);
+        }
+        return_run(self, pooled);
+    }
+    free_values(values, value_count);
+    Py_XDECREF(positions);
+    return arrays;
+}
+
+/* ---- Session.run_bound ---- */
+
 /* Takes a Value, or None. */
 static bool bind_value(weft_run *run, size_t index, PyObject *object)
 {
@@ -59,103 +104,6 @@ static bool bind_value(weft_run *run, size_t index, PyObject *object)
     return object == Py_None || (PyArg_Parse(object, "O!", value_type, &holder) &&
                                  succeeded(weft_run_bind_input(run, index, holder->value)));
 }
-
-/* ---- Session.run ---- */
-
-static bool bind_feed(weft_run *run, size_t index, PyObject *feed, PyObject *convert)
-{
-    if (is_plain_array(feed)) {
-        weft_value *value = value_from_array(feed, NULL);
-        bool bound = value != NULL && succeeded(weft_run_bind_input(run, index, value));
-        weft_value_release(value);
-        return bound;
-    }
-    PyObject *converted = PyObject_CallFunction(convert, "nO", (Py_ssize_t)index, feed);
-    bool bound = converted != NULL && bind_value(run, index, converted);
-    Py_XDECREF(converted);
-    return bound;
-}
-
-static bool bind_feeds(const session_object *self, weft_run *run, PyObject *feeds,
-                       PyObject *convert)
-{
-    if (!PyDict_Check(feeds)) {
-        PyErr_SetString(PyExc_TypeError, "the feeds must be a dict");
-        return false;
-    }
-    bool bound = true;
-    PyObject *name = NULL;
-    PyObject *feed = NULL;
-    for (Py_ssize_t position = 0; bound && PyDict_Next(feeds, &position, &name, &feed);) {
-        size_t index = 0;
-        Py_INCREF(feed); /* copying it may let another thread change the dictionary */
-        bound = find_input(self, name, &index) && bind_feed(run, index, feed, convert);
-        Py_DECREF(feed);
-    }
-    return bound;
-}
-
-/* The outputs that were asked for, as a tuple of known names. An empty one means all. */
-static PyObject *checked_names(const session_object *self, PyObject *given)
-{
-    if (PyUnicode_Check(given)) {
-        return PyErr_Format(PyExc_TypeError, "output_names must be a list, such as [%R]", given);
-    }
-    PyObject *names = given == Py_None ? PyTuple_New(0) : PySequence_Tuple(given);
-    for (Py_ssize_t i = 0; names != NULL && i < PyTuple_Size(names); i++) {
-        size_t index = 0;
-        if (!find_output(self, PyTuple_GetItem(names, i), &index)) {
-            Py_CLEAR(names);
-        }
-    }
-    return names;
-}
-
-static PyObject *collect_arrays(const session_object *self, const weft_run *run, PyObject *names)
-{
-    Py_ssize_t named = PyTuple_Size(names);
-    Py_ssize_t count =
-        named > 0 ? named : (Py_ssize_t)weft_session_signature(self->session)->output_count;
-    PyObject *arrays = PyList_New(0);
-    for (Py_ssize_t i = 0; arrays != NULL && i < count; i++) {
-        size_t index = (size_t)i;
-        PyObject *array = NULL;
-        if (named == 0 || find_output(self, PyTuple_GetItem(names, i), &index)) {
-            weft_value *value = weft_run_output(run, index);
-            array = value != NULL ? array_from_value(value, true) : Py_NewRef(Py_None);
-        }
-        list_append(&arrays, array);
-    }
-    return arrays;
-}
-
-PyObject *session_run(session_object *self, PyObject *const *arguments, Py_ssize_t count)
-{
-    enum {
-        OUTPUT_NAMES,
-        FEEDS,
-        CONVERT,
-        CONTROL,
-        ARGUMENT_COUNT
-    };
-    if (count != ARGUMENT_COUNT) {
-        return PyErr_Format(PyExc_TypeError, "run() takes %d arguments", ARGUMENT_COUNT);
-    }
-    PyObject *names = checked_names(self, arguments[OUTPUT_NAMES]);
-    pooled_run *pooled = names != NULL ? borrow_run(self) : NULL;
-    PyObject *arrays = NULL;
-    if (pooled != NULL) {
-        if (bind_feeds(self, pooled->run, arguments[FEEDS], arguments[CONVERT]) &&
-            execute(pooled->run, arguments[CONTROL])) {
-            arrays = collect_arrays(self, pooled->run, names);
-        }
-        return_run(self, pooled);
-    }
-    Py_XDECREF(names);
-    return arrays;
-}
-
-/* ---- Session.run_bound ---- */
 
 /* Takes a Value to fill, or the memory to make one in. */
 static bool bind_target(weft_run *run, size_t index, PyObject *target)

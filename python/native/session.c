@@ -62,6 +62,30 @@ static PyObject *session_find_output(session_object *self, PyObject *name)
 
 /* ---- Opening ---- */
 
+const weft_state *state_of_output(const weft_session *session, size_t output)
+{
+    const weft_state *state = NULL;
+    for (size_t i = 0; (state = weft_session_state(session, i)) != NULL; i++) {
+        if (state->output == (ptrdiff_t)output) {
+            break;
+        }
+    }
+    return state;
+}
+
+static PyObject *output_positions(const weft_session *session, bool with_states)
+{
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list != NULL && i < weft_session_signature(session)->output_count; i++) {
+        if (with_states || state_of_output(session, i) == NULL) {
+            list_append(&list, PyLong_FromSize_t(i));
+        }
+    }
+    PyObject *positions = list != NULL ? PyList_AsTuple(list) : NULL;
+    Py_XDECREF(list);
+    return positions;
+}
+
 static PyObject *session_object_for(weft_status status, weft_session *session)
 {
     session_object *self =
@@ -76,7 +100,13 @@ static PyObject *session_object_for(weft_status status, weft_session *session)
     if (self->inputs != NULL) {
         self->outputs = index_ports(signature->outputs, signature->output_count);
     }
-    if (self->outputs == NULL) {
+    if (self->outputs != NULL) {
+        self->all_outputs = output_positions(session, true);
+    }
+    if (self->all_outputs != NULL) {
+        self->stream_outputs = output_positions(session, false);
+    }
+    if (self->stream_outputs == NULL) {
         Py_CLEAR(self);
     }
     return (PyObject *)self;
@@ -124,6 +154,8 @@ static void session_dealloc(session_object *self)
     weft_session_free(self->session);
     Py_XDECREF(self->inputs);
     Py_XDECREF(self->outputs);
+    Py_XDECREF(self->all_outputs);
+    Py_XDECREF(self->stream_outputs);
     free_object((PyObject *)self);
 }
 
@@ -164,6 +196,20 @@ static PyObject *session_outputs(session_object *self, PyObject *Py_UNUSED(argum
     return describe_ports(signature->outputs, signature->output_count);
 }
 
+static PyObject *session_states(session_object *self, PyObject *Py_UNUSED(arguments))
+{
+    const weft_signature *signature = weft_session_signature(self->session);
+    PyObject *pairs = PyList_New(0);
+    const weft_state *state = NULL;
+    for (size_t i = 0; pairs != NULL && (state = weft_session_state(self->session, i)) != NULL;
+         i++) {
+        const char *output = state->output >= 0 ? signature->outputs[state->output]->name : NULL;
+        list_append(&pairs, Py_BuildValue("O&O&", text_object, output, text_object,
+                                          signature->inputs[state->input]->name));
+    }
+    return pairs;
+}
+
 static PyObject *describe_metadata(const weft_signature *signature)
 {
     PyObject *pairs = PyList_New(0);
@@ -202,10 +248,13 @@ bool add_session(PyObject *module)
     static PyMethodDef methods[] = {
         {"run", METHOD(session_run), METH_FASTCALL, NULL},
         {"run_bound", METHOD(session_run_bound), METH_VARARGS, NULL},
+        {"stream", METHOD(session_stream), METH_NOARGS, NULL},
+        {"feed", METHOD(session_feed), METH_VARARGS, NULL},
         {"find_input", METHOD(session_find_input), METH_O, NULL},
         {"find_output", METHOD(session_find_output), METH_O, NULL},
         {"inputs", METHOD(session_inputs), METH_NOARGS, NULL},
         {"outputs", METHOD(session_outputs), METH_NOARGS, NULL},
+        {"states", METHOD(session_states), METH_NOARGS, NULL},
         {"metadata", METHOD(session_metadata), METH_NOARGS, NULL},
         {"providers", METHOD(session_providers), METH_NOARGS, NULL},
         {"trim", METHOD(session_trim), METH_NOARGS, NULL},

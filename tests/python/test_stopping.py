@@ -41,6 +41,11 @@ def by_binding(folder: Path) -> Work:
     return work
 
 
+def by_stream(folder: Path) -> Work:
+    stream = session_of(COUNTING).stream()
+    return lambda trips, options: stream.feed(None, {"trips": trips}, options)[0]
+
+
 def endless_decoder(folder: Path) -> weft.Decoder:
     """Its encoder counts to the source's id, and its steps never choose the end token."""
     save_graph(
@@ -77,7 +82,7 @@ def by_steps(folder: Path) -> Work:
     )
 
 
-@pytest.fixture(params=[by_run, by_binding, by_encoder, by_steps])
+@pytest.fixture(params=[by_run, by_binding, by_stream, by_encoder, by_steps])
 def work(request: pytest.FixtureRequest, tmp_path: Path) -> Work:
     return request.param(tmp_path)
 

@@ -14,6 +14,7 @@ from weft._options import (
 from weft._providers import get_available_providers, get_device
 from weft._session import InferenceSession
 from weft._signature import ModelMetadata, NodeArg
+from weft._stream import Stream
 from weft._value import OrtValue
 from weft.errors import (
     Cancelled,
@@ -52,6 +53,7 @@ __all__ = [
     "ProviderError",
     "RunOptions",
     "SessionOptions",
+    "Stream",
     "Unsupported",
     "WeftWarning",
     "disable_telemetry_events",

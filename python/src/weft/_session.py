@@ -13,7 +13,9 @@ from weft._feeds import feed_value
 from weft._options import FilePath, RunOptions, SessionOptions, apply_settings, open_section
 from weft._providers import ProviderList, ProviderOptions, Providers, open_memory
 from weft._signature import ModelMetadata, NodeArg, Port
+from weft._stream import RowAxes, StatePairs, Stream, stream_settings
 from weft._value import OrtValue
+from weft.errors import InvalidArgument
 
 ModelSource = FilePath | bytes | bytearray | memoryview
 
@@ -37,14 +39,21 @@ class InferenceSession:
         providers: Providers | None = None,
         provider_options: Sequence[ProviderOptions] | None = None,
         *,
+        state: StatePairs | None = None,
+        row_axes: RowAxes | None = None,
         disabled_optimizers: Iterable[str] | None = None,
         enable_fallback: bool = True,
     ) -> None:
-        """The last two arguments are accepted for ONNX Runtime's users, and have no effect."""
+        """`state` maps outputs to the inputs that they feed in a stream, and `row_axes` names to
+        their batch axes. Each may also be text, as in weft.ini.
+
+        The last two arguments are accepted for ONNX Runtime's users, and have no effect.
+        """
         if not isinstance(path_or_bytes, str | os.PathLike | bytes | bytearray | memoryview):
             raise TypeError(f"a model is a path or its serialised bytes, not {type(path_or_bytes)}")
         self._model: ModelSource | None = path_or_bytes
         self._read_config: Callable[[], _native.Options] = _native.options_open
+        self._settings = stream_settings(state, row_axes)
         self._open(sess_options, ProviderList(providers, provider_options))
 
     @classmethod
@@ -59,6 +68,7 @@ class InferenceSession:
         session = cls.__new__(cls)
         session._model = None
         session._read_config = partial(open_section, config, "session", name)
+        session._settings = {}
         session._open(sess_options, ProviderList(providers))
         return session
 
@@ -67,7 +77,8 @@ class InferenceSession:
             options = SessionOptions()
         if not isinstance(options, SessionOptions):
             raise TypeError(f"sess_options must be a weft.SessionOptions, not {type(options)}")
-        config = apply_settings(self._read_config(), options._settings() | providers.settings())
+        settings = options._settings() | providers.settings() | self._settings
+        config = apply_settings(self._read_config(), settings)
         self._native = _load(self._model, config)
         self._config = config
         self._memories: dict[str, _native.Memory] = {}
@@ -142,6 +153,37 @@ class InferenceSession:
         """Has no effect, since Weft never changes providers after a failed run."""
 
     enable_fallback = disable_fallback
+
+    # ---- Streaming ----
+
+    def stream(self) -> Stream:
+        """A new stream, which carries the session's states from each feed to the next."""
+        return Stream(self._native.stream(), self._convert)
+
+    def feed_streams(
+        self,
+        streams: Iterable[Stream],
+        output_names: Sequence[str] | None,
+        input_feeds: Iterable[Mapping[str, Any]],
+        run_options: RunOptions | None = None,
+    ) -> list[list[Any]]:
+        """Feeds each stream its own inputs, all or none, and gives each one's outputs.
+
+        Those whose inputs agree in shape run as one batch.
+        """
+        listed, feeds = list(streams), list(input_feeds)
+        if not all(isinstance(stream, Stream) for stream in listed):
+            raise TypeError("streams must be a list of weft.Stream")
+        if not all(isinstance(feed, Mapping) for feed in feeds):
+            raise TypeError("input_feeds must be a list with a dict for each stream")
+        if len(listed) != len(feeds):
+            raise InvalidArgument(f"there are {len(listed)} streams, but {len(feeds)} feeds")
+        pairs = tuple((each._native, {**feed}) for each, feed in zip(listed, feeds, strict=True))
+        return self._native.feed(output_names, pairs, self._convert, run_options)
+
+    def get_states(self) -> list[tuple[str | None, str]]:
+        """Each state's output, if it has one, and the input that it feeds."""
+        return self._native.states()
 
     # ---- What it is ----
 
