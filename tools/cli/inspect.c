@@ -6,6 +6,7 @@
 #include <weft/edit.h>
 
 #include "tools/cli/dot.h"
+#include "tools/cli/likely_states.h"
 
 typedef struct operator_count {
     const weft_node_info *node; /* one of them */
@@ -18,6 +19,7 @@ typedef struct inspection {
     weft_value_map *links;     /* only for JSON */
     operator_count *operators; /* by domain and name */
     size_t distinct;
+    const weft_port **feeders; /* of each input that is likely a state */
 } inspection;
 
 static int compare_operators(const void *first, const void *second)
@@ -62,6 +64,22 @@ static void print_ports(const char *title, const weft_port *const *ports, size_t
         cli_print_port(stdout, ports[i]);
         printf("%s\n", ports[i]->has_default ? "  (has a default)" : "");
     }
+}
+
+static void print_likely_states(const inspection *view)
+{
+    const weft_signature *signature = view->report->signature;
+    bool has_begun = false;
+    for (size_t i = 0; i < signature->input_count; i++) {
+        if (view->feeders[i] != NULL) {
+            printf("%s", has_begun ? ", " : "\nLikely states, for a [session] section\n  state = ");
+            cli_print_text(stdout, view->feeders[i]->name);
+            printf(" -> ");
+            cli_print_text(stdout, signature->inputs[i]->name);
+            has_begun = true;
+        }
+    }
+    printf("%s", has_begun ? "\n" : "");
 }
 
 static void print_operator(const weft_node_info *node)
@@ -121,6 +139,7 @@ static void print_inspection(const inspection *view)
            report->weight_bytes);
     print_ports("Inputs", signature->inputs, signature->input_count);
     print_ports("Outputs", signature->outputs, signature->output_count);
+    print_likely_states(view);
     printf("\nOperators\n");
     for (size_t i = 0; i < view->distinct; i++) {
         printf("%7zu  ", view->operators[i].count);
@@ -156,6 +175,20 @@ static json_t *ports_json(const weft_port *const *ports, size_t count)
                                   weft_type_name(port->type), "shape", shape_json(port),
                                   "has_default", port->has_default, "is_sequence",
                                   port->is_sequence, "is_optional", port->is_optional));
+    }
+    return list;
+}
+
+static json_t *likely_states_json(const inspection *view)
+{
+    const weft_signature *signature = view->report->signature;
+    json_t *list = json_array();
+    for (size_t i = 0; i < signature->input_count; i++) {
+        if (view->feeders[i] != NULL) {
+            cli_json_append(&list,
+                            json_pack("{so so}", "output", cli_json_text(view->feeders[i]->name),
+                                      "input", cli_json_text(signature->inputs[i]->name)));
+        }
     }
     return list;
 }
@@ -238,13 +271,14 @@ static json_t *inspection_json(const inspection *view)
         cli_json_append(&nodes, node_json(view->report->nodes[i]));
     }
     /* clang-format off */
-    return json_pack("{sI sI so sI so so so so so so}",
+    return json_pack("{sI sI so sI so so so so so so so}",
                      "ir_version", (json_int_t)signature->ir_version,
                      "opset", (json_int_t)signature->opset,
                      "producer", cli_json_text(signature->producer),
                      "weight_bytes", (json_int_t)view->report->weight_bytes,
                      "inputs", ports_json(signature->inputs, signature->input_count),
                      "outputs", ports_json(signature->outputs, signature->output_count),
+                     "likely_states", likely_states_json(view),
                      "operators", operators_json(view),
                      "nodes", nodes,
                      "producers", links_json(view->links, true),
@@ -260,6 +294,7 @@ static weft_status show(const cli_arguments *arguments, inspection *view)
         return dot_print(view->report);
     }
     TRY(count_operators(view));
+    TRY(find_likely_states(view->report, &view->feeders));
     if (view->links != NULL) {
         return cli_print_json(inspection_json(view));
     }
@@ -298,6 +333,7 @@ static weft_status inspect(cli_arguments *arguments)
     }
     weft_value_map_free(view.links);
     free(view.operators);
+    free((void *)view.feeders);
     weft_report_free(report);
     return status;
 }
@@ -316,7 +352,8 @@ const cli_command cli_inspect_command = {
     .name = "inspect",
     .usage = "MODEL [--placement] [--dot | --json] [OPTIONS]",
     .summary = "show a model's inputs, outputs and operators, and who runs them",
-    .description = "Describes a model, also one with operators that no provider has.\n\n"
+    .description = "Describes a model, also one with operators that no provider has, and\n"
+                   "suggests which outputs feed which inputs in a stream.\n\n"
                    "  weft inspect model.onnx --placement --dot | dot -Tsvg > model.svg\n",
     .scope = CLI_SESSION,
     .flags = flags,

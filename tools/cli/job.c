@@ -65,7 +65,7 @@ weft_status job_open_with_inputs(cli_arguments *arguments, job *work)
     return status;
 }
 
-static void release_all(weft_value **values, size_t count)
+void release_values(weft_value **values, size_t count)
 {
     for (size_t i = 0; values != NULL && i < count; i++) {
         weft_value_release(values[i]);
@@ -75,7 +75,7 @@ static void release_all(weft_value **values, size_t count)
 
 weft_status job_execute(job *work)
 {
-    release_all(work->outputs, work->signature->output_count);
+    release_values(work->outputs, work->signature->output_count);
     for (size_t i = 0; i < work->signature->input_count; i++) {
         TRY(weft_run_bind_input(work->run, i, work->inputs[i]));
     }
@@ -89,8 +89,8 @@ weft_status job_execute(job *work)
 void job_clear(job *work)
 {
     if (work->signature != NULL) {
-        release_all(work->inputs, work->signature->input_count);
-        release_all(work->outputs, work->signature->output_count);
+        release_values(work->inputs, work->signature->input_count);
+        release_values(work->outputs, work->signature->output_count);
     }
 }
 
@@ -99,6 +99,7 @@ void job_close(job *work)
     job_clear(work);
     free((void *)work->inputs);
     free((void *)work->outputs);
+    weft_stream_free(work->stream);
     weft_run_free(work->run);
     weft_session_free(work->session);
     *work = (job){0};

@@ -12,6 +12,7 @@
 typedef struct job {
     weft_session *session;
     weft_run *run;
+    weft_stream *stream; /* NULL unless it has been streamed */
     const weft_signature *signature;
     weft_value **inputs; /* NULL where none is given */
     weft_value **outputs;
@@ -25,6 +26,9 @@ weft_status job_open_with_inputs(cli_arguments *arguments, job *work);
 
 /* Runs the model, in place of the outputs of the last run. */
 weft_status job_execute(job *work);
+
+/* Leaves each NULL. So may `values` be. */
+void release_values(weft_value **values, size_t count);
 
 /* Releases the inputs and outputs. */
 void job_clear(job *work);

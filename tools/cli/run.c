@@ -7,6 +7,7 @@
 #include "tools/cli/job.h"
 #include "tools/cli/npy.h"
 #include "tools/cli/staged_files.h"
+#include "tools/cli/streaming.h"
 
 typedef struct named_value {
     const weft_port *port;
@@ -79,15 +80,31 @@ static weft_status list_outputs(const job *work, const destination *to)
     return cli_flush();
 }
 
+static weft_status compute(cli_arguments *arguments, job *work)
+{
+    int64_t chunk = 0;
+    TRY(cli_integer(arguments, "chunk", 1, INT32_MAX, &chunk));
+    if (chunk == 0 && cli_value(arguments, "time-axis") != NULL) {
+        return cli_misuse(arguments, "--time-axis needs --chunk N");
+    }
+    TRY(job_open_with_inputs(arguments, work));
+    bool streams = chunk > 0 || cli_value(arguments, "load-state") != NULL ||
+                   cli_value(arguments, "save-state") != NULL;
+    return streams ? job_stream(arguments, work, chunk) : job_execute(work);
+}
+
 static weft_status run_job(cli_arguments *arguments, const destination *to, job *work)
 {
-    TRY(job_open_with_inputs(arguments, work));
-    TRY(job_execute(work));
+    TRY(compute(arguments, work));
     TRY(make_folders(to->folder));
     staged_files files = {0};
     weft_status status = WEFT_OK;
     for (size_t i = 0; status == WEFT_OK && i < work->signature->output_count; i++) {
         status = stage_output(work, i, to, &files);
+    }
+    const char *saved = cli_value(arguments, "save-state");
+    if (status == WEFT_OK && saved != NULL) {
+        status = staged_files_add(&files, saved, write_saved_state, work->stream);
     }
     TRY(staged_files_finish(&files, status));
     return list_outputs(work, to);
@@ -114,6 +131,13 @@ static const cli_flag flags[] = {
     JOB_INPUT_FLAG,
     {"output-dir", "DIR", "where the outputs go; it is made if need be", NULL},
     {"format", "npy|pb", "format of the outputs (default: npy)", NULL},
+    {"chunk", "N", "stream the inputs, N steps of time at once, and join the outputs", NULL},
+    {"time-axis", "NAME=AXIS",
+     "the time axis of an input or output, or \"none\", if the model does not show it; may be "
+     "repeated",
+     NULL},
+    {"load-state", "FILE", "start the stream from a saved state", NULL},
+    {"save-state", "FILE", "save the stream's state at the end", NULL},
     {0},
 };
 
@@ -124,8 +148,11 @@ const cli_command cli_run_command = {
     .description =
         "Runs the model once, writes DIR/output_<position>.<format> for each output, and\n"
         "prints their names, types and shapes. A failed run leaves no output files.\n"
-        "\"weft inspect MODEL\" lists the inputs.\n\n"
-        "  weft run vad.onnx --input input=audio.npy --input sr=sr.npy --output-dir out\n",
+        "\"weft inspect MODEL\" lists the inputs. With --chunk, the states that the\n"
+        "\"state\" key names are carried from each chunk to the next.\n\n"
+        "  weft run vad.onnx --input input=audio.npy --input sr=sr.npy --output-dir out\n"
+        "  weft run gru.onnx --set 'state=hn -> h0' --chunk 8 --input x=x.npy \\\n"
+        "      --output-dir out\n",
     .scope = CLI_SESSION,
     .flags = flags,
     .run = run,

@@ -48,16 +48,22 @@ static weft_status decode_value(const char *path, const char *bytes, size_t size
     return named_pb ? status : cli_context(status, "not a .npy file, and as a .pb file");
 }
 
-weft_status read_value_file(const char *path, const weft_port *port, weft_value **value)
+weft_status read_whole_file(const char *path, char **bytes, size_t *size)
 {
     FILE *stream = fopen(path, "rbe");
     if (stream == NULL) {
         return cli_fail_errno(path, "open");
     }
+    weft_status status = read_stream(stream, path, bytes, size);
+    (void)fclose(stream);
+    return status;
+}
+
+weft_status read_value_file(const char *path, const weft_port *port, weft_value **value)
+{
     char *bytes = NULL;
     size_t size = 0;
-    weft_status status = read_stream(stream, path, &bytes, &size);
-    (void)fclose(stream);
+    weft_status status = read_whole_file(path, &bytes, &size);
     if (status == WEFT_OK) {
         status = cli_context(decode_value(path, bytes, size, port, value), path);
     }
