@@ -26,6 +26,7 @@ include decoder/decoder.am
 include tools/tools.am
 include python/python.am
 include etc/etc.am
+include examples/examples.am
 
 if HAVE_CMOCKA
 AM_TESTS_ENVIRONMENT = \
