@@ -140,7 +140,7 @@ static weft_status claim_port(const weft_port *port, port_layout *place, const s
     if (place->state != NULL) {
         return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" is in another state already", port->name);
     }
-    if (port->is_sequence || port->is_optional || port->type == WEFT_STRING) {
+    if (port->is_sequence || port->type == WEFT_STRING) {
         return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" is not a tensor of numbers", port->name);
     }
     place->state = link;
@@ -153,6 +153,11 @@ static weft_status link_output(link_reader *reader, const char *name, const weft
     size_t index = 0;
     TRY(find_port(signature->outputs, signature->output_count, "output", name, &index));
     const weft_port *output = signature->outputs[index];
+    /* An optional input, such as TorchScript makes of a state, is simply always given. */
+    if (output->is_optional) {
+        return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" is optional, so a step may leave no state",
+                         output->name);
+    }
     if (output->type != input->type) {
         return weft_fail(WEFT_ERROR_CONFIG, "the output is %s, but the input is %s",
                          weft_type_name(output->type), weft_type_name(input->type));
