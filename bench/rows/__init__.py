@@ -1,10 +1,11 @@
 """What is timed, and the ratios to reach. Each module is a family of rows."""
 
-from rows import blstm, encoders, ensemble, one_frame, silero
+from rows import blstm, encoders, ensemble, loops, one_frame, silero
 
 ROWS = [
     *blstm.ROWS,
     *one_frame.ROWS,
+    *loops.ROWS,
     *silero.ROWS,
     *ensemble.ROWS,
     *encoders.ROWS,

@@ -1,0 +1,39 @@
+"""SpeechBrain's scripted networks, which export as Loops. Ten times the frames shows the slope."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from contest import Row, cached, model_row, noise
+from runtimes import Feeds
+from support import speechbrain_models as speechbrain
+
+FEATURES = 80
+HIDDEN = 256
+BATCH = 4
+
+
+def scripted(name: str, frames: int) -> tuple[Path, Feeds]:
+    def export(folder: Path) -> None:
+        module = speechbrain.network(name, FEATURES, HIDDEN)
+        speechbrain.export(name, module, FEATURES, HIDDEN, folder / "model.onnx")
+
+    return cached(f"{name}-{HIDDEN}", export) / "model.onnx", {
+        "x": noise(BATCH, frames, FEATURES),
+        "h_in": np.zeros((speechbrain.LAYERS, BATCH, HIDDEN), np.float32),
+    }
+
+
+def rows_of(key: str, title: str, name: str, target: float) -> list[Row]:
+    title = f"{title} {speechbrain.LAYERS}×{HIDDEN} as a Loop, {BATCH} ×"
+    return [
+        model_row(key, f"{title} 200 frames", {1: target, 2: target}, partial(scripted, name, 200)),
+        model_row(f"{key}-long", f"{title} 2,000 frames", {}, partial(scripted, name, 2000)),
+    ]
+
+
+ROWS = [
+    *rows_of("ligru", "LiGRU", "ligru-layernorm", 3.0),
+    *rows_of("quasirnn", "QuasiRNN", "quasirnn", 1.5),
+]
