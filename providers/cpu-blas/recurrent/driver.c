@@ -3,24 +3,24 @@
  * never read. Frames go a chunk at a time: one large product with W, then a small one with R for
  * each frame.
  *
- * A thread takes a direction or, if there are more threads than directions, a slice of its units,
- * whose weights then stay in that thread's cache. Only threads that share a direction have to meet
- * between frames, and between the stages of one.
+ * A thread takes a direction or, if there are more threads than directions, a share of its rows or
+ * a slice of its units. Only slices have to meet, between frames and between the stages of one.
  */
 #include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/recurrent/workspace.h"
 #include "providers/cpu-blas/simd/denormals.h"
 
 enum {
-    GROUP_WEIGHTS = 65536,  /* of R, for the units that are multiplied and finished together */
-    WORTH_A_MEETING = 60000 /* multiplications for each thread between meetings */
+    CACHE_LINE = 64,
+    GROUP_WEIGHTS = 65536 /* of R, for the units that are multiplied and finished together */
 };
 
 /* One thread's part of one direction. */
 typedef struct slice {
     const workspace *work;
     size_t index; /* of the direction */
-    const direction_memory *direction;
+    size_t share;
+    const direction_memory *direction; /* from the share's rows on */
     size_t first_unit;
     size_t units;
     size_t group; /* of units */
@@ -32,6 +32,18 @@ typedef struct slice {
 static size_t frame_at(const slice *part, size_t step)
 {
     return part->direction->reverses ? part->work->longest - 1 - step : step;
+}
+
+static size_t rows_running(const slice *part, size_t frame)
+{
+    const size_t shares = part->work->shares;
+    return (part->work->running[frame] + shares - 1 - part->share) / shares;
+}
+
+/* The place in the batch of one of the share's rows. */
+static size_t sequence_at(const slice *part, size_t row)
+{
+    return part->work->sequence[row * part->work->shares + part->share];
 }
 
 /* Where a stage's sums for some units begin, and their columns of weights and biases. */
@@ -48,12 +60,12 @@ static size_t project_chunk(const slice *part, size_t step)
     size_t rows = 0;
     for (; step < work->longest; step++) {
         const size_t frame = frame_at(part, step);
-        const size_t running = work->running[frame];
+        const size_t running = rows_running(part, frame);
         if (rows + running > work->chunk_rows) {
             break;
         }
         for (size_t row = 0; row < running && work->features > 0; row++) {
-            matrix from = matrix_from(input_frame(work, frame), work->sequence[row], 0);
+            matrix from = matrix_from(input_frame(work, frame), sequence_at(part, row), 0);
             copy_matrix(layer->multiplier.simd, matrix_from(part->inputs, rows + row, 0), from, 1,
                         work->features);
         }
@@ -87,6 +99,22 @@ typedef struct frame_stage {
     matrix result;
 } frame_stage;
 
+/*
+ * A chunk's sums have left the near caches by the time that their frame comes. Unless this is
+ * inlined, GCC finds that it has no effect and drops the call.
+ */
+static inline __attribute__((always_inline)) void prefetch_sums(matrix sums, size_t rows,
+                                                                size_t columns)
+{
+    const size_t bytes = columns * element_size(sums.type);
+    for (size_t row = 0; row < rows; row++) {
+        const char *first = matrix_at(sums, row, 0);
+        for (size_t offset = 0; offset < bytes; offset += CACHE_LINE) {
+            __builtin_prefetch(first + offset, 0, 2);
+        }
+    }
+}
+
 /* Multiplies some units, and finishes their gates. Those from `next_unit` on will follow. */
 static void advance_units(const slice *part, const frame_stage *now, size_t unit, size_t units,
                           size_t next_unit)
@@ -108,6 +136,8 @@ static void advance_units(const slice *part, const frame_stage *now, size_t unit
         /* All of the slice's groups use one place, which so stays in the cache. */
         .out = matrix_from(direction->state_sums, 0, column_of(work, now->stage, part->first_unit)),
     };
+    const matrix input_sums = matrix_from(now->input_sums, 0, column);
+    prefetch_sums(input_sums, job.rows, job.columns);
     layer->multiplier.compute(&layer->multiplier, &job, part->scratch);
 
     const cell_step step = {
@@ -117,7 +147,7 @@ static void advance_units(const slice *part, const frame_stage *now, size_t unit
         .input_forget = layer->input_forget,
         .rows = now->rows,
         .units = units,
-        .input_sums = matrix_at(now->input_sums, 0, column),
+        .input_sums = input_sums.data,
         .state_sums = job.out.data,
         .sums_stride = (size_t)job.out.row_stride,
         .peepholes = matrix_from(direction->peepholes, 0, PEEPHOLE_GATES * unit).data,
@@ -145,13 +175,13 @@ static void advance_stage(const slice *part, const frame_stage *now, bool backwa
     }
 }
 
-static void write_output(const slice *part, size_t frame, matrix hidden)
+static void write_output(const slice *part, size_t frame, matrix hidden, size_t rows)
 {
     const workspace *work = part->work;
     const size_t unit = part->first_unit;
     const matrix output = output_frame(work, frame, part->index);
-    for (size_t row = 0; row < work->running[frame]; row++) {
-        copy_matrix(work->layer->multiplier.simd, matrix_from(output, work->sequence[row], unit),
+    for (size_t row = 0; row < rows; row++) {
+        copy_matrix(work->layer->multiplier.simd, matrix_from(output, sequence_at(part, row), unit),
                     matrix_from(hidden, row, unit), 1,
                     at_most(part->units, work->hidden_size - unit));
     }
@@ -167,7 +197,7 @@ static void advance(const slice *part, size_t frame, size_t stage, size_t sums_r
     const bool is_last = stage + 1 == work->layer->cell->stage_count;
     const frame_stage now = {
         .stage = &work->layer->cell->stages[stage],
-        .rows = work->running[frame],
+        .rows = rows_running(part, frame),
         .input_sums = matrix_from(direction->input_sums, sums_row, 0),
         .previous = direction->hidden[before],
         .factor = stage == 0 ? direction->hidden[before] : direction->staged,
@@ -175,7 +205,7 @@ static void advance(const slice *part, size_t frame, size_t stage, size_t sums_r
     };
     advance_stage(part, &now, frame % 2 != 0);
     if (is_last && work->call->outputs[OUTPUT_Y] != NULL) {
-        write_output(part, frame, now.result);
+        write_output(part, frame, now.result, now.rows);
     }
 }
 
@@ -186,9 +216,10 @@ static void run_slice(const slice *part)
     size_t sums_row = 0;
     for (size_t step = 0; step < work->longest; step++) {
         const size_t frame = frame_at(part, step);
+        const size_t rows = rows_running(part, frame);
         /* A cancelled thread still comes to each meeting, since others may be waiting there. */
-        const bool works = !host->cancelled(work->call);
-        if (works && step == chunk_end) {
+        const bool works = rows > 0 && !host->cancelled(work->call);
+        if (works && step >= chunk_end) {
             chunk_end = project_chunk(part, step);
             sums_row = 0;
         }
@@ -200,7 +231,7 @@ static void run_slice(const slice *part)
                 advance(part, frame, stage, sums_row);
             }
         }
-        sums_row += work->running[frame];
+        sums_row += rows;
     }
 }
 
@@ -213,26 +244,40 @@ static size_t group_units(const workspace *work)
     return round_up(parts_of(GROUP_WEIGHTS, gates * work->hidden_size), grain);
 }
 
+static direction_memory share_of(const workspace *work, size_t index, size_t share)
+{
+    direction_memory own = work->directions[index];
+    matrix *by_row[] = {&own.hidden[0], &own.hidden[1], &own.memory, &own.staged, &own.state_sums};
+    for (size_t i = 0; i < COUNT_OF(by_row); i++) {
+        *by_row[i] = matrix_from(*by_row[i], share * work->share_rows, 0);
+    }
+    own.input_sums = matrix_from(own.input_sums, share * work->chunk_rows, 0);
+    return own;
+}
+
+/* A task is one share of one direction. A member takes some tasks, or a slice of one. */
 static void run_member(void *user, size_t member, size_t members)
 {
     const workspace *work = user;
     const multiplier *by = &work->layer->multiplier;
-    const size_t directions = work->layer->directions;
+    const size_t tasks = work->layer->directions * work->shares;
     const size_t width = by->simd->panel_width;
     const size_t panels = work->units / width;
+    const size_t slices = parts_of(members - member % tasks, tasks);
+    const size_t first = panels * (member / tasks) / slices;
+    const size_t end = panels * (member / tasks + 1) / slices;
     float_mode mode = denormals_flush();
-    for (size_t index = member % directions; index < directions; index += members) {
-        const size_t sharers = parts_of(members - member % directions, directions);
-        const size_t first = panels * (member / directions) / sharers;
-        const size_t end = panels * (member / directions + 1) / sharers;
+    for (size_t task = member % tasks; task < tasks; task += members) {
+        const direction_memory own = share_of(work, task / work->shares, task % work->shares);
         const slice part = {
             .work = work,
-            .index = index,
-            .direction = &work->directions[index],
+            .index = task / work->shares,
+            .share = task % work->shares,
+            .direction = &own,
             .first_unit = first * width,
             .units = (end - first) * width,
             .group = group_units(work),
-            .meets = members > directions,
+            .meets = members > tasks,
             .inputs = matrix_from(work->inputs, member * work->chunk_rows, 0),
             .scratch = work->products + member * by->scratch_size,
         };
@@ -241,32 +286,12 @@ static void run_member(void *user, size_t member, size_t members)
     denormals_restore(mode);
 }
 
-static size_t threads_wanted(const workspace *work)
-{
-    const size_t directions = work->layer->directions;
-    const double frame_cost = product_cost(work->batch, work->layer->cell->gates * work->units,
-                                           work->hidden_size + work->features);
-    size_t threads =
-        threads_for_cost(work->call, frame_cost * (double)(work->longest * directions));
-    if (threads <= directions) {
-        return threads;
-    }
-    size_t slices =
-        at_most(threads / directions, work->units / work->layer->multiplier.simd->panel_width);
-    while (slices > 1 &&
-           frame_cost / (double)(slices * work->layer->cell->stage_count) < WORTH_A_MEETING) {
-        slices--;
-    }
-    return slices * directions;
-}
-
 weft_status run_recurrent(weft_call *call)
 {
     workspace work;
     TRY(open_workspace(&work, call));
-    size_t threads = threads_wanted(&work);
-    if (threads > 1) {
-        host->team(call, threads, run_member, &work);
+    if (work.threads > 1) {
+        host->team(call, work.threads, run_member, &work);
     } else {
         run_member(&work, 0, 1);
     }

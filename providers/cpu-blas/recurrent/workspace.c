@@ -41,8 +41,11 @@ static size_t lay_out(workspace *work, const weft_call *call, void *memory)
     work->features = (size_t)x->dims[2];
     work->hidden_size = (size_t)call->inputs[INPUT_R]->dims[2];
     work->units = packed_columns(by, work->hidden_size);
-    size_t chunk_frames = by->simd->block_rows / work->batch;
-    work->chunk_rows = work->batch * at_most(work->frames, chunk_frames == 0 ? 1 : chunk_frames);
+    divide_work(work);
+    work->share_rows = parts_of(work->batch, work->shares);
+    const size_t chunk_frames = by->simd->block_rows / work->share_rows;
+    work->chunk_rows =
+        work->share_rows * at_most(work->frames, chunk_frames == 0 ? 1 : chunk_frames);
 
     carver from = {memory, 0};
     work->sequence = carve(&from, 1, work->batch, sizeof(size_t));
@@ -50,19 +53,20 @@ static size_t lay_out(workspace *work, const weft_call *call, void *memory)
     for (parameter which = 0; which < PARAMETER_COUNT; which++) {
         work->packing[which] = carve(&from, 1, 1, parameter_scratch_size(call, which));
     }
-    const size_t staged_rows = layer->cell->stage_count > 1 ? work->batch : 0;
+    const size_t rows = work->shares * work->share_rows;
     const size_t sums = layer->cell->gates * work->units;
     for (size_t i = 0; i < layer->directions; i++) {
         direction_memory *direction = &work->directions[i];
-        direction->hidden[0] = carve_matrix(&from, by->type, work->batch, work->units);
-        direction->hidden[1] = carve_matrix(&from, by->type, work->batch, work->units);
-        direction->memory = carve_matrix(&from, by->type, work->batch, work->units);
-        direction->staged = carve_matrix(&from, by->type, staged_rows, work->units);
-        direction->input_sums = carve_matrix(&from, by->type, work->chunk_rows, sums);
-        direction->state_sums = carve_matrix(&from, by->type, work->batch, sums);
+        direction->hidden[0] = carve_matrix(&from, by->type, rows, work->units);
+        direction->hidden[1] = carve_matrix(&from, by->type, rows, work->units);
+        direction->memory = carve_matrix(&from, by->type, rows, work->units);
+        direction->staged = carve_matrix(&from, by->type, rows, work->units);
+        direction->input_sums =
+            carve_matrix(&from, by->type, work->shares * work->chunk_rows, sums);
+        direction->state_sums = carve_matrix(&from, by->type, rows, sums);
     }
-    work->inputs = carve_matrix(&from, by->type, call->threads * work->chunk_rows, work->features);
-    work->products = carve(&from, 1, call->threads, by->scratch_size);
+    work->inputs = carve_matrix(&from, by->type, work->threads * work->chunk_rows, work->features);
+    work->products = carve(&from, 1, work->threads, by->scratch_size);
     return from.used;
 }
 
@@ -114,12 +118,17 @@ static matrix state_rows(const workspace *work, const weft_tensor *state, size_t
                     state->strides[!batch_first], state->strides[2]};
 }
 
+static size_t row_of(const workspace *work, size_t rank)
+{
+    return rank % work->shares * work->share_rows + rank / work->shares;
+}
+
 static void load_state(const workspace *work, matrix to, const weft_tensor *state, size_t direction)
 {
-    clear_matrix(to, work->batch, work->units);
-    for (size_t row = 0; state != NULL && row < work->batch; row++) {
-        matrix from = matrix_from(state_rows(work, state, direction), work->sequence[row], 0);
-        copy_matrix(work->layer->multiplier.simd, matrix_from(to, row, 0), from, 1,
+    clear_matrix(to, work->shares * work->share_rows, work->units);
+    for (size_t rank = 0; state != NULL && rank < work->batch; rank++) {
+        matrix from = matrix_from(state_rows(work, state, direction), work->sequence[rank], 0);
+        copy_matrix(work->layer->multiplier.simd, matrix_from(to, row_of(work, rank), 0), from, 1,
                     work->hidden_size);
     }
 }
@@ -187,11 +196,11 @@ matrix output_frame(const workspace *work, size_t frame, size_t direction)
 }
 
 static void store_state(const workspace *work, const weft_tensor *state, size_t direction,
-                        size_t row, matrix from)
+                        size_t rank, matrix from)
 {
     if (state != NULL) {
-        matrix to = matrix_from(state_rows(work, state, direction), work->sequence[row], 0);
-        copy_matrix(work->layer->multiplier.simd, to, matrix_from(from, row, 0), 1,
+        matrix to = matrix_from(state_rows(work, state, direction), work->sequence[rank], 0);
+        copy_matrix(work->layer->multiplier.simd, to, matrix_from(from, row_of(work, rank), 0), 1,
                     work->hidden_size);
     }
 }
@@ -201,13 +210,13 @@ void close_workspace(const workspace *work)
     weft_tensor *const *outputs = work->call->outputs;
     for (size_t i = 0; i < work->layer->directions; i++) {
         const direction_memory *direction = &work->directions[i];
-        for (size_t row = 0; row < work->batch; row++) {
-            const size_t sequence = work->sequence[row];
+        for (size_t rank = 0; rank < work->batch; rank++) {
+            const size_t sequence = work->sequence[rank];
             const size_t length = length_of(work, sequence);
             matrix hidden = direction->hidden[direction->reverses ? 0 : length % 2];
-            store_state(work, outputs[OUTPUT_FINAL_HIDDEN], i, row, hidden);
+            store_state(work, outputs[OUTPUT_FINAL_HIDDEN], i, rank, hidden);
             if (work->layer->cell->has_memory) {
-                store_state(work, outputs[OUTPUT_FINAL_CELL], i, row, direction->memory);
+                store_state(work, outputs[OUTPUT_FINAL_CELL], i, rank, direction->memory);
             }
             for (size_t frame = length; outputs[OUTPUT_Y] != NULL && frame < work->frames;
                  frame++) {

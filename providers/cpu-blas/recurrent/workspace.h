@@ -16,7 +16,10 @@ typedef struct direction_memory {
     matrix state_sums; /* for each row */
 } direction_memory;
 
-/* Its rows are the sequences sorted by length, so those that have a frame t are the first few. */
+/*
+ * The sequences are ranked by length and dealt in turn to the shares, each of which has its own
+ * rows of every matrix. The rows of a share that have a frame t are therefore its first few.
+ */
 typedef struct workspace {
     const weft_call *call;
     const recurrent_layer *layer;
@@ -24,16 +27,22 @@ typedef struct workspace {
     size_t batch;
     size_t features;
     size_t hidden_size;
-    size_t units;      /* the hidden size with its padding */
-    size_t chunk_rows; /* how many rows of X are multiplied by W at once */
+    size_t units; /* the hidden size with its padding */
+    size_t threads;
+    size_t shares;
+    size_t share_rows; /* the most that one has */
+    size_t chunk_rows; /* how many rows of X a share multiplies by W at once */
     size_t longest;
-    size_t *sequence;               /* for each row, its place in the batch */
-    size_t *running;                /* for each frame, how many rows have it */
+    size_t *sequence;               /* for each rank, its place in the batch */
+    size_t *running;                /* for each frame, how many sequences have it */
     void *packing[PARAMETER_COUNT]; /* for those that are not constant */
     direction_memory directions[2];
     matrix inputs;  /* `chunk_rows` for each thread */
     char *products; /* the multiplier's scratch, for each thread */
 } workspace;
+
+/* Sets `threads` and `shares` from the sizes. */
+void divide_work(workspace *work);
 
 /* Lays the workspace out in the call's scratch, and fills it from the inputs. */
 weft_status open_workspace(workspace *work, const weft_call *call);

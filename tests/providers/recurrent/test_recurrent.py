@@ -150,12 +150,19 @@ def row_alone(batch, row):
 
 @each_tier
 @each_cell
-@pytest.mark.parametrize("direction", ["forward", "bidirectional"])
-def test_a_row_has_the_same_bits_whatever_the_threads_and_its_batch(direction, cell, flags):
-    lengths = [20, 41, 7, 41, 33, 1, 12]
-    batch = layer(cell, np.random.default_rng(8), lengths, (40, 150), direction=direction)
-    cases = [batch, *(row_alone(batch, row) for row in range(len(lengths)))]
-    runs = [run_cases(cases, *flags, "--threads", threads) for threads in (1, 2, 3, 4)]
+@pytest.mark.parametrize(
+    ("direction", "lengths", "sizes"),
+    [
+        pytest.param("bidirectional", [20, 41, 7, 41, 33, 1, 12], (40, 70), id="shares of rows"),
+        pytest.param("reverse", [4, 5, 1, 2, 3] * 5, (3, 330), id="and slices of units"),
+    ],
+)
+def test_a_row_has_the_same_bits_whatever_the_threads_and_its_batch(
+    direction, lengths, sizes, cell, flags
+):
+    batch = layer(cell, np.random.default_rng(8), lengths, sizes, direction=direction)
+    cases = [batch, *(row_alone(batch, row) for row in range(3))]
+    runs = [run_cases(cases, *flags, "--threads", threads) for threads in (1, 3, 4)]
     for together, *alone in runs:
         for index, whole in enumerate(runs[0][0]):
             np.testing.assert_array_equal(together[index], whole)

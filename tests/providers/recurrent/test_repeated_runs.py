@@ -29,7 +29,7 @@ def open_layer(case, threads=1, isa="auto"):
 @pytest.mark.parametrize("isa", ["avx2", "portable"])
 @pytest.mark.parametrize("threads", [1, 3])
 def test_chunks_of_any_length_give_the_bits_of_a_whole_run(cell, threads, isa):
-    case = layer(cell, np.random.default_rng(1), [80] * 3, (40, 150))
+    case = layer(cell, np.random.default_rng(1), [80] * 3, (40, 200))
     case.inputs[LENGTHS] = None
     run = open_layer(case, threads, isa)
     whole = run({})
