@@ -17,8 +17,29 @@ CALLS = {
     "`run`, a list": "session.run(None, lists)",
     "`run_with_iobinding`": "session.run_with_iobinding(binding)",
 }
+STATEFUL = "(float[1, 8] x, float[1, 8] h) => (float[1, 8] y, float[1, 8] g) {y=Relu(x) g=Neg(h)}"
+STEPS = {
+    "`run`, with the state carried by hand": "y, h = session.run(None, {'x': x, 'h': h})",
+    "`Stream.feed`": "(y,) = stream.feed(None, {'x': x})",
+}
 BATCH = 2000
 ROUNDS = 50
+
+
+def microseconds(timers: list[timeit.Timer]) -> list[float]:
+    """The median of each, which take turns."""
+    rounds = [[timer.timeit(BATCH) / BATCH for timer in timers] for _ in range(ROUNDS)]
+    return [1e6 * statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def print_steps() -> None:
+    session = weft.InferenceSession(parse(STATEFUL).SerializeToString(), state={"g": "h"})
+    scope = {"session": session, "stream": session.stream(), "x": np.ones((1, 8), np.float32)}
+    timers = [timeit.Timer(statement, "h = x", globals=scope) for statement in STEPS.values()]
+    print("\n| Step with one state of 8 floats | Weft, µs |")
+    print("|---|--:|")
+    for title, time in zip(STEPS, microseconds(timers), strict=True):
+        print(f"| {title} | {time:.2f} |", flush=True)
 
 
 def print_calls() -> None:
@@ -31,7 +52,6 @@ def print_calls() -> None:
     print("\n| Call on one Relu of 8 floats | ONNX Runtime, µs | Weft, µs |")
     print("|---|--:|--:|")
     for title, statement in CALLS.items():
-        timers = [timeit.Timer(statement, globals=scope) for scope in scopes]
-        rounds = [[timer.timeit(BATCH) / BATCH for timer in timers] for _ in range(ROUNDS)]
-        peer, ours = (1e6 * statistics.median(times) for times in zip(*rounds, strict=True))
+        peer, ours = microseconds([timeit.Timer(statement, globals=scope) for scope in scopes])
         print(f"| {title} | {peer:.2f} | {ours:.2f} |", flush=True)
+    print_steps()

@@ -129,7 +129,7 @@ static declared_axes read_declaration(const job *work, const weft_port *port,
         const char *name = dimension_name(port, value, axis);
         if (port->rank == rank && port->dims[axis] >= 0) {
             found.fixed |= 1U << axis;
-        } else if (!is_batch(work, name)) {
+        } else if (names_time(name) || !is_batch(work, name)) {
             found.open |= 1U << axis;
             found.timed |= (axis_set)names_time(name) << axis;
         }

@@ -11,7 +11,7 @@ enum {
     LINE_FLOATS = 16,
 
     /* The prefetches lead by a turn and a little, and each section's by a little more. */
-    LEAD_BYTES = TURN_DEPTH * PANEL_WIDTH * sizeof(float) + 1024,
+    LEAD_BYTES = TURN_DEPTH * PANEL_WIDTH * sizeof(float) + 256,
     STAGGER_BYTES = 320
 };
 
