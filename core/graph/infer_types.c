@@ -301,7 +301,7 @@ weft_status infer_types(compiler *job, weft_node *node)
     if (row != NULL && row->kind == BUILTIN_LOOP) {
         return infer_loop(node, builtin_body(row, node, 0));
     }
-    if (row != NULL && row->kind == BUILTIN_CONTAINER) {
+    if (row != NULL && row->kind == BUILTIN_CONTAINER && !row->is_own) {
         return infer_container(node);
     }
     if (node_is(node, "Identity") && node->input_count == 1 && node->output_count == 1) {

@@ -26,6 +26,7 @@ typedef struct scan {
     size_t states;
     scan_order inputs;
     scan_order outputs;
+    value *limit; /* opset 8: how many of the frames count, or NULL for all */
 } scan;
 
 static int64_t entry_of(const int64_t *list, size_t index)
@@ -142,48 +143,57 @@ static weft_status add_helper(const scan *self, weft_node *position, helper made
     return WEFT_OK;
 }
 
+/* A value beside the node, named after another. NULL when memory runs out. */
+static value *derive(const scan *self, const value *from, const char *role, weft_type type)
+{
+    const char *name = region_format(&self->owner->memory, "%s@%s", from->name, role);
+    return name != NULL ? value_new(self->owner, self->node->owner, name, type) : NULL;
+}
+
 /* Measures each scan input before the loop, and takes its frame at the start of the body. */
 static weft_status take_frames(const scan *self, value *trip, value **length)
 {
     weft_node *node = self->node;
     weft_node *start = self->body->first;
     for (size_t i = 0; i < self->inputs.count; i++) {
-        value **whole = &node->inputs[self->states + i];
-        const int64_t axis = entry_of(self->inputs.axes, i);
-        const char *name = region_format(&self->owner->memory, "%s@length", (*whole)->name);
-        value *earlier = *length;
-        *length = name != NULL ? value_new(self->owner, node->owner, name, WEFT_INT64) : NULL;
-        TRY(add_helper(self, node, (helper){"ScanLength", {*whole, earlier}, axis, 0, *length}));
-        TRY(add_helper(self, start,
-                       (helper){"Frame",
-                                {*whole, trip},
-                                axis,
-                                entry_of(self->inputs.directions, i),
-                                self->body->inputs[self->states + i]}));
-        value_drop_use(whole);
+        value *whole = node->inputs[self->states + i];
+        helper measure = {"ScanLength", {whole, *length}, .axis = entry_of(self->inputs.axes, i)};
+        *length = measure.output = derive(self, whole, "length", WEFT_INT64);
+        TRY(add_helper(self, node, measure));
+        value_drop_use(&whole);
+        if (self->limit != NULL) {
+            helper cut = {"FirstFrames", .inputs = {whole, self->limit}};
+            whole = cut.output = derive(self, whole, "cut", WEFT_UNDEFINED);
+            TRY(add_helper(self, node, cut));
+        }
+        helper take = {"Frame", {whole, trip}, .axis = measure.axis};
+        take.reverse = entry_of(self->inputs.directions, i);
+        take.output = self->body->inputs[self->states + i];
+        TRY(add_helper(self, start, take));
     }
     return WEFT_OK;
 }
 
-static weft_status turn_outputs(const scan *self)
+/* Turns the outputs that the loop has stacked, or pads them to `length`. */
+static weft_status finish_outputs(const scan *self, value *length)
 {
     weft_node *node = self->node;
     for (size_t i = 0; i < self->outputs.count && self->states + i < node->output_count; i++) {
         value **output = &node->outputs[self->states + i];
-        helper turn = {"ScanOutput", .axis = entry_of(self->outputs.axes, i),
-                       .reverse = entry_of(self->outputs.directions, i), .output = *output};
-        if (*output == NULL || (turn.axis == 0 && turn.reverse == 0)) {
+        helper finish = {"ScanOutput", .axis = entry_of(self->outputs.axes, i),
+                         .reverse = entry_of(self->outputs.directions, i), .output = *output};
+        if (self->limit != NULL) {
+            finish.op = "PadFrames";
+            finish.inputs[1] = length;
+        } else if (*output == NULL || (finish.axis == 0 && finish.reverse == 0)) {
             continue;
         }
-        const char *name = region_format(&self->owner->memory, "%s@stacked", (*output)->name);
-        turn.inputs[0] =
-            name != NULL ? value_new(self->owner, node->owner, name, WEFT_UNDEFINED) : NULL;
-        if (turn.inputs[0] == NULL) {
+        *output = finish.inputs[0] = derive(self, *output, "stacked", WEFT_UNDEFINED);
+        if (*output == NULL) {
             return OUT_OF_MEMORY;
         }
-        *output = turn.inputs[0];
         (*output)->producer = node;
-        TRY(add_helper(self, node->next, turn));
+        TRY(add_helper(self, node->next, finish));
     }
     return WEFT_OK;
 }
@@ -213,8 +223,10 @@ static weft_status make_loop(const scan *self)
         declared == NULL) {
         return OUT_OF_MEMORY;
     }
-    TRY(take_frames(self, trip, &inputs[0]));
-    TRY(turn_outputs(self));
+    value *length = NULL;
+    TRY(take_frames(self, trip, &length));
+    TRY(finish_outputs(self, length));
+    inputs[0] = self->limit != NULL ? self->limit : length;
     inputs[0]->uses++;
     going->uses++;
     taken[0] = trip;
@@ -235,7 +247,7 @@ static weft_status make_loop(const scan *self)
 
 /* ---- Opset 8 ---- */
 
-/* `count` values of `scope`, named as those `like` are, and each with one use. */
+/* `count` values of `scope`, named as those `like` are. NULL when memory runs out. */
 static value **row_values(model *owner, graph *scope, value *const *like, size_t count)
 {
     value **rows = region_new(&owner->memory, count, sizeof(value *));
@@ -244,49 +256,68 @@ static value **row_values(model *owner, graph *scope, value *const *like, size_t
         if (rows[i] == NULL) {
             return NULL;
         }
-        rows[i]->uses = 1;
     }
     return rows;
 }
 
-/* Everything has a batch axis first. The node scans that, and its new body scans one row. */
+/* Fills `row`, whose inputs are those of the node, with a scan of one row by the node's body. */
+static weft_status scan_one_row(const scan *self, graph *row)
+{
+    region *memory = &self->owner->memory;
+    const bool has_limit = row->input_count > self->body->input_count;
+    weft_node *inner = region_copy(memory, self->node, 1, sizeof *inner);
+    value **outputs = with_room_before(self, row->outputs, row->output_count, 0);
+    if (inner == NULL || outputs == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    inner->inputs = &row->inputs[has_limit];
+    inner->input_count = self->body->input_count;
+    inner->outputs = outputs;
+    inner->output_count = row->output_count;
+    self->body->holder = inner;
+    graph_insert(row, NULL, inner);
+    for (size_t i = 0; i < inner->input_count; i++) {
+        inner->inputs[i]->uses++;
+    }
+    for (size_t i = 0; i < row->output_count; i++) {
+        row->outputs[i]->uses++;
+    }
+    scan one_row = *self;
+    one_row.node = inner;
+    one_row.limit = has_limit ? row->inputs[0] : NULL;
+    return make_loop(&one_row);
+}
+
+/* Everything has a batch axis first. The node is to scan that, with a body that scans one row. */
 static weft_status split_batch(scan *self)
 {
     weft_node *node = self->node;
     TRY(read_counts(self, 1));
     TRY(read_directions(node, "directions", &self->inputs));
-    if (node->inputs[0] != NULL) {
-        return weft_fail(WEFT_ERROR_UNSUPPORTED, "sequence_lens, of opset 8, is not supported");
+    if (node->inputs[0] == NULL) {
+        node->inputs++;
+        node->input_count--;
     }
-    graph *body = self->body;
-    graph *row = region_copy(&self->owner->memory, body, 1, sizeof *row);
-    weft_node *inner = region_copy(&self->owner->memory, node, 1, sizeof *inner);
+    graph *row = region_new(&self->owner->memory, 1, sizeof *row);
     attribute *holding = region_new(&self->owner->memory, 1, sizeof *holding);
-    if (row == NULL || inner == NULL || holding == NULL) {
+    if (row == NULL || holding == NULL) {
         return OUT_OF_MEMORY;
     }
-    row->first = row->last = NULL;
-    row->inputs = row_values(self->owner, row, body->inputs, body->input_count);
-    row->outputs = row_values(self->owner, row, body->outputs, body->output_count);
-    inner->outputs = with_room_before(self, row->outputs, row->outputs ? row->output_count : 0, 0);
-    inner->inputs = with_room_before(self, row->inputs, row->inputs ? row->input_count : 0, 0);
-    if (row->inputs == NULL || row->outputs == NULL || inner->inputs == NULL ||
-        inner->outputs == NULL) {
-        return OUT_OF_MEMORY;
-    }
-    inner->input_count = row->input_count;
-    inner->output_count = row->output_count;
-    body->holder = inner;
-    graph_insert(row, NULL, inner);
-    TRY(make_loop(&(scan){self->owner, inner, body, self->states, self->inputs, self->outputs}));
+    *row = (graph){
+        .holder = node,
+        .input_count = node->input_count,
+        .inputs = row_values(self->owner, row, node->inputs, node->input_count),
+        .output_count = self->body->output_count,
+        .outputs = row_values(self->owner, row, self->body->outputs, self->body->output_count),
+        .declared = self->body->declared,
+    };
+    TRY(row->inputs != NULL && row->outputs != NULL ? scan_one_row(self, row) : OUT_OF_MEMORY);
 
     *holding = (attribute){"body", ATTRIBUTE_GRAPH, 1, .body = row};
     node->attributes = holding;
     node->attribute_count = 1;
-    node->inputs++;
-    node->input_count--;
-    *self = (scan){
-        self->owner, node, row, 0, {.count = row->input_count}, {.count = row->output_count}};
+    *self = (scan){self->owner, node, row, .inputs.count = row->input_count,
+                   .outputs.count = row->output_count};
     return WEFT_OK;
 }
 

@@ -56,6 +56,8 @@ static const builtin builtins[] = {
     {"Loop", BUILTIN_LOOP, 0, UINT32_MAX, 0, .run = run_loop, .bodies = {"body"}},
     {"Scan", BUILTIN_LOOP, 0, UINT32_MAX, 0, .run = run_loop, .bodies = {"body"}, .is_own = true},
     {"Frame", BUILTIN_STRIDE, 2, 2, 1, run_frame, .numbers = FRAME_NUMBERS, .is_own = true},
+    {"FirstFrames", BUILTIN_STRIDE, 2, 2, 1, run_first_frames, .is_own = true},
+    {"PadFrames", BUILTIN_CONTAINER, 2, 2, 1, run_pad_frames, .is_own = true},
     {"ScanLength", BUILTIN_SHAPE, 1, 2, 1, run_scan_length, .numbers = FRAME_NUMBERS,
      .is_own = true},
     {"ScanOutput", BUILTIN_STRIDE, 1, 1, 1, run_scan_output, .numbers = FRAME_NUMBERS,

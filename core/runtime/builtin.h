@@ -18,7 +18,7 @@ typedef enum builtin_kind {
     BUILTIN_RELABEL, /* a view of input 0 that is dense if that is */
     BUILTIN_STRIDE,  /* views of input 0 with any strides */
     BUILTIN_TRANSFER,
-    BUILTIN_CONTAINER, /* works on a sequence or an optional value, on the host */
+    BUILTIN_CONTAINER, /* works on the host, mostly on a sequence or an optional value */
     BUILTIN_IF,
     BUILTIN_LOOP
 } builtin_kind;

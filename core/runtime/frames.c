@@ -1,6 +1,7 @@
 #include "core/runtime/frames.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/base/error.h"
 #include "core/runtime/operands.h"
@@ -21,7 +22,7 @@ static weft_status read_number(const weft_tensor *given, const char *name, int64
     return WEFT_OK;
 }
 
-/* Moves an axis to another place. Those between make room. */
+/* Moves an axis to a later place. Those between move up. */
 static void move_axis(weft_tensor *tensor, int32_t from, int32_t to)
 {
     const int64_t size = tensor->dims[from];
@@ -86,5 +87,51 @@ weft_status run_scan_output(weft_context *context, const step *self)
         narrow(turned, 0, turned->dims[0] - 1, turned->dims[0], -1);
     }
     move_axis(turned, 0, axis);
+    return WEFT_OK;
+}
+
+static weft_status check_length(int64_t length, int64_t frames)
+{
+    if (length < 0 || length > frames) {
+        return weft_fail(WEFT_ERROR_ARGUMENT,
+                         "sequence_lens has %" PRId64 ", but must be from 0 to the %" PRId64
+                         " frames of the input",
+                         length, frames);
+    }
+    return WEFT_OK;
+}
+
+static weft_status read_length(const weft_context *context, const step *self, int64_t *length)
+{
+    int32_t axis = 0;
+    TRY(check_axis(0, step_input(context, self, 0)->rank, &axis));
+    return read_number(step_input(context, self, 1), "the length", length);
+}
+
+weft_status run_first_frames(weft_context *context, const step *self)
+{
+    int64_t length = 0;
+    TRY(read_length(context, self, &length));
+    TRY(check_length(length, step_input(context, self, 0)->dims[0]));
+    slot *output = target_slot(context, &self->outputs[0]);
+    slot_share(output, operand_slot(context, &self->inputs[0]));
+    narrow(&output->tensor, 0, 0, length, 1);
+    return WEFT_OK;
+}
+
+weft_status run_pad_frames(weft_context *context, const step *self)
+{
+    const weft_tensor *from = step_input(context, self, 0);
+    int64_t frames = 0;
+    TRY(read_length(context, self, &frames));
+    TRY(check_length(from->dims[0], frames));
+    weft_tensor *to = &target_slot(context, &self->outputs[0])->tensor;
+    tensor_assign(to, from);
+    to->dims[0] = frames;
+    TRY(allocate_target(context, &self->outputs[0]));
+    memset(to->data, 0, tensor_bytes(to));
+    if (from->count > 0) {
+        memcpy(to->data, from->data, tensor_bytes(from));
+    }
     return WEFT_OK;
 }

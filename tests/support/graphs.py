@@ -49,6 +49,20 @@ def placed_ops(model: onnx.ModelProto, *flags: object) -> list[str]:
     return [op for op in ops if op not in ("Dense", "Chain")]
 
 
+def calls_by_operator(model: onnx.ModelProto, **feeds: Any) -> dict[str, int]:
+    """How often each operator runs in one run, as `weft bench` counts it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        onnx.save(model, folder / "model.onnx")
+        flags = ["--runs", "1", "--warmup", "0", "--json"]
+        for name, array in feeds.items():
+            np.save(folder / f"{name}.npy", array)
+            flags += ["--input", f"{name}={folder / name}.npy"]
+        result = weft("bench", folder / "model.onnx", *flags)
+    assert result.returncode == 0, result.stderr
+    return {row["op"]: row["calls"] for row in json.loads(result.stdout)["operators"]}
+
+
 def peer_outputs(model: onnx.ModelProto, feeds: Mapping[str, Any]) -> list[np.ndarray]:
     """What ONNX Runtime gives unoptimised."""
     options = onnxruntime.SessionOptions()

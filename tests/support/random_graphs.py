@@ -25,6 +25,7 @@ class Builder:
         self.size = size
         self.squares = list(squares)
         self.depth = depth
+        self.counters: list[str] = []  # of the loops around it; each stays below `size`
         self.nodes: list[onnx.NodeProto] = []
 
     def name(self) -> str:
@@ -55,6 +56,24 @@ class Builder:
 
     def binary(self) -> list[str]:
         return [self.emit(self.rng.choice(["Add", "Sub", "Max"]), self.pick(), self.pick())]
+
+    def gates(self) -> list[str]:
+        """Elementwise nodes, some on a smaller shape. Offering an inner value cuts the chain."""
+        axes = self.constant([self.rng.randrange(2)])
+        line = self.emit("ReduceMax", self.pick(), axes, keepdims=0)
+        gate = self.emit("Sigmoid", self.rng.choice([line, self.pick()]))
+        rest = self.emit("Sub", self.constant(1, np.float32), gate)
+        kept = self.emit("Mul", gate, self.pick())
+        mixed = self.emit("Add", kept, self.emit("Mul", rest, self.emit("Tanh", self.pick())))
+        return [kept, mixed][self.rng.randrange(2) :]
+
+    def frame(self) -> list[str]:
+        """A line that a loop around takes by its trip counter."""
+        if not self.counters:
+            return []
+        counter = self.rng.choice(self.counters)
+        line = self.emit("Gather", self.pick(), counter, axis=self.rng.randrange(-2, 2))
+        return [self.emit("Sub", self.pick(), line)]
 
     def square_constant(self) -> list[str]:
         return [self.weights(self.size, self.size)]
@@ -115,17 +134,44 @@ class Builder:
         """The body carries some squares, and gives one more as a scan output."""
         trip, going, *carried = (self.name() for _ in range(self.rng.randint(3, 4)))
         inner = self.inner(carried)
+        inner.counters.append(trip)
         inputs = [declare(trip, TensorProto.INT64, []), declare(going, TensorProto.BOOL, [])]
         inputs += map(self.declare_square, carried)
         goes_on = declare(inner.emit("Identity", going), TensorProto.BOOL, [])
-        body = inner.finish(inputs, [goes_on], len(carried) + 1)
-        limits = self.constant(self.rng.choice([0, 1, 3])), self.constant(1, np.bool_)
+        same = carried[: self.rng.randrange(2)]
+        passed = [self.declare_square(inner.emit("Identity", name)) for name in same]
+        body = inner.finish(inputs, [goes_on, *passed], len(carried) + 1 - len(same))
+        trips = self.rng.choice([0, 1, min(3, self.size)])
+        limits = self.constant(trips), self.constant(1, np.bool_)
         initial = [self.pick() for _ in carried]
         *final, scan = self.emit_many("Loop", len(carried) + 1, *limits, *initial, body=body)
         return [*final, self.emit("ReduceSum", scan, self.constant([0]), keepdims=0)]
 
+    def scan(self) -> list[str]:
+        """Over three squares, along any axis and in either direction."""
+        state, frame = self.name(), self.name()
+        inputs = [self.declare_square(state), self.declare_square(frame)]
+        body = self.inner([state, frame]).finish(inputs, [], 2)
+        axes = [self.rng.randrange(-3, 3) for _ in range(2)]
+        parts = [self.emit("Unsqueeze", self.pick(), self.constant(axes[:1])) for _ in range(3)]
+        final, frames = self.emit_many(
+            "Scan",
+            2,
+            self.pick(),
+            self.emit("Concat", *parts, axis=axes[0]),
+            body=body,
+            num_scan_inputs=1,
+            scan_input_axes=axes[:1],
+            scan_output_axes=axes[1:],
+            scan_input_directions=[self.rng.randrange(2)],
+            scan_output_directions=[self.rng.randrange(2)],
+        )
+        return [final, self.emit("Gather", frames, self.constant(0), axis=axes[1])]
+
     def inner(self, inputs: list[str]) -> "Builder":
-        return Builder(self.rng, self.size, self.squares + inputs, self.depth + 1)
+        builder = Builder(self.rng, self.size, self.squares + inputs, self.depth + 1)
+        builder.counters = list(self.counters)
+        return builder
 
     def declare_square(self, name: str) -> onnx.ValueInfoProto:
         return declare(name, TensorProto.FLOAT, [self.size, self.size])
@@ -136,8 +182,8 @@ class Builder:
         """Adds random nodes, and `count` squares after the given outputs."""
         makers = [self.unary, self.binary, self.square_constant, self.layer, self.transpose]
         makers += [self.reverse, self.repeat_line, self.reshape, self.join_and_split]
-        makers += [self.through_sequence, self.through_optional]
-        makers += [self.branch, self.loop] if self.depth < MOST_DEPTH else []
+        makers += [self.through_sequence, self.through_optional, self.gates, self.frame]
+        makers += [self.branch, self.loop, self.scan] if self.depth < MOST_DEPTH else []
         for _ in range(self.rng.randint(0, 4) if self.depth > 0 else 12):
             self.squares += self.rng.choice(makers)()
         squares = [self.declare_square(self.emit("Identity", self.pick())) for _ in range(count)]
