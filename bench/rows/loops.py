@@ -17,6 +17,8 @@ BATCH = 4
 def scripted(name: str, frames: int) -> tuple[Path, Feeds]:
     def export(folder: Path) -> None:
         module = speechbrain.network(name, FEATURES, HIDDEN)
+        if name.startswith("ligru"):
+            module = speechbrain.with_required_state(module)
         speechbrain.export(name, module, FEATURES, HIDDEN, folder / "model.onnx")
 
     return cached(f"{name}-{HIDDEN}", export) / "model.onnx", {

@@ -92,6 +92,22 @@ def example(name: str, features: int, hidden: int, frames: int) -> dict[str, np.
     return {"x": x, "states": states, "y": y, "returned": np.stack(returned), "last": last}
 
 
+def with_required_state(module: Any) -> Any:
+    """For a LiGRU in ONNX Runtime, which cannot bind an optional input or change its batch size."""
+    import torch
+
+    class Stateful(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.network = module
+
+        def forward(self, x: torch.Tensor, h: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+            y, state = self.network(x, h)
+            return y, state
+
+    return Stateful().eval()
+
+
 def scripted(name: str, module: Any) -> Any:
     """Scripting makes the state of a LiGRU an optional input, as it is in Python."""
     import torch
