@@ -70,7 +70,8 @@ INLINE void multiply_tile(const simd_gemm *block, const strip *at, size_t panel,
     const float *a = at->a;
     const float *b = block->b + panel_offset;
     uintptr_t ahead = at->ahead + (size_t)panel_offset * sizeof(float);
-    /* Unrolled, this loop is no faster, and tempts the compiler to spill sums. */
+    /* Unrolling pays when another thread shares the core, and so its decoder. */
+#pragma GCC unroll 4
     for (size_t left = block->depth; left > 0; left--) {
         if (panels == 1) {
             /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside b. */
