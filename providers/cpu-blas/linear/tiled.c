@@ -8,8 +8,8 @@
 
 /* In floats of b. */
 enum {
-    READ_AHEAD = 512,      /* how far ahead a product that only streams through b prefetches it */
-    LEAST_THIN = 96 * 1024 /* below this, copying `a` for thin_gemm() does not pay */
+    READ_AHEAD = 512,       /* how far ahead a product that only streams through b prefetches it */
+    LEAST_THIN = 136 * 1024 /* less may well be in the L2 cache, where thin_gemm() is slower */
 };
 
 /* The size of equal parts that are no larger than `most`, a multiple of `grain`. */
