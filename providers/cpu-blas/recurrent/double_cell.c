@@ -1,5 +1,27 @@
-/* The gates of the recurrent cells in float64. */
+/* The recurrent cells in float64: their products and their gates. */
 #include "providers/cpu-blas/recurrent/recurrent.h"
+
+static void multiply_doubles(const multiplier *self, const product *job, void *scratch)
+{
+    (void)scratch;
+    self->simd->double_gemm(&(simd_double_gemm){
+        .rows = job->rows,
+        .columns = job->columns,
+        .depth = job->depth,
+        .a = job->a.data,
+        .a_stride = (size_t)job->a.row_stride,
+        .b = job->b.data,
+        .bias = job->start.data,
+        .out = job->out.data,
+        .out_stride = (size_t)job->out.row_stride,
+    });
+}
+
+multiplier double_multiplier(const simd_table *simd)
+{
+    return (multiplier){
+        .simd = simd, .type = WEFT_FLOAT64, .packs_panels = true, .compute = multiply_doubles};
+}
 
 /* One unit of one row. */
 typedef struct unit_sums {

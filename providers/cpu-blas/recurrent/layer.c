@@ -45,7 +45,12 @@ weft_status prepare_recurrent(weft_setup *setup, const recurrent_cell *cell)
     layer->cell = cell;
     TRY(read_attributes(layer, setup->node));
     weft_type type = wide_type(host->input_type(setup->node, INPUT_X));
-    TRY(choose_multiplier(&layer->multiplier, setup->instance, type));
+    const cpu_instance *cpu = setup->instance;
+    if (type == WEFT_FLOAT64 && !cpu->prefers_openblas) {
+        layer->multiplier = double_multiplier(cpu->simd);
+    } else {
+        TRY(choose_multiplier(&layer->multiplier, cpu, type));
+    }
     return share_parameters(layer, setup->node);
 }
 

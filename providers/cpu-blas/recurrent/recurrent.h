@@ -92,6 +92,9 @@ size_t parameter_scratch_size(const weft_call *call, parameter which);
 /* The packed parameter, which is made in `scratch` unless it is constant. NULL if it is absent. */
 const void *packed_parameter(const weft_call *call, parameter which, void *scratch);
 
+/* Only for the driver's products: of dense rows and whole packed panels, from a bias or zeros. */
+multiplier double_multiplier(const simd_table *simd);
+
 /* What the vector kernels do for float32. */
 void finish_double_cells(const cell_step *step, size_t panel_width);
 

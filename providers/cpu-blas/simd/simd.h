@@ -68,6 +68,19 @@ typedef struct simd_gemm {
  */
 #define SIMD_THIN_SECTIONS 4
 
+/* out = bias + a b in float64. b is packed, and `columns` are whole panels. */
+typedef struct simd_double_gemm {
+    size_t rows;
+    size_t columns;
+    size_t depth;
+    const double *a;
+    size_t a_stride;
+    const double *b;
+    const double *bias; /* one row, or NULL */
+    double *out;
+    size_t out_stride;
+} simd_double_gemm;
+
 typedef struct simd_moments {
     float mean;
     float inverse_deviation;
@@ -98,6 +111,7 @@ typedef struct simd_table {
 
     void (*gemm)(const simd_gemm *block);
     void (*thin_gemm)(const simd_gemm *block);
+    void (*double_gemm)(const simd_double_gemm *job);
     size_t panel_width;
     size_t tile_rows;  /* the most rows that share one pass over b */
     size_t block_rows; /* the largest block that suits the caches */

@@ -4,6 +4,7 @@
 void TIER(simd_fill)(simd_table *table)
 {
     TIER(simd_fill_cell)(table);
+    TIER(simd_fill_double_gemm)(table);
     TIER(simd_fill_elementwise)(table);
     TIER(simd_fill_gemm)(table);
     TIER(simd_fill_normalize)(table);

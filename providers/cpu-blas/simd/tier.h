@@ -81,6 +81,7 @@ INLINE float vec_sum(vec x)
 /* Each file puts its kernels in the table. */
 void TIER(simd_fill)(simd_table *table);
 void TIER(simd_fill_cell)(simd_table *table);
+void TIER(simd_fill_double_gemm)(simd_table *table);
 void TIER(simd_fill_elementwise)(simd_table *table);
 void TIER(simd_fill_gemm)(simd_table *table);
 void TIER(simd_fill_normalize)(simd_table *table);

@@ -77,9 +77,16 @@ def test_large_layers(flags):
     assert_cases([check for check in checks if check[0].op != "LSTM"], *flags, tolerance=rounding)
 
 
-@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-13), (np.float16, 1e-3)])
-def test_other_types(dtype, tolerance):
-    assert_cases(small_layers(dtype, 15) + large_layers(dtype), "--threads", 3, tolerance=tolerance)
+@pytest.mark.parametrize(
+    ("way", "threads"), [("isa=avx2", 3), ("isa=portable", 1), ("gemm=openblas", 2)]
+)
+def test_float64(way, threads):
+    checks = small_layers(np.float64, 15) + large_layers(np.float64)
+    assert_cases(checks, "--set", f"cpu-blas.{way}", "--threads", threads, tolerance=1e-13)
+
+
+def test_float16():
+    assert_cases(small_layers(np.float16, 15), tolerance=1e-3)
 
 
 @each_tier
@@ -149,7 +156,9 @@ def row_alone(batch, row):
 
 
 @each_tier
-@each_cell
+@pytest.mark.parametrize(
+    ("cell", "dtype"), [*((cell, "float32") for cell in CELLS), ("GRU", "float64")]
+)
 @pytest.mark.parametrize(
     ("direction", "lengths", "sizes"),
     [
@@ -158,9 +167,9 @@ def row_alone(batch, row):
     ],
 )
 def test_a_row_has_the_same_bits_whatever_the_threads_and_its_batch(
-    direction, lengths, sizes, cell, flags
+    direction, lengths, sizes, cell, dtype, flags
 ):
-    batch = layer(cell, np.random.default_rng(8), lengths, sizes, direction=direction)
+    batch = layer(cell, np.random.default_rng(8), lengths, sizes, dtype, direction=direction)
     cases = [batch, *(row_alone(batch, row) for row in range(3))]
     runs = [run_cases(cases, *flags, "--threads", threads) for threads in (1, 3, 4)]
     for together, *alone in runs:

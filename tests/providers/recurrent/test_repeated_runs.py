@@ -27,9 +27,9 @@ def open_layer(case, threads=1, isa="auto"):
 
 
 @pytest.mark.parametrize("isa", ["avx2", "portable"])
-@pytest.mark.parametrize("threads", [1, 3])
-def test_chunks_of_any_length_give_the_bits_of_a_whole_run(cell, threads, isa):
-    case = layer(cell, np.random.default_rng(1), [80] * 3, (40, 200))
+@pytest.mark.parametrize(("dtype", "threads"), [("float32", 1), ("float32", 3), ("float64", 2)])
+def test_chunks_of_any_length_give_the_bits_of_a_whole_run(cell, dtype, threads, isa):
+    case = layer(cell, np.random.default_rng(1), [80] * 3, (40, 200), dtype)
     case.inputs[LENGTHS] = None
     run = open_layer(case, threads, isa)
     whole = run({})

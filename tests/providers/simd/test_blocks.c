@@ -136,6 +136,46 @@ static void the_thin_product_has_the_same_bits_as_the_general_one(void **state)
     }
 }
 
+/* The factors are small integers, so the sums are exact. */
+static double *guarded_doubles(size_t count)
+{
+    double *doubles = (void *)guarded_floats(2 * count, 1.0F);
+    for (size_t i = 0; i < count; i++) {
+        doubles[i] = (double)random_size(0, 20) - 10.0;
+    }
+    return doubles;
+}
+
+static void float64_products_are_right_and_touch_nothing_else(void **state)
+{
+    (void)state;
+    const size_t width = simd.panel_width;
+    for (size_t round = 0; round < 100; round++) {
+        simd_double_gemm job = {.rows = random_size(1, 5), .depth = random_size(1, 20)};
+        job.columns = random_size(1, 3) * width;
+        job.a_stride = job.depth + random_size(0, 3);
+        job.out_stride = job.columns + random_size(0, 3);
+        job.a = guarded_doubles(extent(job.rows, (ptrdiff_t)job.a_stride, job.depth));
+        job.b = guarded_doubles(job.columns * job.depth);
+        job.bias = round % 2 == 0 ? guarded_doubles(job.columns) : NULL;
+        const size_t count = extent(job.rows, (ptrdiff_t)job.out_stride, job.columns);
+        const double *before = guarded_doubles(count);
+        job.out = memcpy(guarded_doubles(count), before, count * sizeof(double));
+        simd.double_gemm(&job);
+        for (size_t i = 0; i < count; i++) {
+            const size_t column = i % job.out_stride;
+            const bool inside = column < job.columns;
+            double sum = !inside ? before[i] : job.bias == NULL ? 0.0 : job.bias[column];
+            for (size_t step = 0; inside && step < job.depth; step++) {
+                sum += job.a[i / job.out_stride * job.a_stride + step] *
+                       job.b[(column / width * job.depth + step) * width + column % width];
+            }
+            assert_true(job.out[i] == sum);
+        }
+        release_buffers();
+    }
+}
+
 static void copies_move_every_element_and_nothing_else(void **state)
 {
     (void)state;
@@ -168,6 +208,7 @@ int main(void)
         cmocka_unit_test(products_are_right_and_touch_nothing_else),
         cmocka_unit_test(a_row_has_the_same_bits_alone_and_with_its_depth_cut),
         cmocka_unit_test(the_thin_product_has_the_same_bits_as_the_general_one),
+        cmocka_unit_test(float64_products_are_right_and_touch_nothing_else),
         cmocka_unit_test(copies_move_every_element_and_nothing_else),
     };
     return run_on_each_tier(tests, sizeof(tests) / sizeof(tests[0]));
