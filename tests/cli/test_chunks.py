@@ -122,6 +122,20 @@ def test_inputs_with_a_time_axis_are_cut_alike_and_the_others_are_not():
         counting(inputs, "float[batch, time]", body, feeds | {"gain": floats(7)}, 3)
 
 
+@pytest.mark.parametrize(
+    ("shape", "flags"),
+    [((4, 1, 3), []), ((1, 4, 3), []), ((2, 4, 3), ["--time-axis", "x=1"]), ((2, 3, 4), [])],
+)
+def test_a_cell_gets_the_frames_of_an_extra_axis(shape, flags):
+    x = floats(*shape)
+    cell = ("float[batch, 3] x", "float[batch, 3]", "y = Neg(x)", {"x": x})
+    y, steps = counting(*cell, 1, *flags)
+    np.testing.assert_array_equal(y, -x, strict=True)
+    assert steps == 4
+    with pytest.raises(WeftError, match="needs --chunk 1"):
+        counting(*cell, 2, *flags)
+
+
 def test_strings_are_cut_and_joined():
     words = np.array([["a", "bb", ""], ["dddd", "é", "f"]], object)
     y, _ = counting("string[2, time] x", "string[2, time]", "y = Identity(x)", {"x": words}, 2)

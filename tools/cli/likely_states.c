@@ -115,8 +115,8 @@ static bool can_be_written(const char *name)
 
 static bool could_feed(const weft_port *input, const weft_port *output)
 {
-    if (input->type != output->type || input->type == WEFT_STRING || output->is_optional ||
-        input->is_sequence || output->is_sequence) {
+    if (input->type != output->type || input->type == WEFT_STRING || input->is_sequence ||
+        output->is_sequence) {
         return false;
     }
     if (input->rank < 0 || output->rank < 0) {

@@ -20,16 +20,18 @@ static size_t bytes_of(const weft_value *value)
     return weft_value_count(value) * weft_type_size(weft_value_type(value));
 }
 
-weft_status cut_piece(const weft_value *whole, int axis, int64_t first, int64_t count,
+weft_status cut_piece(const weft_value *whole, seam along, int64_t first, int64_t count,
                       weft_value **piece)
 {
-    const size_t rank = weft_value_rank(whole);
     int64_t dims[WEFT_MAX_RANK];
-    memcpy(dims, weft_value_dims(whole), rank * sizeof *dims);
-    const size_t length = (size_t)dims[axis];
-    dims[axis] = count;
-
-    const size_t runs = runs_before(whole, axis);
+    size_t rank = 0;
+    for (int axis = 0; axis < (int)weft_value_rank(whole); axis++) {
+        if (axis != along.axis || !along.is_implied) {
+            dims[rank++] = axis == along.axis ? count : weft_value_dims(whole)[axis];
+        }
+    }
+    const size_t length = (size_t)weft_value_dims(whole)[along.axis];
+    const size_t runs = runs_before(whole, along.axis);
     const size_t position_bytes = runs > 0 ? bytes_of(whole) / runs / length : 0;
     const size_t run_bytes = (size_t)count * position_bytes;
     char *buffer = malloc(runs * run_bytes + 1);
@@ -63,12 +65,12 @@ weft_status check_pieces(weft_value *const *pieces, size_t count)
     return WEFT_OK;
 }
 
-static weft_status check_other_axes(weft_value *const *pieces, size_t index, int axis)
+static weft_status check_other_axes(weft_value *const *pieces, size_t index, seam along)
 {
     const int64_t *first = weft_value_dims(pieces[0]);
     const int64_t *dims = weft_value_dims(pieces[index]);
     for (int i = 0; i < (int)weft_value_rank(pieces[0]); i++) {
-        if (i != axis && dims[i] != first[i]) {
+        if ((i != along.axis || along.is_implied) && dims[i] != first[i]) {
             return weft_fail(WEFT_ERROR_ARGUMENT,
                              "axis %d, which is not its time axis, has size %" PRId64
                              " in chunk 1, but %" PRId64 " in chunk %zu",
@@ -79,33 +81,32 @@ static weft_status check_other_axes(weft_value *const *pieces, size_t index, int
 }
 
 /* `dims` has room for one axis more than a piece. */
-static weft_status joined_shape(weft_value *const *pieces, size_t count, int axis, int64_t *dims)
+static weft_status joined_shape(weft_value *const *pieces, size_t count, seam along, int64_t *dims)
 {
-    const bool stacks = axis == NO_AXIS;
-    for (size_t i = 0; i < weft_value_rank(pieces[0]); i++) {
-        dims[i + stacks] = weft_value_dims(pieces[0])[i];
+    for (int i = 0; i < (int)weft_value_rank(pieces[0]); i++) {
+        dims[i + (along.is_implied && i >= along.axis)] = weft_value_dims(pieces[0])[i];
     }
-    int64_t *length = &dims[stacks ? 0 : axis];
+    int64_t *length = &dims[along.axis];
     *length = 0;
     for (size_t i = 0; i < count; i++) {
-        TRY(check_other_axes(pieces, i, axis));
-        if (__builtin_add_overflow(*length, stacks ? 1 : weft_value_dims(pieces[i])[axis],
-                                   length)) {
+        TRY(check_other_axes(pieces, i, along));
+        const int64_t added = along.is_implied ? 1 : weft_value_dims(pieces[i])[along.axis];
+        if (__builtin_add_overflow(*length, added, length)) {
             return weft_fail(WEFT_ERROR_ARGUMENT, "it is too long when joined");
         }
     }
     return WEFT_OK;
 }
 
-weft_status join_pieces(weft_value *const *pieces, size_t count, int axis, weft_value **whole)
+weft_status join_pieces(weft_value *const *pieces, size_t count, seam along, weft_value **whole)
 {
     int64_t dims[WEFT_MAX_RANK + 1];
-    TRY(joined_shape(pieces, count, axis, dims));
+    TRY(joined_shape(pieces, count, along, dims));
     size_t bytes = 0;
     size_t runs = 0;
     for (size_t i = 0; i < count; i++) {
         bytes += bytes_of(pieces[i]);
-        runs = runs > 0 ? runs : runs_before(pieces[i], axis);
+        runs = runs > 0 ? runs : runs_before(pieces[i], along.axis);
     }
     char *buffer = malloc(bytes + 1);
     if (buffer == NULL) {
@@ -121,7 +122,7 @@ weft_status join_pieces(weft_value *const *pieces, size_t count, int axis, weft_
             }
         }
     }
-    const size_t rank = weft_value_rank(pieces[0]) + (axis == NO_AXIS);
+    const size_t rank = weft_value_rank(pieces[0]) + along.is_implied;
     weft_status status = weft_value_create(weft_value_type(pieces[0]), rank, dims, buffer, whole);
     free(buffer);
     return status;

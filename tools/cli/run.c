@@ -84,9 +84,6 @@ static weft_status compute(cli_arguments *arguments, job *work)
 {
     int64_t chunk = 0;
     TRY(cli_integer(arguments, "chunk", 1, INT32_MAX, &chunk));
-    if (chunk == 0 && cli_value(arguments, "time-axis") != NULL) {
-        return cli_misuse(arguments, "--time-axis needs --chunk N");
-    }
     TRY(job_open_with_inputs(arguments, work));
     bool streams = chunk > 0 || cli_value(arguments, "load-state") != NULL ||
                    cli_value(arguments, "save-state") != NULL;
@@ -120,6 +117,9 @@ static weft_status run(cli_arguments *arguments)
         to = (destination){to.folder, "npy", write_npy};
     } else if (strcmp(to.format, "pb") != 0) {
         return cli_misuse(arguments, "--format is \"%s\", but must be npy or pb", to.format);
+    }
+    if (cli_value(arguments, "time-axis") != NULL && cli_value(arguments, "chunk") == NULL) {
+        return cli_misuse(arguments, "--time-axis needs --chunk N");
     }
     job work = {0};
     weft_status status = run_job(arguments, &to, &work);

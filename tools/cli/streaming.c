@@ -67,10 +67,10 @@ static weft_status cut_inputs(const job *work, const timeline *plan, size_t inde
                               weft_value **inputs)
 {
     for (size_t i = 0; i < work->signature->input_count; i++) {
-        if (plan->axes[i] == NO_AXIS) {
+        if (plan->seams[i].axis == NO_AXIS) {
             inputs[i] = weft_value_retain(work->inputs[i]);
         } else {
-            TRY(cut_piece(work->inputs[i], plan->axes[i], (int64_t)index * plan->chunk,
+            TRY(cut_piece(work->inputs[i], plan->seams[i], (int64_t)index * plan->chunk,
                           timeline_chunk(plan, index), &inputs[i]));
         }
     }
@@ -108,11 +108,11 @@ static weft_status join_output(cli_arguments *arguments, job *work, const chunki
     if (!is_present) {
         return WEFT_OK;
     }
-    int axis = NO_AXIS;
+    seam along = {0};
     weft_status status = check_pieces(pieces, count);
     if (status == WEFT_OK) {
-        TRY(find_output_axis(arguments, work, &chunks->plan, output, pieces, &axis));
-        status = join_pieces(pieces, count, axis, &work->outputs[output]);
+        TRY(find_output_seam(arguments, work, &chunks->plan, output, pieces, &along));
+        status = join_pieces(pieces, count, along, &work->outputs[output]);
     }
     if (status != WEFT_OK) {
         return weft_fail(status, "cannot join output \"%s\": %s",
@@ -150,7 +150,7 @@ static weft_status feed(cli_arguments *arguments, job *work, int64_t chunk)
     release_values(chunks.pieces, chunks.plan.chunk_count * work->signature->output_count);
     free((void *)chunks.pieces);
     free((void *)chunks.inputs);
-    free(chunks.plan.axes);
+    free(chunks.plan.seams);
     return status;
 }
 

@@ -158,6 +158,27 @@ static weft_status choose_axis(cli_arguments *arguments, const weft_port *port,
 
 /* ---- Inputs ---- */
 
+/* A cell takes one frame and declares no time, so its input has an axis more than declared. */
+static bool has_extra_axis(const weft_port *port, const weft_value *value)
+{
+    return port->rank >= 0 && (size_t)port->rank + 1 == weft_value_rank(value);
+}
+
+/* The axes without which such an input has the declared shape. */
+static axis_set extra_axes(const weft_port *port, const weft_value *value)
+{
+    axis_set found = 0;
+    for (int32_t extra = 0; has_extra_axis(port, value) && extra <= port->rank; extra++) {
+        bool fits = true;
+        for (int32_t axis = 0; axis < port->rank; axis++) {
+            const int64_t size = weft_value_dims(value)[axis + (axis >= extra)];
+            fits = fits && (port->dims[axis] < 0 || port->dims[axis] == size);
+        }
+        found |= (axis_set)fits << extra;
+    }
+    return found;
+}
+
 /* Sets `*could_be_cut` if the input has an axis that would be time if it were longer. */
 static weft_status find_input_axis(cli_arguments *arguments, const job *work, size_t input,
                                    int *axis, bool *could_be_cut)
@@ -168,6 +189,7 @@ static weft_status find_input_axis(cli_arguments *arguments, const job *work, si
         return take_axis(arguments, port, value, axis);
     }
     const declared_axes declared = read_declaration(work, port, value);
+    const axis_set extra = extra_axes(port, value);
     axis_set overlong = 0;
     axis_set several = 0;
     for (size_t i = 0; i < weft_value_rank(value); i++) {
@@ -178,14 +200,23 @@ static weft_status find_input_axis(cli_arguments *arguments, const job *work, si
     *could_be_cut = *could_be_cut || declared.open != 0;
 
     /* A model for chunks of one size may declare it, so there the input is longer than declared. */
-    const axis_set sets[] = {declared.timed, overlong, declared.open & several};
+    const axis_set sets[] = {declared.timed, overlong, extra & several, extra,
+                             declared.open & several};
     return choose_axis(arguments, port, sets, sizeof sets / sizeof *sets, axis);
 }
 
 static weft_status add_to_timeline(cli_arguments *arguments, const job *work, size_t input,
                                    timeline *plan)
 {
-    const int64_t length = weft_value_dims(work->inputs[input])[plan->axes[input]];
+    const int64_t length = weft_value_dims(work->inputs[input])[plan->seams[input].axis];
+    const weft_port *port = work->signature->inputs[input];
+    plan->seams[input].is_implied = has_extra_axis(port, work->inputs[input]);
+    if (plan->seams[input].is_implied && (plan->chunk != 1 || length == 0)) {
+        return cli_misuse(arguments,
+                          "input \"%s\" has an axis more than the model declares, which "
+                          "needs --chunk 1 and at least one step",
+                          port->name);
+    }
     if (plan->length < 0) {
         plan->leader = input;
         plan->length = length;
@@ -197,25 +228,24 @@ static weft_status add_to_timeline(cli_arguments *arguments, const job *work, si
                       "input \"%s\" has %" PRId64 " steps on axis %d, but \"%s\" has %" PRId64
                       " on axis %d; give one of them whole with --" FLAG " NAME=none",
                       work->signature->inputs[plan->leader]->name, plan->length,
-                      plan->axes[plan->leader], work->signature->inputs[input]->name, length,
-                      plan->axes[input]);
+                      plan->seams[plan->leader].axis, port->name, length, plan->seams[input].axis);
 }
 
 weft_status timeline_plan(cli_arguments *arguments, const job *work, timeline *plan)
 {
     TRY(check_flags(arguments, work->signature));
-    plan->axes = calloc(work->signature->input_count + 1, sizeof *plan->axes);
-    if (plan->axes == NULL) {
+    plan->seams = calloc(work->signature->input_count + 1, sizeof *plan->seams);
+    if (plan->seams == NULL) {
         return cli_out_of_memory();
     }
     plan->length = -1;
     bool could_be_cut = false;
     for (size_t i = 0; i < work->signature->input_count; i++) {
-        plan->axes[i] = NO_AXIS;
+        plan->seams[i].axis = NO_AXIS;
         if (work->inputs[i] != NULL) {
-            TRY(find_input_axis(arguments, work, i, &plan->axes[i], &could_be_cut));
+            TRY(find_input_axis(arguments, work, i, &plan->seams[i].axis, &could_be_cut));
         }
-        if (plan->axes[i] != NO_AXIS) {
+        if (plan->seams[i].axis != NO_AXIS) {
             TRY(add_to_timeline(arguments, work, i, plan));
         }
     }
@@ -248,7 +278,7 @@ static observed_axes observe(const job *work, const timeline *plan, const weft_p
 {
     const weft_port *lead_port = work->signature->inputs[plan->leader];
     const weft_value *lead = work->inputs[plan->leader];
-    const int lead_axis = plan->axes[plan->leader];
+    const int lead_axis = plan->seams[plan->leader].axis;
     const char *time = dimension_name(lead_port, lead, lead_axis);
     const axis_set not_batch = read_declaration(work, lead_port, lead).fixed | 1U << lead_axis;
 
@@ -278,14 +308,14 @@ static axis_set same_place(const job *work, const timeline *plan, const declared
                            size_t rank)
 {
     const weft_value *lead = work->inputs[plan->leader];
-    const axis_set place = rank == weft_value_rank(lead) ? 1U << plan->axes[plan->leader] : 0;
+    const axis_set place = rank == weft_value_rank(lead) ? 1U << plan->seams[plan->leader].axis : 0;
     const axis_set fixed =
         read_declaration(work, work->signature->inputs[plan->leader], lead).fixed;
     return place & (declared->open | (declared->fixed & fixed));
 }
 
-weft_status find_output_axis(cli_arguments *arguments, const job *work, const timeline *plan,
-                             size_t output, weft_value *const *pieces, int *axis)
+static weft_status find_output_axis(cli_arguments *arguments, const job *work, const timeline *plan,
+                                    size_t output, weft_value *const *pieces, int *axis)
 {
     const weft_port *port = work->signature->outputs[output];
     if (given_axis(arguments, port) != NULL) {
@@ -294,6 +324,10 @@ weft_status find_output_axis(cli_arguments *arguments, const job *work, const ti
     const declared_axes declared = read_declaration(work, port, pieces[0]);
     if (plan->length < 0) {
         *axis = declared.open != 0 ? __builtin_ctz(declared.open) : NO_AXIS;
+        return WEFT_OK;
+    }
+    if (plan->seams[plan->leader].is_implied) {
+        *axis = NO_AXIS;
         return WEFT_OK;
     }
     const observed_axes seen = observe(work, plan, port, pieces);
@@ -306,4 +340,17 @@ weft_status find_output_axis(cli_arguments *arguments, const job *work, const ti
         declared.open & ~seen.like_batch,
     };
     return choose_axis(arguments, port, sets, sizeof sets / sizeof *sets, axis);
+}
+
+weft_status find_output_seam(cli_arguments *arguments, const job *work, const timeline *plan,
+                             size_t output, weft_value *const *pieces, seam *along)
+{
+    *along = (seam){0};
+    TRY(find_output_axis(arguments, work, plan, output, pieces, &along->axis));
+    if (along->axis == NO_AXIS) {
+        const seam lead = plan->seams[plan->leader];
+        const bool mirrors = lead.is_implied && (size_t)lead.axis <= weft_value_rank(pieces[0]);
+        *along = (seam){mirrors ? lead.axis : 0, .is_implied = true};
+    }
+    return WEFT_OK;
 }
