@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/runtime/control.h"
+#include "core/runtime/frames.h"
 #include "core/runtime/remembered.h"
 #include "core/runtime/sequences.h"
 #include "core/runtime/transfer.h"
@@ -59,6 +60,14 @@ static const builtin builtins[] = {
      .takes = TAKES_ANYTHING},
     {"If", BUILTIN_IF, 1, 1, 0, .run = run_if, .bodies = {"then_branch", "else_branch"}},
     {"Loop", BUILTIN_LOOP, 0, UINT32_MAX, 0, .run = run_loop, .bodies = {"body"}},
+    {"Scan", BUILTIN_LOOP, 0, UINT32_MAX, 0, .run = run_loop, .bodies = {"body"}, .is_own = true},
+    {"Frame", BUILTIN_STRIDE, 2, 2, 1, run_frame, .numbers = FRAME_NUMBERS, .is_own = true},
+    {"FirstFrames", BUILTIN_STRIDE, 2, 2, 1, run_first_frames, .is_own = true},
+    {"PadFrames", BUILTIN_CONTAINER, 2, 2, 1, run_pad_frames, .is_own = true},
+    {"ScanLength", BUILTIN_SHAPE, 1, 2, 1, run_scan_length, .numbers = FRAME_NUMBERS,
+     .is_own = true},
+    {"ScanOutput", BUILTIN_STRIDE, 1, 1, 1, run_scan_output, .numbers = FRAME_NUMBERS,
+     .is_own = true},
 };
 
 const builtin builtin_dense = {"Dense", BUILTIN_TRANSFER, 1, 1, 1, .run = run_dense};

@@ -19,7 +19,7 @@ typedef enum builtin_kind {
     BUILTIN_STRIDE,  /* views of input 0 with any strides */
     BUILTIN_APPEND,  /* the same, once input 1 has been written behind it in the same memory */
     BUILTIN_TRANSFER,
-    BUILTIN_CONTAINER, /* works on a sequence or an optional value, on the host */
+    BUILTIN_CONTAINER, /* works on the host, mostly on a sequence or an optional value */
     BUILTIN_IF,
     BUILTIN_LOOP
 } builtin_kind;

@@ -44,8 +44,23 @@ def placed_nodes(model: onnx.ModelProto, *flags: object) -> list[dict[str, Any]]
 
 
 def placed_ops(model: onnx.ModelProto, *flags: object) -> list[str]:
-    """The same nodes' operators, without the ones that only make a view dense."""
-    return [node["op"] for node in placed_nodes(model, *flags) if node["op"] != "Dense"]
+    """The same nodes' operators, without Dense, and with a Chain's links in its place."""
+    ops = [node["op"] for node in placed_nodes(model, *flags)]
+    return [op for op in ops if op not in ("Dense", "Chain")]
+
+
+def calls_by_operator(model: onnx.ModelProto, **feeds: Any) -> dict[str, int]:
+    """How often each operator runs in one run, as `weft bench` counts it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        onnx.save(model, folder / "model.onnx")
+        flags = ["--runs", "1", "--warmup", "0", "--json"]
+        for name, array in feeds.items():
+            np.save(folder / f"{name}.npy", array)
+            flags += ["--input", f"{name}={folder / name}.npy"]
+        result = weft("bench", folder / "model.onnx", *flags)
+    assert result.returncode == 0, result.stderr
+    return {row["op"]: row["calls"] for row in json.loads(result.stdout)["operators"]}
 
 
 def peer_outputs(model: onnx.ModelProto, feeds: Mapping[str, Any]) -> list[np.ndarray]:

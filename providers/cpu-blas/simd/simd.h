@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "providers/cpu-blas/simd/cell.h"
+
 typedef enum simd_unary {
     SIMD_RELU,
     SIMD_SIGMOID,
@@ -60,16 +62,25 @@ typedef struct simd_gemm {
     simd_unary_fn *activation; /* or NULL */
 } simd_gemm;
 
-/* One step of one row of an LSTM with the usual activations, for whole panels of hidden units. */
-typedef struct simd_lstm {
-    size_t panels;
-    const float *gates;     /* for each panel of units, a panel each of i, o, f and c */
-    const float *peepholes; /* likewise i, o and f; or NULL */
-    float clip;             /* 0 for none */
-    bool input_forget;
-    float *cell; /* updated */
-    float *hidden;
-} simd_lstm;
+/*
+ * thin_gemm() gives the same bits as gemm(), and is for a b that no cache holds. It takes more than
+ * half of `tile_rows` and no more than those, with `a` dense and stored as depth by rows. b is
+ * packed, and its panels are whole and a multiple of this many.
+ */
+#define SIMD_THIN_SECTIONS 4
+
+/* out = bias + a b in float64. b is packed, and `columns` are whole panels. */
+typedef struct simd_double_gemm {
+    size_t rows;
+    size_t columns;
+    size_t depth;
+    const double *a;
+    size_t a_stride;
+    const double *b;
+    const double *bias; /* one row, or NULL */
+    double *out;
+    size_t out_stride;
+} simd_double_gemm;
 
 typedef struct simd_moments {
     float mean;
@@ -128,11 +139,13 @@ typedef struct simd_table {
     simd_rotate_fn *rotate;
     simd_copy_fn *copy_rows;
     simd_copy_fn *transpose;
-    void (*lstm)(const simd_lstm *step);
+    void (*finish_cells)(const cell_step *step);
 
     void (*gemm)(const simd_gemm *block);
     void (*by_columns)(const simd_unpacked *job);
     void (*add_by_rows)(const simd_unpacked *job); /* adds to `out` */
+    void (*thin_gemm)(const simd_gemm *block);
+    void (*double_gemm)(const simd_double_gemm *job);
     size_t panel_width;
     size_t tile_rows;  /* the most rows that share one pass over b */
     size_t block_rows; /* the largest block that suits the caches */

@@ -4,9 +4,11 @@
 void TIER(simd_fill)(simd_table *table)
 {
     TIER(simd_fill_attention)(table);
+    TIER(simd_fill_cell)(table);
+    TIER(simd_fill_double_gemm)(table);
     TIER(simd_fill_elementwise)(table);
     TIER(simd_fill_gemm)(table);
-    TIER(simd_fill_lstm)(table);
     TIER(simd_fill_normalize)(table);
+    TIER(simd_fill_thin_gemm)(table);
     TIER(simd_fill_transpose)(table);
 }

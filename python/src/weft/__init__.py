@@ -14,6 +14,7 @@ from weft._options import (
 from weft._providers import get_available_providers, get_device
 from weft._session import InferenceSession
 from weft._signature import ModelMetadata, NodeArg
+from weft._stream import Stream
 from weft._value import OrtValue
 from weft.errors import (
     Cancelled,
@@ -53,6 +54,7 @@ __all__ = [
     "RunOptions",
     "Segment",
     "SessionOptions",
+    "Stream",
     "Token",
     "Unsupported",
     "WeftWarning",

@@ -103,6 +103,79 @@ static void a_row_has_the_same_bits_alone_and_with_its_depth_cut(void **state)
     }
 }
 
+static void the_thin_product_has_the_same_bits_as_the_general_one(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < 200; round++) {
+        simd_gemm block = {
+            .rows = random_size(simd.tile_rows / 2 + 1, simd.tile_rows),
+            .columns = random_size(1, 3) * SIMD_THIN_SECTIONS * simd.panel_width,
+            .depth = random_size(1, 200),
+            .a_row_stride = 1,
+            .b_depth_stride = (ptrdiff_t)simd.panel_width,
+            .activation = round % 2 == 0 ? simd.unary[SIMD_RELU] : NULL,
+        };
+        block.a = guarded_floats(block.rows * block.depth, 1.0F);
+        block.a_depth_stride = (ptrdiff_t)block.rows;
+        block.b = guarded_floats(block.columns * block.depth, 1.0F);
+        block.b_panel_stride = (ptrdiff_t)(block.depth * simd.panel_width);
+        block.start_stride = (ptrdiff_t)(random_size(0, 1) * block.columns);
+        if (round % 3 > 0) {
+            block.start =
+                guarded_floats(extent(block.rows, block.start_stride, block.columns), 1.0F);
+        }
+        block.out_stride = (ptrdiff_t)(block.columns + random_size(0, 3));
+        const size_t count = extent(block.rows, block.out_stride, block.columns);
+        simd_gemm thin = block;
+        block.out = untouched_floats(count);
+        thin.out = untouched_floats(count);
+        simd.gemm(&block);
+        simd.thin_gemm(&thin);
+        assert_memory_equal(thin.out, block.out, count * sizeof(float));
+        release_buffers();
+    }
+}
+
+/* The factors are small integers, so the sums are exact. */
+static double *guarded_doubles(size_t count)
+{
+    double *doubles = (void *)guarded_floats(2 * count, 1.0F);
+    for (size_t i = 0; i < count; i++) {
+        doubles[i] = (double)random_size(0, 20) - 10.0;
+    }
+    return doubles;
+}
+
+static void float64_products_are_right_and_touch_nothing_else(void **state)
+{
+    (void)state;
+    const size_t width = simd.panel_width;
+    for (size_t round = 0; round < 100; round++) {
+        simd_double_gemm job = {.rows = random_size(1, 5), .depth = random_size(1, 20)};
+        job.columns = random_size(1, 3) * width;
+        job.a_stride = job.depth + random_size(0, 3);
+        job.out_stride = job.columns + random_size(0, 3);
+        job.a = guarded_doubles(extent(job.rows, (ptrdiff_t)job.a_stride, job.depth));
+        job.b = guarded_doubles(job.columns * job.depth);
+        job.bias = round % 2 == 0 ? guarded_doubles(job.columns) : NULL;
+        const size_t count = extent(job.rows, (ptrdiff_t)job.out_stride, job.columns);
+        const double *before = guarded_doubles(count);
+        job.out = memcpy(guarded_doubles(count), before, count * sizeof(double));
+        simd.double_gemm(&job);
+        for (size_t i = 0; i < count; i++) {
+            const size_t column = i % job.out_stride;
+            const bool inside = column < job.columns;
+            double sum = !inside ? before[i] : job.bias == NULL ? 0.0 : job.bias[column];
+            for (size_t step = 0; inside && step < job.depth; step++) {
+                sum += job.a[i / job.out_stride * job.a_stride + step] *
+                       job.b[(column / width * job.depth + step) * width + column % width];
+            }
+            assert_true(job.out[i] == sum);
+        }
+        release_buffers();
+    }
+}
+
 static void copies_move_every_element_and_nothing_else(void **state)
 {
     (void)state;
@@ -134,6 +207,8 @@ int main(void)
     static const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_are_right_and_touch_nothing_else),
         cmocka_unit_test(a_row_has_the_same_bits_alone_and_with_its_depth_cut),
+        cmocka_unit_test(the_thin_product_has_the_same_bits_as_the_general_one),
+        cmocka_unit_test(float64_products_are_right_and_touch_nothing_else),
         cmocka_unit_test(copies_move_every_element_and_nothing_else),
     };
     return run_on_each_tier(tests, sizeof(tests) / sizeof(tests[0]));
