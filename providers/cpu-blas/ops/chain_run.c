@@ -10,9 +10,14 @@
 #include "providers/cpu-blas/ops/walk.h"
 
 enum {
-    PIECE_BYTES = 2048,
-    LONG_RUN = 64, /* from here on, it pays to end a piece where an input's run of elements does */
-    ALIGNMENT = 64
+    BUFFER_BYTES = 24 << 10, /* for a piece of every value */
+    MOST_PIECE_BYTES = 4 << 10,
+    ALIGNMENT = 64,
+
+    /* In elements that an input has in one run. */
+    LONG_RUN = 192,  /* from here on, it pays to end a piece where the run does */
+    LONG_PLANE = 64, /* the same for two axes, whose runs are not long */
+    SHORT_RUN = 8    /* up to here, it pays to copy the input a column at a time */
 };
 
 /* ---- Shapes ---- */
@@ -59,18 +64,11 @@ static size_t shape_part(weft_tensor *part, const weft_tensor *out, axis_set axe
     return (part->count * element_size(part->type) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
-/* The scratch begins with this much for each worker: a piece of each value. */
-static size_t worker_bytes(const chain *whole)
-{
-    return (whole->input_count + whole->link_count) * PIECE_BYTES;
-}
-
 /* A part's size wraps around only if the output's does, and the host then refuses that. */
 weft_status reshape_chain(weft_call *call)
 {
     const chain *whole = call->state;
     TRY(reshape_broadcast(call));
-    TRY(request_scratch(call, call->threads, worker_bytes(whole)));
     axis_set axes[CHAIN_VALUES];
     const axis_set all = find_axes(call, axes);
     for (size_t i = whole->input_count; i < whole->input_count + whole->link_count; i++) {
@@ -96,31 +94,71 @@ typedef struct chain_job {
     const weft_tensor *tensors[CHAIN_VALUES]; /* NULL for a value that is computed in pieces */
     weft_tensor parts[CHAIN_LINKS];
     size_t source_count;
-    source sources[CHAIN_VALUES];
+    source sources[CHAIN_INPUTS];
 } chain_job;
+
+/* One value's share of a piece. */
+typedef struct piece_value {
+    const void *data;
+    bool repeats;
+
+    /* What a source's buffer holds, since a scalar or a bias need not be spelt out again. */
+    const void *copied_from;
+    size_t copied_count;
+} piece_value;
 
 typedef struct piece {
     size_t first; /* position in the output */
     size_t count;
-    char *buffers;
-    const void *data[CHAIN_VALUES];
-    bool repeats[CHAIN_VALUES];
+    weft_type type;
+    size_t buffer_bytes; /* for each value */
+    piece_value values[CHAIN_VALUES];
+    _Alignas(ALIGNMENT) char buffers[BUFFER_BYTES];
 } piece;
 
-/* Where a source is at the piece's start. Returns for how many positions it then steps evenly. */
-static size_t locate(const source *input, size_t position, weft_type type, strip *found)
+static size_t run_size(const tensor_walk *walk)
 {
-    const tensor_walk *walk = &input->walk;
-    const walk_axis *inner = &walk->axes[walk->rank - 1];
-    size_t column = walk->rank > 1 ? position % inner->size : position;
-    size_t row = walk->rank > 1 ? position / inner->size : 0;
-    ptrdiff_t offset = (ptrdiff_t)column * inner->steps[1];
-    for (const walk_axis *axis = inner; row > 0; row /= axis->size) {
-        axis--;
-        offset += (ptrdiff_t)(row % axis->size) * axis->steps[1];
+    return walk->axes[walk->rank - 1].size;
+}
+
+/* The positions in the two innermost axes. */
+static size_t plane_size(const tensor_walk *walk)
+{
+    return run_size(walk) * walk->axes[walk->rank - 2].size;
+}
+
+/* How many positions from `first` on lie in the same stretch of `size`. */
+static size_t left_in(size_t size, size_t first)
+{
+    return size - (first < size ? first : first % size);
+}
+
+static void *locate(const tensor_walk *walk, size_t position, weft_type type)
+{
+    ptrdiff_t offset = 0;
+    for (int32_t axis = walk->rank - 1; axis > 0 && position > 0; axis--) {
+        offset += (ptrdiff_t)(position % walk->axes[axis].size) * walk->axes[axis].steps[1];
+        position /= walk->axes[axis].size;
     }
-    *found = (strip){element_at(walk->data[1], offset, type), type, inner->steps[1]};
-    return inner->size - column;
+    return element_at(walk->data[1], offset + (ptrdiff_t)position * walk->axes[0].steps[1], type);
+}
+
+/* Ends the piece where that makes a source cheaper to read. */
+static void fit_piece(piece *at, const tensor_walk *walk)
+{
+    const size_t run = run_size(walk);
+    if (walk->rank == 1) {
+        return;
+    }
+    if (run >= LONG_RUN) {
+        at->count = at_most(at->count, left_in(run, at->first));
+        return;
+    }
+    if (plane_size(walk) >= LONG_PLANE) {
+        at->count = at_most(at->count, left_in(plane_size(walk), at->first));
+    }
+    const size_t excess = (at->first + at->count) % run;
+    at->count -= excess < at->count ? excess : 0;
 }
 
 /* `user` points at a pointer to the place that the span is copied to, which moves on. */
@@ -131,32 +169,45 @@ static void append_span(const void *user, const walk_span *span)
     *end = strip_from(*end, span->count);
 }
 
-/* Makes each source contiguous for the piece, which may become shorter. */
-static void load_sources(const chain_job *job, piece *at)
+/* For a piece within one plane. */
+static void copy_columns(const piece *at, const tensor_walk *walk, strip buffer)
 {
-    const chain *whole = job->call->state;
-    const weft_type type = job->call->outputs[0]->type;
-    strip starts[CHAIN_VALUES];
-    size_t runs[CHAIN_VALUES];
-    for (size_t i = 0; i < job->source_count; i++) {
-        const tensor_walk *walk = &job->sources[i].walk;
-        runs[i] = locate(&job->sources[i], at->first, type, &starts[i]);
-        if (walk->axes[walk->rank - 1].size >= LONG_RUN) {
-            at->count = at_most(at->count, runs[i]);
-        }
+    const size_t run = run_size(walk);
+    for (size_t column = 0; column < at_most(run, at->count); column++) {
+        const strip to = {strip_from(buffer, column).data, at->type, (ptrdiff_t)run};
+        const strip from = {locate(walk, at->first + column, at->type), at->type,
+                            walk->axes[walk->rank - 2].steps[1]};
+        convert_elements(to, from, (at->count - column + run - 1) / run);
     }
-    for (size_t i = 0; i < job->source_count; i++) {
-        const size_t value = job->sources[i].value;
-        const bool even = runs[i] >= at->count;
-        at->repeats[value] = even && starts[i].step == 0 && !whole->spelt_out[value];
-        at->data[value] = starts[i].data;
-        if (at->repeats[value] || (even && starts[i].step == 1)) {
-            continue;
-        }
-        strip buffer = {at->buffers + value * PIECE_BYTES, type, 1};
+}
+
+/* Makes a source contiguous for the piece, or leaves it one element if its readers take that. */
+static void load_source(piece *at, const source *input, bool spelt_out)
+{
+    const tensor_walk *walk = &input->walk;
+    const ptrdiff_t step = walk->axes[walk->rank - 1].steps[1];
+    const bool in_run = left_in(run_size(walk), at->first) >= at->count;
+    const void *start = locate(walk, at->first, at->type);
+    piece_value *loaded = &at->values[input->value];
+    loaded->data = start;
+    loaded->repeats = in_run && step == 0 && !spelt_out;
+    if (loaded->repeats || (in_run && (step == 1 || at->count == 1))) {
+        return;
+    }
+    strip buffer = {at->buffers + input->value * at->buffer_bytes, at->type, 1};
+    const bool in_plane = !in_run && left_in(plane_size(walk), at->first) >= at->count;
+    const bool periodic = in_run ? step == 0 : in_plane && walk->axes[walk->rank - 2].steps[1] == 0;
+    loaded->data = buffer.data;
+    if (periodic && loaded->copied_from == start && loaded->copied_count >= at->count) {
+        return;
+    }
+    loaded->copied_from = periodic ? start : NULL;
+    loaded->copied_count = at->count;
+    if (in_plane && run_size(walk) <= SHORT_RUN) {
+        copy_columns(at, walk, buffer);
+    } else {
         strip *end = &buffer;
-        at->data[value] = buffer.data;
-        walk_part(&job->sources[i].walk, at->first, at->count, 0, append_span, &end);
+        walk_part(walk, at->first, at->count, 0, append_span, &end);
     }
 }
 
@@ -171,29 +222,43 @@ static void compute_links(const chain_job *job, piece *at, void *out)
             continue;
         }
         for (size_t side = 0; side < link->input_count; side++) {
-            row.in[side] = at->data[link->inputs[side]];
-            row.repeats[side] = at->repeats[link->inputs[side]];
+            row.in[side] = at->values[link->inputs[side]].data;
+            row.repeats[side] = at->values[link->inputs[side]].repeats;
         }
-        row.out = i + 1 < whole->link_count ? at->buffers + value * PIECE_BYTES : out;
+        row.out = i + 1 < whole->link_count ? at->buffers + value * at->buffer_bytes : out;
         row.alpha = link->plan.alpha;
         row.beta = link->plan.beta;
         link->plan.compute(&row);
-        at->data[value] = row.out;
-        at->repeats[value] = false;
+        at->values[value].data = row.out;
+        at->values[value].repeats = false;
     }
 }
 
 static void compute_span(const void *user, const walk_span *span)
 {
     const chain_job *job = user;
+    const chain *whole = job->call->state;
     const weft_tensor *out = job->call->outputs[0];
     const size_t size = element_size(out->type);
     piece at;
     at.first = (size_t)((char *)span->data[0] - (char *)out->data) / size;
-    at.buffers = (char *)job->call->scratch + span->worker * worker_bytes(job->call->state);
+    at.type = out->type;
+    at.buffer_bytes = MOST_PIECE_BYTES;
+    while (at.buffer_bytes * (whole->input_count + whole->link_count) > BUFFER_BYTES) {
+        at.buffer_bytes /= 2;
+    }
+    for (size_t i = 0; i < job->source_count; i++) {
+        at.values[job->sources[i].value].copied_from = NULL;
+    }
+    const size_t most = at.buffer_bytes / size;
     for (size_t end = at.first + span->count; at.first < end; at.first += at.count) {
-        at.count = at_most(end - at.first, PIECE_BYTES / size);
-        load_sources(job, &at);
+        at.count = at_most(end - at.first, most);
+        for (size_t i = 0; i < job->source_count; i++) {
+            fit_piece(&at, &job->sources[i].walk);
+        }
+        for (size_t i = 0; i < job->source_count; i++) {
+            load_source(&at, &job->sources[i], whole->spelt_out[job->sources[i].value]);
+        }
         compute_links(job, &at, (char *)out->data + at.first * size);
     }
 }
@@ -204,7 +269,7 @@ static void compute_small_links(chain_job *job)
 {
     const weft_call *call = job->call;
     const chain *whole = call->state;
-    char *unused = (char *)call->scratch + call->threads * worker_bytes(whole);
+    char *unused = call->scratch;
     axis_set axes[CHAIN_VALUES];
     const axis_set all = find_axes(call, axes);
     for (size_t i = 0; i < whole->link_count; i++) {

@@ -84,6 +84,7 @@ UNARY = """Abs Ceil Celu Cos Elu Erf Exp Floor Gelu HardSigmoid HardSwish LeakyR
 Reciprocal Relu Round Selu Sigmoid Sign Sin Softplus Softsign Sqrt Swish Tanh ThresholdedRelu"""
 BINARY = "Add Sub Mul Add Sub Mul Div Max Min Pow PRelu Sum"
 SHAPES = [(), (1,), (7,), (4, 256), (3, 1, 70), (2, 3, 700), (900, 2), (5, 0, 3), (6, 50, 130)]
+SHAPES += [(4, 150, 5), (40, 3, 3), (3, 70, 20)]
 
 
 def add_chain(random, graph, feeds, name):
