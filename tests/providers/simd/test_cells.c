@@ -41,7 +41,7 @@ static void each_function_is_accurate_and_passes_nan_on(void **state)
                                        .hidden = hidden});
         for (size_t unit = 0; unit < units; unit++) {
             const double exact = exact_function(&function, sums[unit]);
-            assert_near(hidden[unit], exact, 4.0 * ulp_at(exact));
+            assert_near(hidden[unit], exact, isnan(exact) ? 0.0 : 4.0 * ulp_at(exact));
         }
         release_buffers();
     }
