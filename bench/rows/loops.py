@@ -1,17 +1,20 @@
-"""SpeechBrain's scripted networks, which export as Loops. Ten times the frames shows the slope."""
+"""SpeechBrain's scripted networks, which export as Loops."""
 
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from contest import Row, cached, model_row, noise
-from runtimes import Feeds
+import weft
+from contest import Contest, Row, Settings, cached, model_row, noise
+from runtimes import Bound, Feeds
 from support import speechbrain_models as speechbrain
 
 FEATURES = 80
 HIDDEN = 256
 BATCH = 4
+FRAMES = 200
+LONGER = 10  # times
 
 
 def scripted(name: str, frames: int) -> tuple[Path, Feeds]:
@@ -27,11 +30,34 @@ def scripted(name: str, frames: int) -> tuple[Path, Feeds]:
     }
 
 
+def linearity(name: str, threads: int, settings: Settings) -> Contest:
+    """One long run against as many frames in short runs. ONNX Runtime would take minutes."""
+    model, feeds = scripted(name, LONGER * FRAMES)
+    long = Bound(weft, model, feeds, threads, settings)
+    short = Bound(weft, model, feeds | {"x": feeds["x"][:, :FRAMES].copy()}, threads, settings)
+
+    def run_short() -> None:
+        for _ in range(LONGER):
+            short.run()
+
+    def check() -> None:
+        np.testing.assert_allclose(long.results()[0][:, :FRAMES], short.results()[0], atol=1e-5)
+
+    return Contest(run_short, long.run, check)
+
+
 def rows_of(key: str, title: str, name: str, target: float) -> list[Row]:
     title = f"{title} {speechbrain.LAYERS}×{HIDDEN} as a Loop, {BATCH} ×"
+    targets = {1: target, 2: target}
     return [
-        model_row(key, f"{title} 200 frames", {1: target, 2: target}, partial(scripted, name, 200)),
-        model_row(f"{key}-long", f"{title} 2,000 frames", {}, partial(scripted, name, 2000)),
+        model_row(key, f"{title} {FRAMES} frames", targets, partial(scripted, name, FRAMES)),
+        Row(
+            f"{key}-long",
+            f"{title} {LONGER * FRAMES:,} frames",
+            {},
+            partial(linearity, name),
+            peer=f"Weft, {LONGER} runs of {FRAMES}",
+        ),
     ]
 
 

@@ -67,7 +67,7 @@ static const char *read_chain(const weft_node *node, chain *whole)
     if (type != WEFT_FLOAT32 && type != WEFT_FLOAT64) {
         return "a chain must be of float32 or float64";
     }
-    int64_t ids[CHAIN_VALUES];
+    int64_t ids[CHAIN_VALUES] = {0};
     for (size_t i = 0; i < whole->input_count; i++) {
         ids[i] = host->input_id(node, i);
     }

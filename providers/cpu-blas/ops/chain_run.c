@@ -130,7 +130,7 @@ static size_t plane_size(const tensor_walk *walk)
 /* How many positions from `first` on lie in the same stretch of `size`. */
 static size_t left_in(size_t size, size_t first)
 {
-    return size - (first < size ? first : first % size);
+    return size - first % size;
 }
 
 static void *locate(const tensor_walk *walk, size_t position, weft_type type)
@@ -186,7 +186,7 @@ static void load_source(piece *at, const source *input, bool spelt_out)
 {
     const tensor_walk *walk = &input->walk;
     const ptrdiff_t step = walk->axes[walk->rank - 1].steps[1];
-    const bool in_run = left_in(run_size(walk), at->first) >= at->count;
+    const bool in_run = walk->rank == 1 || left_in(run_size(walk), at->first) >= at->count;
     const void *start = locate(walk, at->first, at->type);
     piece_value *loaded = &at->values[input->value];
     loaded->data = start;
