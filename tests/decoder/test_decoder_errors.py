@@ -117,6 +117,19 @@ def test_step_that_misbehaves(tmp_path, outputs, message):
 
 
 @pytest.mark.parametrize(
+    ("flag", "what"),
+    [
+        ("--set=top_k=3", "sample"),
+        ("--set=suppress_ids=1", "suppress_ids"),
+        ("--prefix=1", "prefix"),
+    ],
+)
+def test_step_that_selects_has_no_logits_to_change(tmp_path, flag, what):
+    save_constant_step(tmp_path, tokens=[0], scores=[0.0], parents=[0])
+    assert_refused(tmp_path, f"{what} needs a step model that returns logits", flags=[flag])
+
+
+@pytest.mark.parametrize(
     ("port", "node", "kind"),
     [
         ("seq(int64[S]) x", "SequenceConstruct(ids)", "a sequence"),
