@@ -65,7 +65,7 @@ weft_status search_check(const weft_decoder *decoder, const member_input *input,
                          const search_task *task, size_t *most_steps);
 
 /* Runs the encoders. Call search_free() whether or not it succeeds. `job` must outlive that. */
-weft_status search_open(const weft_decoder *decoder, const member_job *job, batch_search **search);
+weft_status search_open(const weft_decoder *decoder, const member_job *job, batch_search **opened);
 void search_free(batch_search *search);
 
 /*
