@@ -5,10 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "core/base/error.h"
 
 #define REGION_CHUNK_SIZE ((size_t)32 << 10)
+#define HUGE_PAGE_SIZE ((size_t)2 << 20)
 
 struct region_chunk {
     struct region_chunk *next;
@@ -37,11 +39,28 @@ void *memory_new(size_t count, size_t size)
     return memory != NULL ? memory : exhausted(count, size);
 }
 
-void *memory_aligned(size_t bytes)
+static void *aligned_to(size_t alignment, size_t bytes)
 {
     void *memory = NULL;
-    if (too_large(bytes, 1) || posix_memalign(&memory, MEMORY_ALIGNMENT, bytes > 0 ? bytes : 1)) {
+    if (too_large(bytes, 1) || posix_memalign(&memory, alignment, bytes > 0 ? bytes : 1)) {
         return exhausted(bytes, 1);
+    }
+    return memory;
+}
+
+void *memory_aligned(size_t bytes)
+{
+    return aligned_to(MEMORY_ALIGNMENT, bytes);
+}
+
+void *memory_on_huge_pages(size_t bytes)
+{
+    if (bytes < HUGE_PAGE_SIZE) {
+        return memory_aligned(bytes);
+    }
+    void *memory = aligned_to(HUGE_PAGE_SIZE, bytes);
+    if (memory != NULL) {
+        madvise(memory, bytes - bytes % HUGE_PAGE_SIZE, MADV_HUGEPAGE);
     }
     return memory;
 }

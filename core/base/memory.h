@@ -10,11 +10,14 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MEMORY_ALIGNMENT 64
 
-/* Zeroed. Free these three with free(). */
+/* Zeroed. Free these four with free(). */
 void *memory_new(size_t count, size_t size);
 
 /* Aligned to MEMORY_ALIGNMENT, and not cleared. */
 void *memory_aligned(size_t bytes);
+
+/* The same for what every run reads through, and so is worth the fewer faults and TLB misses. */
+void *memory_on_huge_pages(size_t bytes);
 
 char *memory_text(const char *text);
 

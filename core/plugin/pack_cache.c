@@ -5,14 +5,12 @@
 #include "core/plugin/pack_cache.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "core/base/error.h"
 #include "core/base/lock.h"
 #include "core/plugin/loader.h"
 
 #define BUCKET_COUNT 1024
-#define HUGE_PAGE_SIZE ((size_t)2 << 20)
 
 struct packed_weights {
     digest key;
@@ -58,15 +56,6 @@ static packed_weights *retain_entry(const packed_weights *wanted, packed_weights
     return entry;
 }
 
-/* Every run streams through the weights, so they are worth the fewer faults and TLB misses. */
-static void prefer_huge_pages(char *data, size_t bytes)
-{
-    size_t lead = -(uintptr_t)data % HUGE_PAGE_SIZE;
-    if (bytes >= lead + HUGE_PAGE_SIZE) {
-        madvise(data + lead, (bytes - lead) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE, MADV_HUGEPAGE);
-    }
-}
-
 static weft_status allocate_data(packed_weights *entry)
 {
     const provider *device = entry->device;
@@ -77,12 +66,8 @@ static weft_status allocate_data(packed_weights *entry)
         entry->data = data;
         return WEFT_OK;
     }
-    entry->data = memory_aligned(entry->bytes);
-    if (entry->data == NULL) {
-        return OUT_OF_MEMORY;
-    }
-    prefer_huge_pages(entry->data, entry->bytes);
-    return WEFT_OK;
+    entry->data = memory_on_huge_pages(entry->bytes);
+    return entry->data != NULL ? WEFT_OK : OUT_OF_MEMORY;
 }
 
 static void destroy(packed_weights *entry)
