@@ -17,6 +17,7 @@ struct weft_decoder {
     text_tokenizer *target; /* may be the same */
     int64_t source_end_id;  /* -1 for none */
     search_settings settings;
+    weft_options *blank;  /* for settings_read_request() */
     speech_model *speech; /* NULL for a decoder of text */
 };
 

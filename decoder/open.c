@@ -92,6 +92,7 @@ static weft_status read_settings(weft_decoder *decoder, const weft_options *opti
         TRY(failing_in(folder->root, settings_read_generation(settings, folder->generation)));
     }
     TRY(settings_read_options(settings, options));
+    TRY(settings_open_blank(&decoder->blank));
     if (settings->end_id.count == 0 && folder->generation == NULL && steps) {
         return weft_fail(WEFT_ERROR_CONFIG,
                          "the decoder has no end_id, the token that ends a hypothesis");
@@ -228,6 +229,7 @@ void weft_decoder_free(weft_decoder *decoder)
     }
     speech_free(decoder->speech);
     settings_clear(&decoder->settings);
+    weft_options_free(decoder->blank);
     if (decoder->target != decoder->source) {
         tokenizer_free(decoder->target);
     }

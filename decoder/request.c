@@ -227,7 +227,7 @@ weft_status request_read(open_request *request, const weft_decoder *decoder,
     TRY(copy_fields(given, &request->asked));
     TRY(check_fields(&request->asked, takes_audio));
     TRY(settings_copy(&decoder->settings, &request->settings));
-    TRY(settings_read_request(&request->settings, &request->asked,
+    TRY(settings_read_request(&request->settings, &request->asked, decoder->blank,
                               takes_audio ? speech_keys : NULL));
     return takes_audio ? failing_in("the shortlist", read_shortlist(request))
                        : read_text_request(request);

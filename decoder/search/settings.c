@@ -274,9 +274,9 @@ weft_status settings_read_options(search_settings *settings, const weft_options 
     return WEFT_OK;
 }
 
-/* Options in which no key of the search is set, whatever $WEFT_CONFIG names. */
-static weft_status open_blank(weft_options **options)
+weft_status settings_open_blank(weft_options **options)
 {
+    /* NULL would read whatever $WEFT_CONFIG names. */
     return weft_options_open("/dev/null", options);
 }
 
@@ -331,14 +331,14 @@ static weft_status set_request(weft_options *options, const weft_request *reques
 }
 
 weft_status settings_read_request(search_settings *settings, const weft_request *request,
-                                  const char *const *others)
+                                  const weft_options *blank, const char *const *others)
 {
     if (request->settings == NULL && request->beams == 0 && request->n_best == 0 &&
         request->max_new_tokens == 0) {
         return WEFT_OK;
     }
     weft_options *options = NULL;
-    TRY(open_blank(&options));
+    TRY(weft_options_copy(blank, &options));
     weft_status status = set_request(options, request, others);
     if (status == WEFT_OK) {
         status = settings_read_options(settings, options);
@@ -423,7 +423,7 @@ weft_status settings_read_generation(search_settings *settings, const json_t *co
     settings->top_k = 50;
 
     weft_options *options = NULL;
-    weft_status status = open_blank(&options);
+    weft_status status = settings_open_blank(&options);
     for (const search_key *key = keys; status == WEFT_OK && key < KEYS_END; key++) {
         if (key->exported_as != NULL) {
             status = set_exported(options, key, json_object_get(config, key->exported_as));

@@ -67,7 +67,10 @@ weft_status settings_read_options(search_settings *settings, const weft_options 
 
 /* Of its `settings`, the keys in `others`, which is NULL or ends with NULL, are passed over. */
 weft_status settings_read_request(search_settings *settings, const weft_request *request,
-                                  const char *const *others);
+                                  const weft_options *blank, const char *const *others);
+
+/* Options with no key of the search. Requests are parsed in a copy, and so read no file. */
+weft_status settings_open_blank(weft_options **options);
 
 /* The first key that is set and that only works on logits, or NULL. */
 const char *settings_key_for_logits(const search_settings *settings);
