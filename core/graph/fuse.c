@@ -48,31 +48,6 @@ static weft_node *build_node(model *owner, const match *found, recipe *fused)
     return node->fused != NULL ? node : NULL;
 }
 
-/* Has a fused node read the shapes of its `measured` inputs, through new nodes before the root. */
-static weft_status add_shapes(model *owner, weft_node *node, uint32_t measured)
-{
-    for (size_t i = 0; i < node->input_count; i++) {
-        if ((measured >> i & 1) == 0 || node->inputs[i] == NULL) {
-            continue;
-        }
-        weft_node *shape = node_new(owner, "", "Shape", 1, 1, 1);
-        const char *name = region_format(&owner->memory, "%s@shape", node->inputs[i]->name);
-        if (shape == NULL || name == NULL) {
-            return OUT_OF_MEMORY;
-        }
-        shape->inputs[0] = node->inputs[i];
-        shape->outputs[0] = value_new(owner, node->outputs[0]->owner, name, WEFT_INT64);
-        if (shape->outputs[0] == NULL) {
-            return OUT_OF_MEMORY;
-        }
-        node->inputs[i] = shape->outputs[0];
-        weft_node *root = node->outputs[0]->producer;
-        graph_insert(root->owner, root, shape);
-        node_add_uses(shape);
-    }
-    return WEFT_OK;
-}
-
 static void replace_match(const match *found, weft_node *node)
 {
     weft_node *root = found->nodes[found->node_count - 1];
@@ -106,7 +81,6 @@ static weft_status try_fusion(compiler *job, const fusion *rule, weft_node *root
     if (node == NULL) {
         return OUT_OF_MEMORY;
     }
-    TRY(add_shapes(job->source, node, fused->measured));
     placement where = {0};
     *done = offer_node(runner, node, &where) == NULL;
     if (*done) {
@@ -137,8 +111,8 @@ static weft_status fuse_round(compiler *job, graph *scope, const fusion *rules)
 weft_status fuse(compiler *job, graph *scope)
 {
     static const fusion *const rounds[] = {
-        activation_fusions,       layer_norm_fusions, rms_norm_fusions, rotary_fusions,
-        merged_attention_fusions, attention_fusions,  product_fusions,
+        activation_fusions,       layer_norm_fusions, rms_norm_fusions,  rotary_fusions,
+        merged_attention_fusions, attention_fusions,  embedding_fusions, product_fusions,
     };
     note_checked_ranks(job);
     for (size_t i = 0; i < COUNT_OF(rounds); i++) {

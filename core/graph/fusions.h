@@ -14,7 +14,6 @@ typedef struct recipe {
     const char *op;
     int32_t opset;
     value *inputs[FUSED_INPUTS];
-    uint32_t measured; /* a bit for each input of which the node is to read the shape instead */
     size_t attribute_count;
     attribute attributes[FUSED_ATTRIBUTES];
     union {
@@ -43,6 +42,7 @@ extern const fusion rms_norm_fusions[]; /* which are part of a layer norm too */
 extern const fusion rotary_fusions[];
 extern const fusion merged_attention_fusions[]; /* with the Transpose that merges the heads */
 extern const fusion attention_fusions[];
+extern const fusion embedding_fusions[];
 extern const fusion product_fusions[];
 
 #endif

@@ -18,8 +18,9 @@ typedef struct constant {
     bool file_backed; /* `stored` is in a mapping of ours, whose pages may be dropped */
     bool hashed;
     digest hash;
-    size_t readers;        /* that the planner has yet to reach */
-    struct constant *next; /* the model's list */
+    struct constant *transposition; /* a matrix that has been found to be its own, or NULL */
+    size_t readers;                 /* that the planner has yet to reach */
+    struct constant *next;          /* the model's list */
 } constant;
 
 /* Wherever they lie, so perhaps unaligned: read them with memcpy(). */

@@ -14,15 +14,17 @@ enum {
     QUERIES = 1,
     KEYS,      /* as stored */
     KEY_ROWS,  /* the rows chosen from them */
-    KEY_SHAPE, /* a Reshape of those */
-    KEY_STACK, /* the last of these three that there is */
+    KEY_STACK, /* those, or their Reshape */
     KEY_DIMS,  /* its Shape */
     KEY_COUNT, /* and two slices of that */
     KEY_LENGTH,
     KEYS_TRANSPOSED,
     VALUES,
     VALUE_ROWS,
+    KEY_SHAPE, /* these four are what Reshapes give */
     VALUE_SHAPE,
+    UNFOLDED_SCORES,
+    FOLDED_SCORES,
     QUERY_FACTOR,
     KEY_FACTOR,
     TURNED_KEY_FACTOR,
@@ -55,6 +57,8 @@ enum {
     IN_DIVISOR,
     IN_KEY_SHAPE,
     IN_VALUE_SHAPE,
+    IN_UNFOLDED_SHAPE,
+    IN_FOLDED_SHAPE,
     IN_KEY_ROWS,
     IN_VALUE_ROWS
 };
@@ -204,7 +208,16 @@ static const term scaled_scores = {
               OP("Div", &raw_scores, SUCH_THAT(SCORE_DIVISOR, is_single)), &raw_scores},
 };
 
-static const term biased_scores = {.forms = {OP("Add", &scaled_scores, ANY(BIAS)), &scaled_scores}};
+static const term unfolded_scores = {UNFOLDED_SCORES, "Reshape",
+                                     .inputs = {&scaled_scores, ANY(0)}};
+
+/* Heads that are folded into the batch come apart again to meet a mask. */
+static const term biased_scores = {
+    .forms = {OP("Add", &scaled_scores, ANY(BIAS)),
+              &(const term){FOLDED_SCORES, "Reshape",
+                            .inputs = {OP("Add", &unfolded_scores, ANY(BIAS)), ANY(0)}},
+              &scaled_scores},
+};
 
 static const term masked_scores = {
     .forms = {OP("Where", ANY(FILL_WHERE), SUCH_THAT(FILL, is_single_constant), &biased_scores),
@@ -276,13 +289,29 @@ static void add_mask(value *const *named, recipe *fused)
     }
 }
 
-/* An axis that is counted from the front is the last only if the result has no more than that. */
+static void add_shapes(value *const *named, recipe *fused)
+{
+    int64_t allows_zero = 0;
+    for (int i = 0; i <= FOLDED_SCORES - KEY_SHAPE; i++) {
+        if (named[KEY_SHAPE + i] != NULL) {
+            const weft_node *reshape = named[KEY_SHAPE + i]->producer;
+            fused->inputs[IN_KEY_SHAPE + i] = reshape->inputs[1];
+            allows_zero |= (int64_t)(node_int(reshape, "allowzero", 0) != 0) << i;
+        }
+    }
+    recipe_add_int(fused, "allowzero", allows_zero);
+}
+
+/* An axis that is counted from the front is the last if the scores, or the result, end with it. */
 static bool weighs_last_axis(value *const *named)
 {
     const weft_node *softmax = named[WEIGHTS]->producer;
     int64_t axis = node_int(softmax, "axis", softmax->opset < 13 ? 1 : -1);
-    return axis == -1 ||
-           (named[MERGED] != NULL && axis == (int64_t)order_of(named[MERGED])->count - 1);
+    if (axis < 0 || axis >= WEFT_MAX_RANK) {
+        return axis == -1;
+    }
+    return has_at_most_axes(softmax->inputs[0], (int32_t)axis + 1) ||
+           (named[MERGED] != NULL && has_at_most_axes(named[MERGED], (int32_t)axis + 1));
 }
 
 /* Constants are left to MatMul, which packs them. Rows must be whole matrices. */
@@ -294,6 +323,7 @@ static bool is_stack(const value *stored, const value *rows)
 static bool multiplies_matrices(value *const *named)
 {
     return has_axes(named[QUERIES], 2) &&
+           (named[FOLDED_SCORES] == NULL || has_axes(named[FOLDED_SCORES], 2)) &&
            (named[KEYS_TRANSPOSED] == NULL || has_axes(named[KEYS_TRANSPOSED], 2)) &&
            has_axes(named[named[VALUE_SHAPE] != NULL ? VALUE_SHAPE : VALUES], 2);
 }
@@ -312,14 +342,12 @@ static bool describe_attention(const match *found, recipe *fused)
                 [IN_VALUES] = named[VALUES],
                 [IN_BIAS] = named[BIAS],
                 [IN_LATE_BIAS] = named[LATE_BIAS],
-                [IN_KEY_SHAPE] = named[KEY_SHAPE],
-                [IN_VALUE_SHAPE] = named[VALUE_SHAPE],
                 [IN_KEY_ROWS] = named[KEY_ROWS],
                 [IN_VALUE_ROWS] = named[VALUE_ROWS],
             },
-        .measured = 1U << IN_KEY_SHAPE | 1U << IN_VALUE_SHAPE,
     };
     add_mask(named, fused);
+    add_shapes(named, fused);
     recipe_add_int(fused, "transposed_keys", named[KEYS_TRANSPOSED] != NULL);
     recipe_add_int(fused, "zero_nan", named[GUARDED] != NULL);
     if (named[MERGED] != NULL) {

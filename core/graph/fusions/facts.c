@@ -65,22 +65,31 @@ void note_checked_ranks(const compiler *job)
     }
 }
 
-/* The fewest entries that a list of sizes has. */
-static size_t least_length(const value *list, bool looks_inside)
+/* The entries of a list of sizes that can be counted. Clears `*exact` if there may be others. */
+static size_t count_entries(const value *list, bool looks_inside, bool *exact)
 {
-    if (list == NULL || list->weights != NULL) {
-        return list != NULL ? list->weights->tensor.count : 0;
+    if (list != NULL && list->weights != NULL) {
+        return list->weights->tensor.count;
     }
-    const weft_node *node = list->producer;
+    const weft_node *node = list != NULL ? list->producer : NULL;
     if (node != NULL && node_is(node, "Unsqueeze")) {
         return 1; /* of a scalar, or it would be no list */
     }
+    if (node == NULL || !looks_inside || !node_is(node, "Concat")) {
+        *exact = false;
+        return 0;
+    }
     size_t length = 0;
-    for (size_t i = 0;
-         looks_inside && node != NULL && node_is(node, "Concat") && i < node->input_count; i++) {
-        length += least_length(node->inputs[i], false);
+    for (size_t i = 0; i < node->input_count; i++) {
+        length += count_entries(node->inputs[i], false, exact);
     }
     return length;
+}
+
+static size_t least_length(const value *list)
+{
+    bool exact = true;
+    return count_entries(list, true, &exact);
 }
 
 static bool proves_axes(int *visits, const value *candidate, int32_t count);
@@ -93,7 +102,7 @@ static bool node_proves_axes(int *visits, const weft_node *node, int32_t count)
         return order->count >= (size_t)count;
     }
     if (IS_ONE_OF(node, "Reshape", "Expand") &&
-        least_length(node_input(node, 1), true) >= (size_t)count) {
+        least_length(node_input(node, 1)) >= (size_t)count) {
         return true;
     }
     if (IS_ONE_OF(node, "Attention", "Expand", "LayerNormalization", "RMSNormalization", "Slice",
@@ -101,7 +110,7 @@ static bool node_proves_axes(int *visits, const weft_node *node, int32_t count)
         return proves_axes(visits, first, count);
     }
     if (IS_ONE_OF(node, "Unsqueeze")) {
-        return proves_axes(visits, first, count - (least_length(node_input(node, 1), false) > 0));
+        return proves_axes(visits, first, count - (least_length(node_input(node, 1)) > 0));
     }
     if (IS_ONE_OF(node, "MatMul")) {
         return proves_axes(visits, node_input(node, 1), 2) && proves_axes(visits, first, count);
@@ -139,6 +148,39 @@ bool has_axes(const value *candidate, int32_t count)
 {
     int visits = MOST_VISITS;
     return proves_axes(&visits, candidate, count);
+}
+
+static bool proves_few_axes(int *visits, const value *candidate, int32_t count)
+{
+    if (candidate == NULL || --*visits < 0) {
+        return false;
+    }
+    if (candidate->weights != NULL) {
+        return candidate->weights->tensor.rank <= count;
+    }
+    const weft_node *node = candidate->producer;
+    if (node == NULL) {
+        return candidate->checked_rank > 0 && candidate->checked_rank <= count;
+    }
+    const attribute *order = node_attribute(node, "perm", ATTRIBUTE_INTS);
+    if (node_is(node, "Transpose") && order != NULL) {
+        return order->count <= (size_t)count;
+    }
+    if (node_is(node, "Reshape")) {
+        bool exact = true;
+        return count_entries(node_input(node, 1), true, &exact) <= (size_t)count && exact;
+    }
+    bool proven = is_elementwise(node) || node_is(node, "MatMul");
+    for (size_t i = 0; proven && i < node->input_count; i++) {
+        proven = proves_few_axes(visits, node->inputs[i], count);
+    }
+    return proven;
+}
+
+bool has_at_most_axes(const value *candidate, int32_t count)
+{
+    int visits = MOST_VISITS;
+    return proves_few_axes(&visits, candidate, count);
 }
 
 /* ---- Single elements ---- */

@@ -20,6 +20,9 @@ bool single_constant(const value *candidate, float *element);
 /* Whether its rank is at least `count`. */
 bool has_axes(const value *candidate, int32_t count);
 
+/* Whether its rank is at most `count`. */
+bool has_at_most_axes(const value *candidate, int32_t count);
+
 /* Lets has_axes() rely on the declared ranks of the model's inputs, if each run checks them. */
 void note_checked_ranks(const compiler *job);
 

@@ -54,8 +54,7 @@ typedef struct query_block {
 
 /* ---- Working memory ---- */
 
-/* Reserves whole cache lines at `*end`, which stays at SIZE_MAX once it has overflowed. */
-static size_t reserve(size_t *end, size_t rows, size_t columns)
+size_t reserve_floats(size_t *end, size_t rows, size_t columns)
 {
     const size_t start = *end;
     size_t floats = 0;
@@ -82,7 +81,7 @@ static layout lay_out(const attention *job)
             parts.positions = SIZE_MAX;
         }
     }
-    reserve(&parts.bundle_floats, parts.positions, BUNDLING_BYTES / sizeof(float));
+    reserve_floats(&parts.bundle_floats, parts.positions, BUNDLING_BYTES / sizeof(float));
 
     /* An odd number of lines, so that the rows fall in different sets of the cache. */
     parts.score_stride = (parts_of(job->key_count, LINE_FLOATS) | 1) * LINE_FLOATS;
@@ -90,15 +89,15 @@ static layout lay_out(const attention *job)
     const size_t rows = at_most(parts.block_rows, at_most(parts.block_rows, parts.positions) *
                                                       at_most(parts.block_rows, job->query_count));
     size_t *end = &parts.worker_floats;
-    reserve(end, 1, sizeof(const bundle *)); /* whose keys and values are packed */
-    parts.queries = reserve(end, rows, job->depth);
-    parts.scores = reserve(end, rows, parts.score_stride);
-    parts.sums = reserve(end, rows, job->width);
-    parts.product_scratch = reserve(end, 1, job->multiplier->scratch_size / sizeof(float));
+    reserve_floats(end, 1, sizeof(const bundle *)); /* whose keys and values are packed */
+    parts.queries = reserve_floats(end, rows, job->depth);
+    parts.scores = reserve_floats(end, rows, parts.score_stride);
+    parts.sums = reserve_floats(end, rows, job->width);
+    parts.product_scratch = reserve_floats(end, 1, job->multiplier->scratch_size / sizeof(float));
     if (parts.packs) {
         const multiplier *by = job->multiplier;
-        parts.packed_keys = reserve(end, job->depth, packed_columns(by, job->key_count));
-        parts.packed_values = reserve(end, job->key_count, packed_columns(by, job->width));
+        parts.packed_keys = reserve_floats(end, job->depth, packed_columns(by, job->key_count));
+        parts.packed_values = reserve_floats(end, job->key_count, packed_columns(by, job->width));
     }
     return parts;
 }
@@ -107,7 +106,7 @@ size_t attention_floats(const attention *job, size_t threads)
 {
     const layout parts = lay_out(job);
     size_t floats = parts.bundle_floats;
-    reserve(&floats, threads, parts.worker_floats);
+    reserve_floats(&floats, threads, parts.worker_floats);
     return floats;
 }
 

@@ -19,7 +19,7 @@ typedef struct score_edit {
 } score_edit;
 
 enum {
-    MOST_EDITS = 3
+    MOST_EDITS = 4
 };
 
 /* out = softmax(edits(scale * queries keys)) values, in float32, for each matrix of `out`. */
@@ -38,7 +38,15 @@ typedef struct attention {
     size_t edit_count;
     score_edit edits[MOST_EDITS];
     bool zeroes_nan; /* weights that are NaN, as those of a fully masked query are, become 0 */
+    bool has_whole_scores;
+    weft_tensor whole_scores; /* the shape of scores that must all be computed first */
 } attention;
+
+/*
+ * Reserves whole cache lines at `*end`, which counts floats and stays at SIZE_MAX once it has
+ * overflowed. Returns where they begin.
+ */
+size_t reserve_floats(size_t *end, size_t rows, size_t columns);
 
 /*
  * The floats of working memory that attend() needs, or SIZE_MAX if they are too many. Reads only

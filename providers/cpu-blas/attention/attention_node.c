@@ -1,5 +1,5 @@
 /* The core's Attention node, as docs/providers.md defines it. */
-#include "providers/cpu-blas/attention/attention.h"
+#include "providers/cpu-blas/attention/scores.h"
 #include "providers/cpu-blas/ops/shape.h"
 
 enum {
@@ -14,6 +14,8 @@ enum {
     DIVISOR,
     KEY_SHAPE,
     VALUE_SHAPE,
+    UNFOLDED_SHAPE,
+    FOLDED_SHAPE,
     KEY_ROWS,
     VALUE_ROWS,
     INPUTS
@@ -26,7 +28,8 @@ typedef struct attention_state {
     bool fills_where_true;
     bool transposed_keys;
     bool zeroes_nan;
-    size_t order_count; /* of the output's axes; 0 to leave them as they are */
+    int64_t allows_zero; /* a bit for each of the shapes */
+    size_t order_count;  /* of the output's axes; 0 to leave them as they are */
     int32_t order[WEFT_MAX_RANK];
 } attention_state;
 
@@ -64,6 +67,7 @@ static weft_status prepare_attention(weft_setup *setup)
         .fills_where_true = host->attribute_int(node, "fill_where", 0) != 0,
         .transposed_keys = host->attribute_int(node, "transposed_keys", 0) != 0,
         .zeroes_nan = host->attribute_int(node, "zero_nan", 0) != 0,
+        .allows_zero = host->attribute_int(node, "allowzero", 0),
     };
     TRY(read_order(node, &state));
     TRY(choose_multiplier(&state.multiplier, setup->instance, WEFT_FLOAT32));
@@ -99,20 +103,25 @@ static weft_status shape_scores(attention *job, weft_tensor *scores)
     return WEFT_OK;
 }
 
-static weft_status add_edit(attention *job, weft_tensor *scores, const weft_tensor *operand,
-                            score_edit_kind kind, float fill)
+static shape_request request_in(const weft_call *call, size_t input)
 {
-    if (operand == NULL) {
-        return WEFT_OK;
+    const uint64_t bits = (uint64_t)((const attention_state *)call->state)->allows_zero;
+    return (shape_request){call->inputs[input], (bits >> (input - KEY_SHAPE) & 1) != 0};
+}
+
+static weft_status add_edits(const weft_call *call, attention *job, weft_tensor *scores)
+{
+    const attention_state *state = call->state;
+    const weft_tensor *const *inputs = call->inputs;
+    if (inputs[BIAS] != NULL && (inputs[UNFOLDED_SHAPE] != NULL || inputs[FOLDED_SHAPE] != NULL)) {
+        TRY(add_folded_bias(job, scores, inputs[BIAS], request_in(call, UNFOLDED_SHAPE),
+                            request_in(call, FOLDED_SHAPE)));
+    } else {
+        TRY(add_edit(job, scores, inputs[BIAS], EDIT_ADD, 0.0F));
     }
-    const weft_tensor before = *scores;
-    if (!broadcast_axes(scores, operand, 0)) {
-        return host->fail(WEFT_ERROR_ARGUMENT,
-                          "a mask or bias is %s, which does not broadcast with the scores, %s",
-                          shown(operand).text, shown(&before).text);
-    }
-    job->edits[job->edit_count++] = (score_edit){kind, plain_stack(operand), fill};
-    return WEFT_OK;
+    TRY(add_edit(job, scores, inputs[MASK],
+                 state->fills_where_true ? EDIT_FILL_WHERE : EDIT_FILL_UNLESS, state->fill));
+    return add_edit(job, scores, inputs[LATE_BIAS], EDIT_ADD, 0.0F);
 }
 
 static weft_status shape_result(attention *job, const weft_tensor *scores)
@@ -141,16 +150,15 @@ static weft_status describe_job(const weft_call *call, attention *job)
     job->transposed_keys = state->transposed_keys;
     job->zeroes_nan = state->zeroes_nan;
     job->edit_count = 0;
+    job->has_whole_scores = false;
     job->queries = plain_stack(inputs[QUERIES]);
-    TRY(open_stack(&job->keys, inputs[KEYS], inputs[KEY_ROWS], inputs[KEY_SHAPE]));
-    TRY(open_stack(&job->values, inputs[VALUES], inputs[VALUE_ROWS], inputs[VALUE_SHAPE]));
+    TRY(open_stack(&job->keys, inputs[KEYS], inputs[KEY_ROWS], request_in(call, KEY_SHAPE)));
+    TRY(open_stack(&job->values, inputs[VALUES], inputs[VALUE_ROWS],
+                   request_in(call, VALUE_SHAPE)));
 
     weft_tensor scores = {0};
     TRY(shape_scores(job, &scores));
-    TRY(add_edit(job, &scores, inputs[BIAS], EDIT_ADD, 0.0F));
-    TRY(add_edit(job, &scores, inputs[MASK],
-                 state->fills_where_true ? EDIT_FILL_WHERE : EDIT_FILL_UNLESS, state->fill));
-    TRY(add_edit(job, &scores, inputs[LATE_BIAS], EDIT_ADD, 0.0F));
+    TRY(add_edits(call, job, &scores));
     return shape_result(job, &scores);
 }
 
@@ -182,10 +190,8 @@ static weft_status reshape_attention(weft_call *call)
     if (empty) {
         return WEFT_OK;
     }
-    size_t floats = gathered_floats(&job.keys) + gathered_floats(&job.values);
-    if (__builtin_add_overflow(floats, attention_floats(&job, call->threads), &floats)) {
-        floats = SIZE_MAX;
-    }
+    size_t floats = attention_floats(&job, call->threads);
+    reserve_floats(&floats, 1, operand_floats(&job));
     return request_scratch(call, floats, sizeof(float));
 }
 
@@ -211,10 +217,7 @@ static weft_status run_attention(weft_call *call)
         job.out.stored.strides[source_axis(state, axis)] = out->strides[axis];
     }
 
-    float *gathered_keys = (float *)call->scratch + attention_floats(&job, call->threads);
-    float *gathered_values = gathered_keys + gathered_floats(&job.keys);
-    gather_stack(call, &job.keys, gathered_keys);
-    gather_stack(call, &job.values, gathered_values);
+    settle_operands(call, &job, (float *)call->scratch + attention_floats(&job, call->threads));
     return attend(call, &job, call->scratch);
 }
 

@@ -42,22 +42,43 @@ static weft_status choose_rows(matrix_stack *stack, const weft_tensor *rows)
     return WEFT_OK;
 }
 
+/* A size that cannot be worked out stays negative. */
+static weft_status resolve_shape(matrix_stack *stack, shape_request request)
+{
+    const weft_tensor *stored = &stack->stored;
+    weft_tensor *shape = &stack->shape;
+    TRY(check_result_rank(request.sizes->count));
+    shape->rank = (int32_t)request.sizes->count;
+    int64_t *free_size = NULL;
+    for (int32_t axis = 0; axis < shape->rank; axis++) {
+        int64_t size = integer_at(request.sizes, (size_t)axis);
+        bool copies = size == 0 && !request.allows_zero && axis < stored->rank;
+        shape->dims[axis] = copies ? stored->dims[axis] : size;
+        free_size = size == -1 ? &shape->dims[axis] : free_size;
+    }
+    if (free_size != NULL) {
+        *free_size = 1;
+        size_t others = count_elements(shape);
+        bool divides = others > 0 && others != SIZE_MAX && stored->count % others == 0;
+        *free_size = divides ? (int64_t)(stored->count / others) : -1;
+    }
+    return WEFT_OK;
+}
+
 weft_status open_stack(matrix_stack *stack, const weft_tensor *stored, const weft_tensor *rows,
-                       const weft_tensor *shape)
+                       shape_request shape)
 {
     *stack = plain_stack(stored);
     if (rows != NULL && rows->count > 0) {
         TRY(choose_rows(stack, rows));
     }
-    if (shape != NULL) {
-        TRY(check_result_rank(shape->count));
-        stack->shape.rank = (int32_t)shape->count;
-        for (size_t axis = 0; axis < shape->count; axis++) {
-            stack->shape.dims[axis] = integer_at(shape, axis);
-        }
-    }
     stack->stored.count = count_elements(&stack->stored);
-    if (stack->stored.count == SIZE_MAX || count_elements(&stack->shape) != stack->stored.count) {
+    if (stack->stored.count == SIZE_MAX) {
+        return host->fail(WEFT_ERROR_MEMORY, "%s is too large", shown(&stack->stored).text);
+    }
+    TRY(shape.sizes != NULL ? resolve_shape(stack, shape) : WEFT_OK);
+    stack->shape.count = count_elements(&stack->shape);
+    if (stack->shape.count != stack->stored.count) {
         return host->fail(WEFT_ERROR_ARGUMENT, "cannot reshape %s to %s",
                           shown(&stack->stored).text, shown(&stack->shape).text);
     }
@@ -101,7 +122,7 @@ size_t gathered_floats(const matrix_stack *stack)
     return keeps_matrices(stack) || is_dense(stack) ? 0 : stack->stored.count;
 }
 
-static weft_tensor dense_view(const weft_tensor *shape, void *data)
+weft_tensor dense_view(const weft_tensor *shape, void *data)
 {
     weft_tensor view = *shape;
     view.data = data;
@@ -139,11 +160,6 @@ void gather_stack(const weft_call *call, matrix_stack *stack, float *spare)
     }
     stack->stored = dense_view(&stack->shape, data);
     stack->rows = NULL;
-}
-
-static ptrdiff_t stride_from_back(const weft_tensor *tensor, int32_t back)
-{
-    return size_from_back(tensor, back) == 1 ? 0 : tensor->strides[tensor->rank - back];
 }
 
 /* The number of the matrix of `shape` that is broadcast to a position. */

@@ -17,14 +17,29 @@ typedef struct matrix_stack {
 /* The tensor as it is. */
 matrix_stack plain_stack(const weft_tensor *tensor);
 
-/* `rows` and `shape` are int64 lists, or NULL. Empty rows stand for all of them. */
+/* What a Reshape is given. */
+typedef struct shape_request {
+    const weft_tensor *sizes; /* int64; NULL to keep the shape */
+    bool allows_zero;
+} shape_request;
+
+/* `rows` is an int64 list, or NULL. An empty one stands for all of them. */
 weft_status open_stack(matrix_stack *stack, const weft_tensor *stored, const weft_tensor *rows,
-                       const weft_tensor *shape);
+                       shape_request shape);
+
+/* A tensor of that shape, whose number of elements must fit, at `data`. */
+weft_tensor dense_view(const weft_tensor *shape, void *data);
 
 /* The size of an axis, counted from 1 at the last. One that the tensor lacks has size 1. */
 static inline int64_t size_from_back(const weft_tensor *tensor, int32_t back)
 {
     return back <= tensor->rank ? tensor->dims[tensor->rank - back] : 1;
+}
+
+/* Likewise its stride, which is 0 if its size is 1. */
+static inline ptrdiff_t stride_from_back(const weft_tensor *tensor, int32_t back)
+{
+    return size_from_back(tensor, back) == 1 ? 0 : tensor->strides[tensor->rank - back];
 }
 
 /* Broadcasts `shape` against `other`, but for the last `skipped` axes. False if they clash. */

@@ -5,7 +5,8 @@
 
 typedef struct gather_state {
     product_state product;
-    int64_t axis; /* of the stored matrix: the one that holds the product's columns */
+    bool transposes; /* the stored matrix, before it gathers */
+    int64_t axis;    /* the one that then holds the product's columns */
 } gather_state;
 
 static const char *supports_gather(const weft_setup *setup)
@@ -26,13 +27,22 @@ static weft_status prepare_gather(weft_setup *setup)
     TRY(prepare_product(setup, sizeof(gather_state)));
     gather_state *state = setup->state;
     state->axis = host->attribute_int(setup->node, "axis", 0);
-    return pack_constant_matrix(setup, 0, state->axis == 0);
+    state->transposes = host->attribute_int(setup->node, "transposed", 0) != 0;
+    return pack_constant_matrix(setup, 0, (state->axis == 0) != state->transposes);
+}
+
+static weft_tensor gathered_shape(const weft_call *call)
+{
+    const bool transposes = ((const gather_state *)call->state)->transposes;
+    const int64_t *dims = call->inputs[0]->dims;
+    return (weft_tensor){.rank = 2, .dims = {dims[transposes], dims[!transposes]}};
 }
 
 static weft_status reshape_gather(weft_call *call)
 {
     const gather_state *state = call->state;
-    return picked_shape(&(index_rule){INDEX_SLICES, state->axis}, call->inputs[0], call->inputs[1],
+    const weft_tensor whole = gathered_shape(call);
+    return picked_shape(&(index_rule){INDEX_SLICES, state->axis}, &whole, call->inputs[1],
                         call->outputs[0]);
 }
 
@@ -41,8 +51,8 @@ static weft_status run_gather(weft_call *call)
     const gather_state *state = call->state;
     const multiplier *packer = &state->product.multiplier;
     const weft_tensor *indices = call->inputs[1];
-    const int64_t columns = call->inputs[0]->dims[state->axis];
-    const size_t depth = (size_t)call->inputs[0]->dims[1 - state->axis];
+    const int64_t columns = gathered_shape(call).dims[state->axis];
+    const size_t depth = (size_t)gathered_shape(call).dims[1 - state->axis];
     float *out = call->outputs[0]->data;
     for (size_t i = 0; i < indices->count; i++) {
         int64_t index = ((const int64_t *)indices->data)[i];

@@ -43,6 +43,7 @@ FORMS = {
     "plain": SCORES + SUM,
     "merged heads": SCORES + MERGED_SUM,
     "axis from the front": SCORES + MERGED_SUM.replace("Softmax", "Softmax<axis = 3>"),
+    "that axis, unmerged": SCORES + SUM.replace("Softmax", "Softmax<axis = 3>"),
     "scaled scores": RAW + "s = Mul(half, p)" + SUM,
     "divided scores": RAW + "s = Div(p, halves)" + SUM,
     "divided queries": TURNED + "a = Div(q, half)  s = MatMul(a, t)" + SUM,
@@ -134,8 +135,12 @@ def cached(name):
 
 
 def repeated(name):
-    return f"""{cached(name)} {name}1 = Unsqueeze({name}_cache, two)  {name}2 = Expand({name}1, spread)
-               {name} = Reshape({name}2, merged) """
+    return f"""{cached(name)} {name}1 = Unsqueeze({name}_cache, two)
+               {name}2 = Expand({name}1, spread)  {name} = Reshape({name}2, merged) """
+
+
+def lists(**sizes):
+    return "".join(f"{name} = Constant<value_ints = {ints}>() " for name, ints in sizes.items())
 
 
 @pytest.mark.parametrize("route", [TURNED, TURNED_FLAT])
@@ -148,9 +153,8 @@ def repeated(name):
     ],
 )
 def test_grouped_heads_are_never_repeated(route, heads, spread, merged):
-    lists = f"""spread = Constant<value_ints = {spread}>()
-                merged = Constant<value_ints = {merged}>() """
-    nodes = lists + repeated("k") + repeated("v") + route + "s = MatMul(q, t)" + MERGED_SUM
+    nodes = lists(spread=spread, merged=merged) + repeated("k") + repeated("v")
+    nodes += route + "s = MatMul(q, t)" + MERGED_SUM
     feeds = {
         "q": floats(2, heads, 4, 8),
         "k0": floats(2, 2, 7, 8),
@@ -159,6 +163,36 @@ def test_grouped_heads_are_never_repeated(route, heads, spread, merged):
     model = model_of(nodes, feeds)
     assert_fused(model)
     assert "Dense" not in [node["op"] for node in placed_nodes(model)]
+    assert_matches_peer(model, feeds)
+
+
+@pytest.mark.parametrize(
+    ("apart", "bias", "together", "values"),
+    [
+        ([2, 3, 4, 5], (2, 1, 4, 5), [6, 4, 5], [6, -1, 6]),
+        ([-1, 0, 5], (5,), [0, 4, -1], [-1, 5, 6]),
+        ([2, 60], (2, 1), [6, 4, 5], [6, 5, 6]),
+        ([2, 3, 4, 5], (2, 1, 4, 5), [2, 12, 5], [2, 5, 18]),
+        ([6, 4, 5], (2, 1, 1, 1), [2, 6, 10, 2], [6, 2, 15]),
+        ([10, 12], (3, 1, 12), [6, 4, 15], [15, 12]),
+    ],
+)
+def test_heads_may_be_folded_into_the_batch(apart, bias, together, values):
+    """The first is what models do."""
+    nodes = lists(folded=[6, -1, 8], apart=apart, together=together, values=values)
+    nodes += f"""{cached("k")} {cached("v")}  a = Reshape(q, folded)  k = Reshape(k_cache, folded)
+        v = Reshape(v_cache, values)  t = Transpose<perm = [0, 2, 1]>(k)  p = MatMul(a, t)
+        h = Mul(p, half)  u = Reshape(h, apart)  e = Add(u, b)  s = Reshape(e, together)
+        w = Softmax<axis = {len(together) - 1}>(s)  y = MatMul(w, v)"""
+    feeds = {"q": floats(2, 3, 4, 8), "k0": floats(2, 3, 7, 8), "v0": floats(2, 3, 7, 6)}
+    feeds["b"] = floats(*bias)
+    model = model_of(nodes, feeds)
+    assert [node["op"] for node in placed_nodes(model)] == [
+        "Slice",
+        "Slice",
+        "Reshape",
+        "Attention",
+    ]
     assert_matches_peer(model, feeds)
 
 

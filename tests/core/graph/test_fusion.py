@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from support.cli import WeftError, run_model
 from support.graphs import assert_matches_peer, floats, parse, placed_nodes, placed_ops
 
 NUMBERS = {
@@ -214,3 +215,37 @@ def test_fusion_takes_no_work_from_a_provider_higher_in_the_list():
     found = [(node["op"], node["provider"]) for node in placed_nodes(model, *flags)]
     assert found == [("MatMul", "cpu-blas"), ("Relu", "relu")]
     assert_matches_peer(model, {"x": floats(2, 6, 6)}, *flags)
+
+
+def embedding_model(product, table, weights):
+    text = f"(int64[] ids) => (float[] y, float[] e) {{ e = Gather(table, ids)  y = {product} }}"
+    return parse(text, table=table, weights=weights)
+
+
+TABLE = np.random.default_rng(0).integers(-9, 10, (4099, 67)).astype(np.float32)
+ALMOST = TABLE.copy()
+ALMOST[-1, -1] += 1
+
+
+@pytest.mark.parametrize(
+    ("product", "weights", "read"),
+    [
+        ("MatMul(e, weights)", TABLE.T, "weights"),
+        ("Gemm(e, weights)", TABLE.T, "weights"),
+        ("Gemm<transB = 1>(e, weights)", TABLE, "weights"),
+        ("MatMul(e, weights)", ALMOST.T, "table"),
+        ("MatMul(e, weights)", TABLE.reshape(67, -1), "table"),
+        ("Gemm<transB = 1>(e, weights)", ALMOST, "table"),
+    ],
+)
+@pytest.mark.parametrize("gemm", ["auto", "openblas"])
+def test_a_tied_embedding_is_read_from_the_product(product, weights, read, gemm):
+    model = embedding_model(product, TABLE, weights)
+    assert placed_nodes(model)[0]["inputs"] == [read, "ids"]
+    feeds = {"ids": np.array([0, 17, -1, 4098, -4099])}
+    assert_matches_peer(model, feeds, "--set", f"cpu-blas.gemm={gemm}")
+
+
+def test_a_tied_embedding_refuses_an_index_past_its_end():
+    with pytest.raises(WeftError, match="is 4099, but the axis has size 4099"):
+        run_model(embedding_model("MatMul(e, weights)", TABLE, TABLE.T), {"ids": np.array([4099])})

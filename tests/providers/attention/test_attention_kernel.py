@@ -9,7 +9,8 @@ from support.graphs import floats
 
 INPUTS = (
     *("queries", "keys", "values", "bias", "mask", "late_bias"),
-    *("factor", "other_factor", "divisor", "key_shape", "value_shape", "key_rows", "value_rows"),
+    *("factor", "other_factor", "divisor", "key_shape", "value_shape"),
+    *("unfolded_shape", "folded_shape", "key_rows", "value_rows"),
 )
 
 
@@ -189,6 +190,10 @@ def test_a_query_has_the_same_bits_in_any_company(flags):
         ({"bias": floats(3, 4)}, r"\[3,4\].*scores, \[2,3,5\]"),
         ({"factor": floats(2)}, "a scale"),
         ({"key_shape": [2, 5, 5]}, r"cannot reshape \[2,5,4\] to \[2,5,5\]"),
+        ({"key_shape": [-1, -1, 4]}, "cannot reshape"),
+        ({"key_shape": [0, 5, 4], "allowzero": 1}, "cannot reshape"),
+        ({"bias": floats(5), "unfolded_shape": [7, -1]}, r"cannot reshape \[2,3,5\]"),
+        ({"bias": floats(5), "folded_shape": [-1]}, "two axes or more"),
         ({"key_shape": [-2, -5, 4]}, "cannot reshape"),
         ({"key_rows": [0, 2]}, "no row 2"),
         ({"value_rows": [-1, 0]}, "no row -1"),

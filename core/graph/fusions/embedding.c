@@ -1,0 +1,112 @@
+/*
+ * A tied embedding is exported twice: once for the Gather of the inputs, and once, mostly
+ * transposed, for the product that gives the logits. The Gather can read the product's copy.
+ */
+#include <string.h>
+
+#include "core/graph/fusions.h"
+#include "core/graph/fusions/facts.h"
+#include "core/graph/uses.h"
+
+/* Smaller tables are not worth a slower Gather. */
+#define LEAST_TABLE_BYTES ((size_t)1 << 20)
+
+enum {
+    TABLE = 1,
+    INDICES
+};
+
+enum {
+    BAND = 64 /* rows of the table that are compared together, while they are in the cache */
+};
+
+static bool is_large_table(const value *candidate)
+{
+    return is_matrix(candidate) && candidate->type == WEFT_FLOAT32 &&
+           tensor_bytes(&candidate->weights->tensor) >= LEAST_TABLE_BYTES;
+}
+
+static bool has_transposed_elements(const constant *embedding, const constant *other)
+{
+    const size_t rows = (size_t)embedding->tensor.dims[0];
+    const size_t columns = (size_t)embedding->tensor.dims[1];
+    const char *by_row = constant_elements(embedding);
+    const char *by_column = constant_elements(other);
+    bool differs = false;
+    for (size_t first = 0; first < rows && !differs; first += BAND) {
+        const size_t end = rows - first < BAND ? rows : first + BAND;
+        for (size_t column = 0; column < columns; column++) {
+            for (size_t row = first; row < end; row++) {
+                differs |=
+                    memcmp(by_row + (row * columns + column) * sizeof(float),
+                           by_column + (column * rows + row) * sizeof(float), sizeof(float)) != 0;
+            }
+        }
+    }
+    return !differs;
+}
+
+static bool is_transposition(constant *embedding, constant *other)
+{
+    const int64_t *dims = embedding->tensor.dims;
+    if (embedding->transposition == NULL && other->tensor.dims[0] == dims[1] &&
+        other->tensor.dims[1] == dims[0] && has_transposed_elements(embedding, other)) {
+        embedding->transposition = other;
+        constant_unload(embedding);
+        constant_unload(other);
+    }
+    return embedding->transposition == other;
+}
+
+static bool is_copy(constant *embedding, constant *other)
+{
+    return embedding == other || (tensor_same_shape(&embedding->tensor, &other->tensor) &&
+                                  memcmp(constant_elements(embedding), constant_elements(other),
+                                         tensor_bytes(&embedding->tensor)) == 0);
+}
+
+/* A product in the graph or within it whose columns are the table's rows, or NULL. */
+static const weft_node *find_tied_product(const graph *scope, constant *embedding)
+{
+    const weft_node *found = NULL;
+    for (const weft_node *node = scope->last; node != NULL && found == NULL;
+         node = node->previous) {
+        const value *weights = node_input(node, 1);
+        if ((node_is(node, "MatMul") || node_is(node, "Gemm")) && is_large_table(weights) &&
+            (node_int(node, "transB", 0) != 0 ? is_copy : is_transposition)(embedding,
+                                                                            weights->weights)) {
+            return node;
+        }
+        for (size_t i = 0; i < node->attribute_count && found == NULL; i++) {
+            if (node_subgraph(node, i) != NULL) {
+                found = find_tied_product(node_subgraph(node, i), embedding);
+            }
+        }
+    }
+    return found;
+}
+
+static bool describe_tied_gather(const match *found, recipe *fused)
+{
+    const weft_node *gather = found->nodes[0];
+    const graph *top = gather->owner;
+    while (top->holder != NULL) {
+        top = top->holder->owner;
+    }
+    if (node_int(gather, "axis", 0) != 0) {
+        return false;
+    }
+    const weft_node *product = find_tied_product(top, found->named[TABLE]->weights);
+    if (product == NULL) {
+        return false;
+    }
+    *fused = (recipe){WEFT_DOMAIN, "Gather", WEFT_OPSET,
+                      .inputs = {product->inputs[1], found->named[INDICES]}};
+    recipe_add_int(fused, "transposed", node_int(product, "transB", 0) == 0);
+    return true;
+}
+
+const fusion embedding_fusions[] = {
+    {OP("Gather", SUCH_THAT(TABLE, is_large_table), ANY(INDICES)), describe_tied_gather},
+    {NULL, NULL},
+};
