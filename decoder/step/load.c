@@ -187,9 +187,6 @@ static weft_status set_session_keys(const step_member *member, model_kind model,
                                     weft_options *options)
 {
     const step_contract *contract = &member->contract;
-    if (member != NULL) {
-        return WEFT_OK; /* interim */
-    }
     TRY(set_written(options, "state", member, model == MODEL_STEP ? write_states : NULL));
     TRY(set_written(options, "row_axes", member, model == MODEL_STEP ? write_row_axes : NULL));
 

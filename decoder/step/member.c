@@ -23,10 +23,9 @@ struct member_run {
     model_values values[MODEL_COUNT];
     model_kind latest;   /* the model that ran last */
     weft_stream *stream; /* NULL if the step model has no states */
+    weft_run *stepper;   /* it remembers the weights of a shortlist's columns */
     weft_value *columns; /* the job's shortlist, or NULL */
 };
-
-#include "decoder/step/interim.h"
 
 static const binding_list *ports_of(const member_run *run, contract_side side)
 {
@@ -106,15 +105,17 @@ static weft_status run_model(member_run *run, model_kind model)
     for (size_t i = 0; i < inputs->count; i++) {
         TRY(failing_at(run, model, &inputs->items[i], make_input(run, model, i)));
     }
-    if (model != MODEL_ENCODER && run->columns != NULL && false) {
+    if (model != MODEL_ENCODER && run->columns != NULL) {
         values->inputs[inputs->count - 1] = run->columns;
     }
-    if (model == MODEL_STEP) {
-        run->front.owners_changed = false;
-    }
     run->latest = model;
-    return runner_feed(&run->member->models[model], run->front.job->poll,
-                       model == MODEL_STEP ? run->stream : NULL, values->inputs, values->outputs);
+    model_runner *runner = &run->member->models[model];
+    search_poll poll = run->front.job->poll;
+    if (model != MODEL_STEP) {
+        return runner_run(runner, poll, values->inputs, values->outputs);
+    }
+    run->front.owners_changed = false;
+    return runner_step(runner, &run->stepper, run->stream, poll, values->inputs, values->outputs);
 }
 
 /* ---- Starting and finishing ---- */
@@ -183,6 +184,7 @@ void member_finish(member_run *run)
         free(values->outputs);
     }
     weft_stream_free(run->stream);
+    runner_give_back(&run->member->models[MODEL_STEP], run->stepper);
     weft_value_release(run->columns);
     front_clear(&run->front);
     free(run);

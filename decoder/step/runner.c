@@ -15,13 +15,12 @@ static weft_status take_run(model_runner *runner, weft_run **run)
     return weft_run_create(runner->session, run);
 }
 
-static void keep_run(model_runner *runner, weft_run *run)
+void runner_give_back(model_runner *runner, weft_run *held)
 {
-    weft_run_reset(run);
-    for (size_t i = 0; run != NULL && i < IDLE_COUNT(runner); i++) {
-        run = atomic_exchange(&runner->idle[i], run);
+    for (size_t i = 0; held != NULL && i < IDLE_COUNT(runner); i++) {
+        held = atomic_exchange(&runner->idle[i], held);
     }
-    weft_run_free(run);
+    weft_run_free(held);
 }
 
 static weft_status execute(weft_run *run, const weft_signature *signature,
@@ -37,26 +36,30 @@ static weft_status execute(weft_run *run, const weft_signature *signature,
     return WEFT_OK;
 }
 
-weft_status runner_feed(model_runner *runner, search_poll poll, weft_stream *stream,
-                        weft_value *const *inputs, weft_value **outputs)
+weft_status runner_step(model_runner *runner, weft_run **held, weft_stream *stream,
+                        search_poll poll, weft_value *const *inputs, weft_value **outputs)
 {
     if (poll.callback != NULL && poll.callback(poll.user) != 0) {
         return weft_fail(WEFT_ERROR_CANCELLED, "the request was cancelled");
     }
-    weft_run *run = NULL;
-    TRY(take_run(runner, &run));
-    weft_run_poll(run, poll.callback, poll.user);
+    if (*held == NULL) {
+        TRY(take_run(runner, held));
+    }
+    weft_run_poll(*held, poll.callback, poll.user);
     weft_status status =
-        stream != NULL ? weft_run_feed(run, &stream, 1, inputs, outputs)
-                       : execute(run, weft_session_signature(runner->session), inputs, outputs);
-    keep_run(runner, run);
+        stream != NULL ? weft_run_feed(*held, &stream, 1, inputs, outputs)
+                       : execute(*held, weft_session_signature(runner->session), inputs, outputs);
+    weft_run_reset(*held);
     return status;
 }
 
 weft_status runner_run(model_runner *runner, search_poll poll, weft_value *const *inputs,
                        weft_value **outputs)
 {
-    return runner_feed(runner, poll, NULL, inputs, outputs);
+    weft_run *run = NULL;
+    weft_status status = runner_step(runner, &run, NULL, poll, inputs, outputs);
+    runner_give_back(runner, run);
+    return status;
 }
 
 void runner_clear(model_runner *runner)

@@ -8,16 +8,20 @@
 
 typedef struct model_runner {
     weft_session *session;
-    _Atomic(weft_run *) idle[64]; /* keep their working memory between steps and requests */
+    _Atomic(weft_run *) idle[64]; /* keep their working memory between requests */
 } model_runner;
 
 /* As weft_session_run(), but it polls first and then as weft_run_poll() does. */
 weft_status runner_run(model_runner *runner, search_poll poll, weft_value *const *inputs,
                        weft_value **outputs);
 
-/* The same as weft_stream_feed(), or as runner_run() if `stream` is NULL. */
-weft_status runner_feed(model_runner *runner, search_poll poll, weft_stream *stream,
-                        weft_value *const *inputs, weft_value **outputs);
+/*
+ * The same through a stream, if there is one, and on a run that the caller holds from step to
+ * step. `*held` is NULL at first, and goes to runner_give_back() in the end.
+ */
+weft_status runner_step(model_runner *runner, weft_run **held, weft_stream *stream,
+                        search_poll poll, weft_value *const *inputs, weft_value **outputs);
+void runner_give_back(model_runner *runner, weft_run *held);
 
 /* Frees the session too. Also takes a zeroed runner. */
 void runner_clear(model_runner *runner);
