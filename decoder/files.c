@@ -1,10 +1,7 @@
 #include "decoder/files.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "decoder/status.h"
 #include "decoder/text/unicode.h"
@@ -13,29 +10,11 @@
 
 bool file_exists(const char *path)
 {
-    return access(path, F_OK) == 0;
+    return weft_file_read(path, NULL, NULL) == WEFT_OK;
 }
 
-static weft_status read_bytes(const char *path, char **text, size_t *size)
+static weft_status check_text(char **text, size_t *size)
 {
-    FILE *file = fopen(path, "re");
-    if (file == NULL) {
-        return weft_fail(WEFT_ERROR_IO, "%s", strerror(errno));
-    }
-    size_t capacity = 0;
-    ssize_t length = getdelim(text, &capacity, '\0', file);
-    int error = length < 0 && !feof(file) ? errno : 0;
-    (void)fclose(file);
-    if (error != 0) {
-        return weft_fail(WEFT_ERROR_IO, "%s", strerror(error));
-    }
-    *size = length > 0 ? (size_t)length : 0;
-    return WEFT_OK;
-}
-
-static weft_status read_text(const char *path, char **text, size_t *size)
-{
-    TRY(read_bytes(path, text, size));
     if (*size == 0) {
         return weft_fail(WEFT_ERROR_CONFIG, "the file is empty");
     }
@@ -50,8 +29,8 @@ static weft_status read_text(const char *path, char **text, size_t *size)
 
 weft_status file_read(const char *path, char **text, size_t *size)
 {
-    *text = NULL;
-    weft_status status = read_text(path, text, size);
+    TRY(weft_file_read(path, text, size));
+    weft_status status = check_text(text, size);
     if (status != WEFT_OK) {
         free(*text);
         *text = NULL;

@@ -29,6 +29,7 @@ typedef struct config_key {
     const char *fallback; /* as a user would write it, or NULL for none */
     const char *help;
     bool is_list;
+    bool is_for_machine; /* and so stays out of bundles */
     const char *choices; /* such as "left|right" */
     double least;        /* the range of a number */
     double most;

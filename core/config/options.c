@@ -9,8 +9,9 @@
 
 #include "core/base/error.h"
 #include "core/base/table.h"
-#include "core/config/section.h"
+#include "core/config/bundled.h"
 #include "core/config/text.h"
+#include "core/model/bundle.h"
 
 enum {
     GIVEN_FILE,
@@ -22,6 +23,7 @@ enum {
 enum {
     LAYER_OVERRIDES,
     LAYER_GIVEN_SELECTED,
+    LAYER_BUNDLE,
     LAYER_GIVEN_RUNTIME,
     LAYER_INSTALLED_SELECTED,
     LAYER_INSTALLED_RUNTIME,
@@ -34,6 +36,7 @@ struct weft_options {
     section overrides;
     section defaults;
     config_file files[FILE_COUNT];
+    config_file bundle;                 /* of the one that `model` names */
     const section *layers[LAYER_COUNT]; /* NULL where a file has no selected section */
     _Atomic uint64_t warned[16];        /* hashes of the first warnings; readers add to it */
 };
@@ -75,6 +78,9 @@ static weft_status fill(weft_options *options, const char *installed, const char
         }
     }
     TRY(config_file_read(memory, installed, true, &options->files[INSTALLED_FILE]));
+    if (path != NULL && bundle_is_at(path)) {
+        return config_bundle_read(memory, path, &options->files[GIVEN_FILE]);
+    }
     if (path != NULL) {
         return config_file_read(memory, path, false, &options->files[GIVEN_FILE]);
     }
@@ -115,8 +121,52 @@ void weft_options_free(weft_options *options)
     for (size_t i = 0; i < FILE_COUNT; i++) {
         config_file_free(&options->files[i]);
     }
+    config_file_free(&options->bundle);
     region_free(&options->memory);
     free(options);
+}
+
+/* ---- Layers ---- */
+
+static const setting *in_force(const weft_options *options, const char *key)
+{
+    if (options->layers[LAYER_BUNDLE] != NULL && text_matches(key, strlen(key), "model")) {
+        return section_find(options->layers[LAYER_BUNDLE], key);
+    }
+    const setting *found = NULL;
+    for (size_t i = 0; i < LAYER_COUNT && found == NULL; i++) {
+        found = options->layers[i] != NULL ? section_find(options->layers[i], key) : NULL;
+    }
+    return found;
+}
+
+/* A decoder's `model` may be a bundle, whose section then lies beneath the one that names it. */
+static weft_status follow_bundle(weft_options *options)
+{
+    options->layers[LAYER_BUNDLE] = NULL;
+    config_file_free(&options->bundle);
+    options->bundle = (config_file){0};
+    const setting *model = in_force(options, "model");
+    if (options->overrides.kind == SECTION_SESSION || model == NULL || model->count != 1 ||
+        !bundle_is_at(model->items[0].text)) {
+        return WEFT_OK;
+    }
+    TRY(config_bundle_read(&options->memory, model->items[0].text, &options->bundle));
+    options->layers[LAYER_BUNDLE] = options->bundle.first;
+    return WEFT_OK;
+}
+
+const setting *options_given(const weft_options *options, const char *key)
+{
+    const setting *found = in_force(options, key);
+    return found != section_find(&options->defaults, key) ? found : NULL;
+}
+
+const char *options_selected_name(const weft_options *options)
+{
+    const section *selected = options->layers[LAYER_GIVEN_SELECTED];
+    selected = selected != NULL ? selected : options->layers[LAYER_INSTALLED_SELECTED];
+    return selected != NULL ? selected->name : NULL;
 }
 
 /* ---- Sections ---- */
@@ -175,7 +225,7 @@ weft_status weft_options_select(weft_options *options, const char *kind, const c
     options->overrides.kind = wanted;
     options->layers[LAYER_GIVEN_SELECTED] = given;
     options->layers[LAYER_INSTALLED_SELECTED] = installed;
-    return WEFT_OK;
+    return follow_bundle(options);
 }
 
 /* ---- Keys ---- */
@@ -185,7 +235,8 @@ weft_status weft_options_set(weft_options *options, const char *key, const char 
     if (options == NULL || key == NULL || value == NULL) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "weft_options_set: an argument is NULL");
     }
-    return section_set(&options->memory, &options->overrides, key, value);
+    TRY(section_set(&options->memory, &options->overrides, key, value));
+    return strcmp(options->overrides.first->key, "model") == 0 ? follow_bundle(options) : WEFT_OK;
 }
 
 weft_status weft_options_set_default(weft_options *options, const char *key, const char *value)
@@ -195,15 +246,6 @@ weft_status weft_options_set_default(weft_options *options, const char *key, con
     }
     options->defaults.kind = options->overrides.kind;
     return section_set(&options->memory, &options->defaults, key, value);
-}
-
-static const setting *in_force(const weft_options *options, const char *key)
-{
-    const setting *found = NULL;
-    for (size_t i = 0; i < LAYER_COUNT && found == NULL; i++) {
-        found = options->layers[i] != NULL ? section_find(options->layers[i], key) : NULL;
-    }
-    return found;
 }
 
 static setting_item item_in_force(const weft_options *options, const char *key, size_t index)

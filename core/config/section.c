@@ -45,7 +45,7 @@ const setting *section_find(const section *from, const char *key)
     return table_get(&from->settings, text_lower(lowered), length);
 }
 
-static const config_key *find_row(const char *name, unsigned kinds)
+const config_key *section_find_key(const char *name, unsigned kinds)
 {
     for (const config_key *row = config_keys; row < config_keys + config_key_count; row++) {
         if ((row->sections & kinds) && strcmp(row->name, name) == 0) {
@@ -57,7 +57,7 @@ static const config_key *find_row(const char *name, unsigned kinds)
 
 static weft_status unknown_key(const char *name, unsigned kinds, const char *where)
 {
-    const config_key *elsewhere = find_row(name, ANY_SECTION);
+    const config_key *elsewhere = section_find_key(name, ANY_SECTION);
     if (elsewhere != NULL) {
         bool in_runtime = elsewhere->sections & SECTION_RUNTIME;
         return weft_fail(WEFT_ERROR_CONFIG, "key \"%s\" cannot stand%s; it belongs in %s", name,
@@ -85,7 +85,7 @@ static weft_status parse_key(region *memory, unsigned kinds, const char *where, 
         const config_key any_text = {.name = name, .type = KEY_TEXT};
         return setting_parse(memory, &any_text, value, file, parsed);
     }
-    const config_key *row = find_row(name, kinds);
+    const config_key *row = section_find_key(name, kinds);
     if (row == NULL) {
         return unknown_key(name, kinds, where);
     }
@@ -111,7 +111,7 @@ weft_status section_set(region *memory, section *into, const char *key, const ch
         return OUT_OF_MEMORY;
     }
     setting parsed = {.key = text_lower(text_trim(name))};
-    unsigned kinds = find_row(parsed.key, into->kind) != NULL ? into->kind : ANY_SECTION;
+    unsigned kinds = section_find_key(parsed.key, into->kind) != NULL ? into->kind : ANY_SECTION;
     TRY(parse_key(memory, kinds, "", value, NULL, &parsed));
     return add_setting(memory, into, &parsed);
 }
@@ -252,9 +252,18 @@ static weft_status enter_key(void *user, const char *key, char *value, int line)
     return add_setting(builder->memory, builder->current, &parsed);
 }
 
-weft_status config_file_read(region *memory, const char *path, bool optional, config_file *file)
+weft_status config_file_parse(region *memory, FILE *stream, config_file *file)
 {
     file->runtime.kind = SECTION_RUNTIME;
+    file_builder builder = {.memory = memory, .file = file};
+    ini_listener listener = {.user = &builder, .section = enter_section, .key = enter_key};
+    weft_status status = ini_read(stream, file->path, &listener);
+    (void)fclose(stream);
+    return status;
+}
+
+weft_status config_file_read(region *memory, const char *path, bool optional, config_file *file)
+{
     file->path = region_text(memory, path);
     if (file->path == NULL) {
         return OUT_OF_MEMORY;
@@ -267,11 +276,7 @@ weft_status config_file_read(region *memory, const char *path, bool optional, co
         return weft_fail(WEFT_ERROR_IO, "%s: cannot open the configuration: %s", path,
                          strerror(errno));
     }
-    file_builder builder = {.memory = memory, .file = file};
-    ini_listener listener = {.user = &builder, .section = enter_section, .key = enter_key};
-    weft_status status = ini_read(stream, path, &listener);
-    (void)fclose(stream);
-    return status;
+    return config_file_parse(memory, stream, file);
 }
 
 const section *config_file_find(const config_file *file, section_kind kind, const char *name)

@@ -2,6 +2,8 @@
 #ifndef CORE_CONFIG_SECTION_H
 #define CORE_CONFIG_SECTION_H
 
+#include <stdio.h>
+
 #include "core/base/table.h"
 #include "core/config/setting.h"
 
@@ -29,6 +31,9 @@ typedef struct config_file {
 weft_status section_kind_from(const char *word, section_kind *kind);
 const char *section_kind_name(section_kind kind);
 
+/* The row of the table for a key in one of these kinds of section, or NULL. */
+const config_key *section_find_key(const char *name, unsigned kinds);
+
 /* The setting of `key` in any letter case, or NULL. */
 const setting *section_find(const section *from, const char *key);
 
@@ -41,6 +46,9 @@ void section_free(section *unused);
 
 /* If the file is `optional`, one that does not exist reads as empty. */
 weft_status config_file_read(region *memory, const char *path, bool optional, config_file *file);
+
+/* The same from a stream, which it closes, for a file whose `path` is set. */
+weft_status config_file_parse(region *memory, FILE *stream, config_file *file);
 const section *config_file_find(const config_file *file, section_kind kind, const char *name);
 void config_file_free(config_file *file);
 

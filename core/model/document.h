@@ -26,6 +26,9 @@ void document_close(document *stored);
 weft_status document_external_data(document *stored, const Onnx__TensorProto *tensor, size_t size,
                                    byte_span *elements);
 
+/* The file that a tensor's external_data names, or "". */
+const char *document_external_location(const Onnx__TensorProto *tensor);
+
 /* The length that a tensor's external_data states, or 0 if it states none. */
 weft_status document_external_length(const Onnx__TensorProto *tensor, uint64_t *length);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/model/bundle.h"
 #include "core/model/document.h"
 #include "core/model/identify.h"
 
@@ -37,16 +38,9 @@ weft_status document_external_length(const Onnx__TensorProto *tensor, uint64_t *
     return read_byte_count(tensor, "length", length);
 }
 
-static bool has_parent_step(const char *location)
+const char *document_external_location(const Onnx__TensorProto *tensor)
 {
-    while (*location != '\0') {
-        size_t length = strcspn(location, "/");
-        if (length == 2 && memcmp(location, "..", 2) == 0) {
-            return true;
-        }
-        location += length + (location[length] == '/');
-    }
-    return false;
+    return find_entry(tensor, "location");
 }
 
 /* A model must not be able to name any file that its reader can open. */
@@ -55,7 +49,7 @@ static weft_status check_location(const document *stored, const char *location)
     if (location[0] == '\0') {
         return weft_fail(WEFT_ERROR_MODEL, "its data is external, but it gives no location");
     }
-    if (location[0] == '/' || has_parent_step(location)) {
+    if (!path_stays_within(location)) {
         return weft_fail(WEFT_ERROR_MODEL,
                          "its data location \"%s\" %s; it must stay within the model's folder",
                          location, location[0] == '/' ? "is absolute" : "climbs with \"..\"");
@@ -88,7 +82,7 @@ static weft_status map_location(document *stored, const char *location, byte_spa
 weft_status document_external_data(document *stored, const Onnx__TensorProto *tensor, size_t size,
                                    byte_span *elements)
 {
-    const char *location = find_entry(tensor, "location");
+    const char *location = document_external_location(tensor);
     uint64_t offset = 0;
     uint64_t length = 0;
     TRY(check_location(stored, location));

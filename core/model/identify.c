@@ -11,6 +11,7 @@ static const struct {
 } formats[] = {
     {0, "version https://git-lfs", "a Git LFS pointer (`git lfs pull` fetches the real file)"},
     {0, "/annex/objects/", "a git-annex pointer (`git annex get` fetches the real file)"},
+    {30, "weft-bundle", "a bundle, which `weft decode` opens"},
     {0, "PK\x03\x04", "a zip archive or a PyTorch checkpoint (unpack it, or export it to ONNX)"},
     {0, "\x80\x02", "a Python pickle, such as an old PyTorch checkpoint"},
     {0, "\x80\x03", "a Python pickle"},

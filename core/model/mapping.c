@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/base/memory.h"
+#include "core/model/bundle.h"
 
 static weft_status fail_with_errno(const char *action)
 {
@@ -35,7 +37,8 @@ static weft_status map_descriptor(int descriptor, mapping *mapped)
     if (bytes == MAP_FAILED) {
         return fail_with_errno("map");
     }
-    mapped->content = (byte_span){bytes, (size_t)file.st_size};
+    mapped->whole = (byte_span){bytes, (size_t)file.st_size};
+    mapped->content = mapped->whole;
     return WEFT_OK;
 }
 
@@ -51,14 +54,52 @@ static weft_status map_path(const char *path, mapping *mapped)
     return status;
 }
 
+/* `length` is that of the bundle's own path. */
+static weft_status map_member(const char *path, size_t length, mapping *mapped, byte_span *content)
+{
+    char *bundle = strndup(path, length);
+    weft_status status =
+        bundle != NULL ? map_path(bundle, mapped) : weft_fail(WEFT_ERROR_MEMORY, "out of memory");
+    free(bundle);
+    return status == WEFT_OK ? bundle_find(mapped, path + length, content) : status;
+}
+
+static void unmap(const mapping *mapped)
+{
+    if (mapped->whole.size > 0) {
+        munmap((void *)mapped->whole.bytes, mapped->whole.size);
+    }
+}
+
+/* The length of the path of the bundle that `path` leads into, or 0. */
+static size_t enclosing_bundle(const char *path)
+{
+    return access(path, F_OK) != 0 && errno == ENOTDIR ? bundle_in_path(path) : 0;
+}
+
+weft_status mapping_look_for(const char *path)
+{
+    size_t length = enclosing_bundle(path);
+    if (length == 0) {
+        return access(path, F_OK) == 0 ? WEFT_OK : fail_with_errno("find");
+    }
+    mapping bundle = {0};
+    weft_status status = map_member(path, length, &bundle, NULL);
+    unmap(&bundle);
+    return status;
+}
+
 weft_status mapping_add(mapping **list, const char *path)
 {
     mapping *file = memory_new(1, sizeof *file);
     if (file == NULL) {
         return OUT_OF_MEMORY;
     }
-    weft_status status = map_path(path, file);
+    size_t length = enclosing_bundle(path);
+    weft_status status =
+        length > 0 ? map_member(path, length, file, &file->content) : map_path(path, file);
     if (status != WEFT_OK) {
+        unmap(file);
         free(file);
         return status;
     }
@@ -71,9 +112,7 @@ void mapping_free_all(mapping *list)
 {
     while (list != NULL) {
         mapping *next = list->next;
-        if (list->content.size > 0) {
-            munmap((void *)list->content.bytes, list->content.size);
-        }
+        unmap(list);
         free(list);
         list = next;
     }

@@ -13,13 +13,17 @@ typedef struct byte_span {
 
 typedef struct mapping {
     byte_span content; /* `bytes` is NULL for an empty file */
+    byte_span whole;   /* the same, unless it is a member of a bundle */
     dev_t device;      /* these two identify the file, whatever it is called */
     ino_t inode;
     struct mapping *next;
 } mapping;
 
-/* Maps a regular file and puts it at the head of `list`. Errors do not name the file. */
+/* Puts a regular file, or a member of a bundle, at the head of `list`. Errors do not name it. */
 weft_status mapping_add(mapping **list, const char *path);
+
+/* Fails unless there is a file, a folder or a member of a bundle at `path`. */
+weft_status mapping_look_for(const char *path);
 
 void mapping_free_all(mapping *list);
 

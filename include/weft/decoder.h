@@ -26,6 +26,12 @@ WEFT_EXPORT weft_status weft_decoder_read_options(const char *path, weft_options
 /* Loads what the [decoder] section in force describes. The decoder does not keep `options`. */
 WEFT_EXPORT weft_status weft_decoder_open(const weft_options *options, weft_decoder **decoder);
 
+/*
+ * Checks that this decoder opens, and saves its settings and files as one bundle. At every moment,
+ * and after any failure, `path` holds the whole old file or the whole new one.
+ */
+WEFT_EXPORT weft_status weft_decoder_bundle(const weft_options *options, const char *path);
+
 /* No run may be in progress. Results stay valid. */
 WEFT_EXPORT void weft_decoder_free(weft_decoder *decoder);
 
@@ -108,7 +114,8 @@ WEFT_EXPORT weft_status weft_decoder_run(weft_decoder *decoder, const weft_reque
 
 /*
  * The same for several requests, which share steps where they can and may run in any order. If one
- * fails or is cancelled, all results are NULL, and the message says which it was, counted from 1.
+ * fails or is cancelled, all results are NULL, and the message names it, counted from 1, or the
+ * first of those that shared the failing step.
  */
 WEFT_EXPORT weft_status weft_decoder_run_batch(weft_decoder *decoder,
                                                const weft_request *const *requests, size_t count,

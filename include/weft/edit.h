@@ -73,6 +73,17 @@ WEFT_EXPORT weft_status weft_model_externalize(weft_model *model, const char *fi
 /* Moves external tensors into the model, and counts them. Saving fails if it is then over 2 GB. */
 WEFT_EXPORT weft_status weft_model_embed(weft_model *model, size_t *count);
 
+/* ---- Bundles ---- */
+
+/*
+ * The lower half of weft_decoder_bundle(): saves the [decoder] keys that are set, the files that
+ * they name and those files' external data. `companions` has pairs, and ends with NULL: a path that
+ * a key names, and a file to save with it. A path is a folder of just those unless it is among
+ * them.
+ */
+WEFT_EXPORT weft_status weft_bundle_save(const weft_options *options, const char *const *companions,
+                                         const char *path);
+
 /* ---- Who writes and who reads each value ---- */
 
 /* The nodes that name a value, as positions in the map's `nodes`, in rising order and each once. */

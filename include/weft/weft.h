@@ -153,6 +153,13 @@ WEFT_EXPORT const char *weft_options_text(const weft_options *options, const cha
 /* The same item of a numeric or boolean key, whatever the locale. 0 past the last. */
 WEFT_EXPORT double weft_options_number(const weft_options *options, const char *key, size_t index);
 
+/*
+ * Reads a whole file, and puts a NUL after it. Like a model's path, `path` may lead into a bundle
+ * as into a folder. The caller frees `*bytes` with free(). If `bytes` is NULL, this only fails
+ * where there is no such file.
+ */
+WEFT_EXPORT weft_status weft_file_read(const char *path, char **bytes, size_t *size);
+
 /* ---- Devices ---- */
 
 /* The memory of a provider that has its own. Wherever one is passed, NULL means the host's. */

@@ -40,6 +40,19 @@ static PyObject *decoder_open(PyObject *Py_UNUSED(module), PyObject *argument)
     return capsule;
 }
 
+static PyObject *decoder_bundle(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    weft_options *options = NULL;
+    const char *path = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&y", as_options, &options, &path)) {
+        return NULL;
+    }
+    PyThreadState *thread = PyEval_SaveThread();
+    weft_status status = weft_decoder_bundle(options, path);
+    PyEval_RestoreThread(thread);
+    return succeeded(status) ? Py_NewRef(Py_None) : NULL;
+}
+
 /* ---- Requests. They borrow from the tuples that describe them. ---- */
 
 typedef struct python_request {
@@ -239,6 +252,7 @@ bool add_decoder(PyObject *module)
     static PyMethodDef functions[] = {
         {"decoder_options", decoder_options, METH_VARARGS, NULL},
         {"decoder_open", decoder_open, METH_O, NULL},
+        {"decoder_bundle", decoder_bundle, METH_VARARGS, NULL},
         {"decoder_run", decoder_run, METH_VARARGS, NULL},
         {0},
     };

@@ -98,6 +98,13 @@ def test_search_matches(case, steps, penalty):
     assert_searches_match(case, steps, penalty)
 
 
+def test_search_from_a_bundle_matches(case, tmp_path):
+    shutil.copy(case / "pytorch.npz", tmp_path)
+    assert weft("edit", "bundle", case, "-o", tmp_path / "ensemble.weft").returncode == 0
+    (tmp_path / "weft.ini").write_text("[decoder deployed]\nmodel = ensemble.weft\n")
+    assert_searches_match(tmp_path, 12, 1)
+
+
 def test_search_exported_as_one_loop_matches(case):
     path = case / "search.onnx"
     assert [node.op_type for node in onnx.load(path).graph.node].count("Loop") == 1

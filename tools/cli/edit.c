@@ -1,9 +1,10 @@
 /* weft edit */
 #include <string.h>
 
+#include <weft/decoder.h>
 #include <weft/edit.h>
 
-#include "tools/cli/cli.h"
+#include "tools/cli/decode.h"
 
 #define MOST_MODELS 2
 
@@ -16,7 +17,7 @@ typedef struct edit_job {
 
 typedef struct edit_verb {
     const char *name;
-    size_t model_count;
+    size_t model_count;   /* 0 for a decoder, which the verb opens and saves itself */
     const char *flags[3]; /* those that it takes, besides --output */
     const char *counted;  /* what the job's count is of, or NULL */
     weft_status (*apply)(edit_job *job);
@@ -54,12 +55,30 @@ static weft_status merge_decoders(edit_job *job)
     return cli_value(job->arguments, "data") != NULL ? externalize(job) : WEFT_OK;
 }
 
+static weft_status bundle(edit_job *job)
+{
+    cli_arguments *arguments = job->arguments;
+    const char *model = cli_operand(arguments, 1);
+    if ((model == NULL) == (cli_value(arguments, "decoder") == NULL) ||
+        cli_operand(arguments, 2) != NULL) {
+        return cli_misuse(arguments, "bundle takes one MODEL, or --decoder NAME");
+    }
+    weft_options *options = NULL;
+    weft_status status = cli_decoder_options(arguments, model, &options);
+    if (status == WEFT_OK) {
+        status = weft_decoder_bundle(options, cli_value(arguments, "output"));
+    }
+    weft_options_free(options);
+    return status;
+}
+
 static const edit_verb verbs[] = {
     {"dedupe", 1, {NULL}, "duplicate initializers removed", dedupe},
     {"merge-decoders", 2, {"flag", "strict", "data"}, NULL, merge_decoders},
     {"slices-int32", 1, {NULL}, "Slice nodes narrowed", slices_int32},
     {"externalize", 1, {"data", "least-bytes"}, "tensors in the data file", externalize},
     {"embed", 1, {NULL}, "tensors embedded", embed},
+    {"bundle", 0, {"decoder"}, NULL, bundle},
     {0},
 };
 
@@ -72,6 +91,7 @@ static const cli_flag flags[] = {
      "externalize: the data file's name (default: OUT.data); merge-decoders: also externalize",
      NULL},
     {"least-bytes", "N", "externalize: the smallest tensor to move (default: 1024)", NULL},
+    {"decoder", "NAME", "bundle: use [decoder NAME] in place of MODEL", NULL},
     {0},
 };
 
@@ -87,8 +107,8 @@ static bool takes_flag(const edit_verb *verb, const char *flag)
 
 static weft_status check_usage(cli_arguments *arguments, const edit_verb *verb)
 {
-    if (cli_operand(arguments, verb->model_count) == NULL ||
-        cli_operand(arguments, verb->model_count + 1) != NULL) {
+    if (verb->model_count > 0 && (cli_operand(arguments, verb->model_count) == NULL ||
+                                  cli_operand(arguments, verb->model_count + 1) != NULL)) {
         return cli_misuse(arguments, "%s takes %s", verb->name,
                           verb->model_count == 1 ? "one MODEL"
                                                  : "two models, the one without a cache first");
@@ -113,7 +133,9 @@ static weft_status run_verb(edit_job *job, const edit_verb *verb)
         TRY(weft_model_open(cli_operand(arguments, i + 1), &job->models[i]));
     }
     TRY(verb->apply(job));
-    TRY(weft_model_save(job->models[0], cli_value(arguments, "output")));
+    if (verb->model_count > 0) {
+        TRY(weft_model_save(job->models[0], cli_value(arguments, "output")));
+    }
     if (verb->counted != NULL) {
         (void)fprintf(stderr, "weft: %s: %zu\n", verb->counted, job->count);
     }
@@ -144,7 +166,7 @@ static weft_status edit(cli_arguments *arguments)
 const cli_command cli_edit_command = {
     .name = "edit",
     .usage = "VERB MODEL... -o OUT [OPTIONS]",
-    .summary = "clean up a model, merge two decoders or move weights to a data file",
+    .summary = "clean up a model, merge two decoders, or bundle a decoder",
     .description =
         "Writes an edited model. What the edit does not touch survives, and a failure\n"
         "leaves OUT as it was.\n\nVerbs:\n"
@@ -152,7 +174,8 @@ const cli_command cli_edit_command = {
         "  merge-decoders A B    join a decoder without a cache (A) and one with (B)\n"
         "  slices-int32 MODEL    narrow the constant indices of Slice nodes to int32\n"
         "  externalize MODEL     move large tensors to one data file beside OUT\n"
-        "  embed MODEL           move external tensors into the model\n\n"
+        "  embed MODEL           move external tensors into the model\n"
+        "  bundle MODEL          save what \"weft decode MODEL\" reads as one file\n\n"
         "  weft edit merge-decoders decoder.onnx decoder_with_past.onnx -o merged.onnx\n",
     .scope = CLI_CONFIG,
     .takes_operands = true,

@@ -8,10 +8,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from weft import _native
-from weft._options import FilePath
+from weft._options import FilePath, apply_settings, open_section
 from weft.errors import InvalidArgument
 
-__all__ = ["Model", "Node", "ValueMap", "merge_decoders"]
+__all__ = ["Model", "Node", "ValueMap", "bundle", "merge_decoders"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,3 +114,15 @@ def merge_decoders(
             locks.enter_context(model._lock)
         merged._hold(_native.model_merge_decoders(first._native, second._native, flag, strict))
     return merged
+
+
+def bundle(source: FilePath, path: FilePath, *, decoder: str | None = None, **keys: object) -> None:
+    """Saves what `Decoder(source, **keys)` reads as one file. A failure leaves `path` as it was.
+
+    `decoder` picks a section where `source` is an INI file with several.
+    """
+    if decoder is None:
+        options = _native.decoder_options(os.fsencode(source))
+    else:
+        options = open_section(source, "decoder", decoder)
+    _native.decoder_bundle(apply_settings(options, keys), os.fsencode(path))

@@ -34,7 +34,7 @@ class FileError(Error, OSError):
 
 
 class Cancelled(Error):
-    """`RunOptions.terminate` has ended the run."""
+    """`RunOptions.terminate`, or a token callback, has ended the run."""
 
 
 class DeadlineExceeded(Error, TimeoutError):
