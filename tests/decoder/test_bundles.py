@@ -84,7 +84,8 @@ def test_an_export_needs_nothing_else_and_holds_only_what_is_used(family, export
         external = {"save_as_external_data": True, "location": f"./{model.stem} é%.data"}
         onnx.save(onnx.load(model), folder / "onnx" / model.name, **external)
         model.unlink()
-    bundled(folder / "onnx", path, "--set=max_new_tokens=12", "--set=beams=1")
+    ends = ",".join(map(str, ANSWERS[family]["end_ids"]))
+    bundled(folder / "onnx", path, "--set=max_new_tokens=12", f"--set=end_id={ends}")
     shutil.rmtree(folder)
 
     found = decode_texts(path, ANSWERS["texts"])
