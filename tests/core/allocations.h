@@ -1,4 +1,4 @@
-/* Counts the allocations of a test that is linked with $(COUNTING_LDFLAGS), and makes one fail. */
+/* Counts the allocations of a test that is linked with $(COUNTING_WRAPS), and makes one fail. */
 #ifndef TESTS_CORE_ALLOCATIONS_H
 #define TESTS_CORE_ALLOCATIONS_H
 
