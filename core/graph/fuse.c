@@ -111,8 +111,9 @@ static weft_status fuse_round(compiler *job, graph *scope, const fusion *rules)
 weft_status fuse(compiler *job, graph *scope)
 {
     static const fusion *const rounds[] = {
-        activation_fusions,       layer_norm_fusions, rms_norm_fusions,  rotary_fusions,
-        merged_attention_fusions, attention_fusions,  embedding_fusions, product_fusions,
+        activation_fusions, layer_norm_fusions, rms_norm_fusions,
+        rotary_fusions,     mask_fusions,       merged_attention_fusions,
+        attention_fusions,  embedding_fusions,  product_fusions,
     };
     note_checked_ranks(job);
     for (size_t i = 0; i < COUNT_OF(rounds); i++) {

@@ -40,6 +40,7 @@ extern const fusion activation_fusions[];
 extern const fusion layer_norm_fusions[];
 extern const fusion rms_norm_fusions[]; /* which are part of a layer norm too */
 extern const fusion rotary_fusions[];
+extern const fusion mask_fusions[];
 extern const fusion merged_attention_fusions[]; /* with the Transpose that merges the heads */
 extern const fusion attention_fusions[];
 extern const fusion embedding_fusions[];

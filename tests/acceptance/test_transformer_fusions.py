@@ -16,8 +16,8 @@ PIECES = {"Softmax", "IsNaN", "ReduceMean", "Erf", "Tanh", "Sigmoid"}
 VIEWS = {"Unsqueeze", "Expand"}
 
 
-def placement(path):
-    result = weft("inspect", path, "--placement", "--json")
+def placement(path, *flags):
+    result = weft("inspect", path, "--placement", "--json", *flags)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)["nodes"]
 
@@ -59,6 +59,25 @@ def assert_all_fused(folder):
 @pytest.mark.parametrize("family", tiny_models.FAMILIES)
 def test_a_tiny_export_is_fused(family, exporter):
     assert_all_fused(tiny_models.folder(family, exporter))
+
+
+@pytest.mark.parametrize("exporter", ["torchscript", "dynamo"])
+@pytest.mark.parametrize("family", ["t5", "bart", "whisper"])
+def test_attention_reads_the_states_of_a_stream_where_they_lie(family, exporter):
+    path = tiny_models.folder(family, exporter) / "decoder_with_past_model.onnx"
+    caches = [port.name for port in onnx.load(path).graph.input if port.name.startswith("past")]
+    fixed = [name for name in caches if ".encoder." in name]
+    states = [
+        f"{name} fixed" if name in fixed else f"present{name[15:]} -> {name} append=2"
+        for name in caches
+    ]
+    row_axes = ", ".join(f"{name}=0" for name in caches)
+    nodes = placement(path, "--set", f"state={', '.join(states)}", "--set", f"row_axes={row_axes}")
+    appended = {node["outputs"][0] for node in nodes if node["op"] == "Append"}
+    spread = {node["outputs"][0] for node in nodes if node["op"] == "SourceRows"}
+    read = {name for node in nodes if node["op"] == "Attention" for name in node["inputs"][1:3]}
+    assert read == appended | set(fixed)
+    assert {node["op"] for node in nodes if spread & set(node["inputs"])} <= {"Shape"}
 
 
 @pytest.mark.models

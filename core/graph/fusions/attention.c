@@ -357,6 +357,25 @@ static bool describe_attention(const match *found, recipe *fused)
            is_stack(named[KEYS], named[KEY_ROWS]) && is_stack(named[VALUES], named[VALUE_ROWS]);
 }
 
+/* ---- A mask that is first expanded to the shape of the scores, which Where does anyway ---- */
+
+static bool describe_where(const match *found, recipe *fused)
+{
+    value *const *named = found->named;
+    *fused = (recipe){"", "Where", 16, .inputs = {named[FILL_WHERE], named[FILL], named[WEIGHTS]}};
+    return true;
+}
+
+const fusion mask_fusions[] = {
+    {OP("Where",
+        SHARED_OP("Expand", ANY(FILL_WHERE), CONTEXT(0, "Shape", is_whole_shape, ANY(WEIGHTS))),
+        ANY(FILL), ANY(WEIGHTS)),
+     describe_where},
+    {NULL, NULL},
+};
+
+/* ---- The tables ---- */
+
 const fusion merged_attention_fusions[] = {
     {&(const term){MERGED, "Transpose", {&attended}, .accepts = has_order}, describe_attention},
     {NULL, NULL},

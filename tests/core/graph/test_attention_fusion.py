@@ -58,6 +58,7 @@ FORMS = {
     "mask": RAW + "s = Where(m, p, lowest)" + SUM,
     "mask, then bias": RAW + "d = Div(p, half)  a = Where(m, d, lowest)  s = Add(a, b)" + SUM,
     "bias, then mask": RAW + "a = Add(p, b)  s = Where(m, lowest, a)" + SUM,
+    "expanded mask": RAW + "dims = Shape(p)  e = Expand(m, dims)  s = Where(e, lowest, p)" + SUM,
     "masked to NaN": RAW + "s = Where(m, p, never)" + SUM,
     "guarded": RAW + "a = Where(m, zero, never)  s = Add(p, a)" + GUARDED_SUM,
     "idle nodes": SCORES + """c = Cast<to = 1>(s)  w = Softmax(c)  d, unused = Dropout(w, half, no)
