@@ -40,6 +40,7 @@ def model_row(
     title: str,
     targets: dict[int, float],
     make: Callable[[], tuple[Path, Feeds]],
+    absolute_error: float = 1e-5,
     *,
     binds: bool = True,
 ) -> Row:
@@ -55,7 +56,9 @@ def model_row(
 
         def check() -> None:
             for found, expected in zip(ours.results(), peer.results(), strict=True):
-                np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5, strict=True)
+                np.testing.assert_allclose(
+                    found, expected, rtol=1e-4, atol=absolute_error, strict=True
+                )
 
         if binds:
             return Contest(peer.run, ours.run, check)

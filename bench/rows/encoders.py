@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from contest import model_row
+from contest import model_row, noise
 from runtimes import Feeds
-from support import published
+from support import hub_models, published
 
 
 def minilm() -> tuple[Path, Feeds]:
@@ -18,4 +18,19 @@ def minilm() -> tuple[Path, Feeds]:
     }
 
 
-ROWS = [model_row("minilm", "all-MiniLM-L6-v2, 128 tokens", {1: 1.1, 2: 1.15}, minilm)]
+def whisper_encoder() -> tuple[Path, Feeds]:
+    folder = hub_models.exported("openai/whisper-tiny")
+    return folder / "encoder_model.onnx", {"input_features": noise(1, 80, 3000) / 4}
+
+
+ROWS = [
+    model_row("minilm", "all-MiniLM-L6-v2, 128 tokens", {1: 1.1, 2: 1.15}, minilm),
+    # Its outputs reach 19. Beside float64, ONNX Runtime is off by 2e-4 and Weft by 6e-4.
+    model_row(
+        "whisper-encoder",
+        "whisper-tiny's encoder, 30 s",
+        {1: 1.0, 2: 1.0},
+        whisper_encoder,
+        absolute_error=1e-3,
+    ),
+]
