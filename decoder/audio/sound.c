@@ -94,22 +94,31 @@ static weft_status read_frames(sound_reader *reader, size_t most, size_t *count)
     return WEFT_OK;
 }
 
+static weft_status check_block(const sound_reader *reader, size_t frames)
+{
+    for (size_t i = 0; i < frames * reader->channels; i++) {
+        const float sample = reader->block[i];
+        if (!(fabsf(sample) <= LOUDEST)) {
+            const size_t frame = reader->position + i / reader->channels;
+            return weft_fail(WEFT_ERROR_ARGUMENT,
+                             "sample %zu, at %.2f s, is %g, but should be from -1 to 1", frame,
+                             (double)frame / (double)reader->rate, isnan(sample) ? NAN : sample);
+        }
+    }
+    return WEFT_OK;
+}
+
 /* Puts the mean of the channels of up to `most` further frames at the start of the block. */
 static weft_status read_block(sound_reader *reader, size_t most, size_t *count)
 {
     const size_t channels = reader->channels;
     TRY(read_frames(reader, most < BLOCK / channels ? most : BLOCK / channels, count));
-    for (size_t frame = 0; frame < *count; frame++, reader->position++) {
+    TRY(check_block(reader, *count));
+    reader->position += *count;
+    for (size_t frame = 0; channels > 1 && frame < *count; frame++) {
         float sum = 0;
         for (size_t channel = 0; channel < channels; channel++) {
-            float sample = reader->block[frame * channels + channel];
-            if (!(fabsf(sample) <= LOUDEST)) {
-                return weft_fail(WEFT_ERROR_ARGUMENT,
-                                 "sample %zu, at %.2f s, is %g, but should be from -1 to 1",
-                                 reader->position, (double)reader->position / (double)reader->rate,
-                                 isnan(sample) ? NAN : sample);
-            }
-            sum += sample;
+            sum += reader->block[frame * channels + channel];
         }
         reader->block[frame] = sum / (float)channels;
     }

@@ -21,6 +21,19 @@ static char *path_in(const char *folder, const char *name)
     return asprintf(&path, "%s/%s", folder, name) < 0 ? NULL : path;
 }
 
+/* The key is a list, in which only quotes keep a path's commas. */
+static weft_status default_encoder(weft_options *options, const char *path)
+{
+    const char quote = strchr(path, '"') != NULL ? '\'' : '"';
+    char *quoted = NULL;
+    if (asprintf(&quoted, "%c%s%c", quote, path, quote) < 0) {
+        return out_of_memory();
+    }
+    weft_status status = weft_options_set_default(options, "encoder", quoted);
+    free(quoted);
+    return status;
+}
+
 /* The loss of transformers takes the padding token as the blank. */
 static weft_status describe_ctc(const speech_files *files, const char *model_path,
                                 weft_options *options)
@@ -40,7 +53,7 @@ static weft_status describe_ctc(const speech_files *files, const char *model_pat
     json_decref(config);
     TRY(failing_in(files->config, status));
     TRY(failing_in(files->config, weft_options_set_default(options, "blank_id", blank)));
-    TRY(weft_options_set_default(options, "encoder", model_path));
+    TRY(default_encoder(options, model_path));
     if (!file_exists(files->vocabulary)) {
         return WEFT_OK;
     }

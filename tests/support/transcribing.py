@@ -1,9 +1,12 @@
-"""Runs `weft decode` on a recording."""
+"""Runs `weft decode` on a recording, and shows what it makes of the sound."""
 
 import json
+import subprocess
 from typing import Any
 
-from support.cli import WeftError, weft
+import numpy as np
+
+from support.cli import BUILD_DIR, WeftError, weft
 
 
 def transcribe_all(model: object, *flags: object, **keys: object) -> Any:
@@ -23,3 +26,13 @@ def transcribe(model: object, *flags: object, **keys: object) -> Any:
 
 def times_of(hypothesis: Any) -> list[list[float]]:
     return [[round(each[key], 3) for key in ("start", "end")] for each in hypothesis["segments"]]
+
+
+def probe(*arguments: object, stdin: bytes = b"") -> np.ndarray:
+    """The output of audio_probe.c."""
+    command = [BUILD_DIR / "tests/decoder/speech/audio_probe", *map(str, arguments)]
+    result = subprocess.run(command, input=stdin, capture_output=True, check=False)
+    if result.returncode == 1 and b"Sanitizer" not in result.stderr:
+        raise WeftError(result.stderr.decode())
+    assert result.returncode == 0, result.stderr
+    return np.frombuffer(result.stdout, np.float32)

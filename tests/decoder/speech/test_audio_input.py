@@ -3,16 +3,14 @@
 import ctypes
 import ctypes.util
 import json
-import subprocess
 
 import numpy as np
 import pytest
 
 from support.audio import RATE, melody, write_wav
-from support.cli import BUILD_DIR, SOURCE_DIR, WeftError
+from support.cli import SOURCE_DIR, WeftError
 from support.speech_cases import FEATURE_CASES, feature_input
-
-PROBE = BUILD_DIR / "tests/decoder/speech/audio_probe"
+from support.transcribing import probe
 
 # libsndfile's number for a container and an encoding, and the error that this allows.
 FORMATS = {
@@ -27,15 +25,6 @@ FORMATS = {
     "layer-3.mp3": (0x230082, 0.1),
     "flac-with-a-wrong-name.wav": (0x170002, 1e-4),
 }
-
-
-def probe(*arguments, stdin=b""):
-    command = [PROBE, *map(str, arguments)]
-    result = subprocess.run(command, input=stdin, capture_output=True, check=False)
-    if result.returncode == 1 and b"Sanitizer" not in result.stderr:
-        raise WeftError(result.stderr.decode())
-    assert result.returncode == 0, result.stderr
-    return np.frombuffer(result.stdout, np.float32)
 
 
 def encode(path, samples, kind):

@@ -266,3 +266,11 @@ def test_an_audio_model_that_gives_no_text_is_named(tmp_path):
     (speller(tmp_path) / "config.json").write_text('{"architectures": ["Wav2Vec2Model"]}')
     with pytest.raises(WeftError, match="a Wav2Vec2Model gives no text"):
         transcribe(tmp_path, "--audio", spell(tmp_path / "a.wav", "A"))
+
+
+def test_an_export_may_have_any_name_and_an_onnx_subfolder(tmp_path):
+    folder = tmp_path / "wav2vec2, final ; ü"
+    (folder / "onnx").mkdir(parents=True)
+    (speller(folder) / "model.onnx").rename(folder / "onnx/model.onnx")
+    found = transcribe(folder, "--audio", spell(tmp_path / "a, b.wav", "A|B"))
+    assert found["hypotheses"][0]["text"] == "A B"

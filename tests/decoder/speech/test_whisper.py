@@ -10,7 +10,7 @@ from support import tiny_models
 from support.audio import melody, write_wav
 from support.cli import SOURCE_DIR, WeftError
 from support.speech_cases import ENGLISH_ONLY, WHISPER_CASES, whisper_input
-from support.transcribing import times_of, transcribe
+from support.transcribing import probe, times_of, transcribe
 
 ANSWERS = json.loads((SOURCE_DIR / "tests/fixtures/speech/whisper.json").read_text())
 IDS = {token: tiny_models.VOCABULARY + at for at, token in enumerate(tiny_models.WHISPER_TOKENS)}
@@ -153,3 +153,13 @@ def test_a_shortlist_equals_suppressing_the_rest(tmp_path, index):
     masked = hear(tmp_path, whisper_input(index), suppress_ids=rest, **keys)
     assert listed["language"] == masked["language"]
     assert listed["hypotheses"][0]["tokens"] == masked["hypotheses"][0]["tokens"]
+
+
+def test_features_stand_for_audio(tmp_path):
+    index = WHISPER_CASES.index((1, {"beams": 1}))
+    folder = tiny_models.folder("whisper")
+    path = write_wav(tmp_path / "a.wav", whisper_input(index))
+    features = probe("features", path, folder / "preprocessor_config.json", 0)
+    np.save(tmp_path / "a.npy", features.reshape(tiny_models.MEL_BINS, -1))
+    [found] = transcribe(folder, "--features", tmp_path / "a.npy")["hypotheses"]
+    assert found["tokens"] == generated(index)
