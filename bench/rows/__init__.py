@@ -1,6 +1,6 @@
 """What is timed, and the ratios to reach. Each module is a family of rows."""
 
-from rows import blstm, encoders, ensemble, loops, one_frame, silero
+from rows import blstm, encoders, ensemble, generation, loops, one_frame, silero, steps
 
 ROWS = [
     *blstm.ROWS,
@@ -9,4 +9,6 @@ ROWS = [
     *silero.ROWS,
     *ensemble.ROWS,
     *encoders.ROWS,
+    *steps.ROWS,
+    *generation.ROWS,
 ]
