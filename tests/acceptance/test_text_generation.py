@@ -2,11 +2,14 @@
 
 import functools
 import itertools
+import resource
 from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import weft
 from support import hub_models
 from support.generation import assert_same, decode_texts, generate, scores_of
 
@@ -126,3 +129,18 @@ def test_exports_by_the_newer_exporter(name):
 def test_summaries_follow_the_models_own_settings():
     """BART asks for 4 beams, a length penalty, a least length, forced ends and no repeats."""
     check(BART, hub_models.exported(BART), answers(BART))
+
+
+def resident_bytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+
+
+def test_the_halves_of_a_split_decoder_share_their_weights(tmp_path):
+    for path in hub_models.exported(T5).iterdir():
+        if "merged" not in path.name:
+            (tmp_path / path.name).symlink_to(path)
+    before = resident_bytes()
+    decoder = weft.Decoder(tmp_path)
+    assert decoder.decode("translate English to German: Good morning")[0].text == "Guten Morgen"
+    once = [tmp_path / "encoder_model.onnx", tmp_path / "decoder_model.onnx"]
+    assert resident_bytes() - before < sum(path.stat().st_size for path in once)
