@@ -20,6 +20,10 @@
 #define FIRST_NAME_OFFSET 30
 #define BLOCK_BYTES ((size_t)1 << 20)
 
+/* Checking this much outlasts a tick of the clock, so a later change shows in the file's time. */
+#define LEAST_BYTES_REMEMBERED ((size_t)32 << 20)
+#define REMEMBERED_MEMBERS 8
+
 /* ---- Paths ---- */
 
 bool bundle_is_at(const char *path)
@@ -97,7 +101,7 @@ char *bundle_member_name(const char *path, region *memory)
 /* ---- Members ---- */
 
 typedef struct bundle_reader {
-    byte_span whole;
+    const mapping *file;
     struct archive *archive;
     region memory;
     table names;
@@ -121,10 +125,10 @@ static weft_status locate(const bundle_reader *reader, struct archive_entry *ent
         strstr(archive_format_name(reader->archive), "uncompressed") == NULL) {
         return weft_fail(WEFT_ERROR_MODEL, "it is not a plain file, stored as `zip -0` does it");
     }
-    if (start > reader->whole.size || size > reader->whole.size - start) {
+    if (start > reader->file->whole.size || size > reader->file->whole.size - start) {
         return weft_fail(WEFT_ERROR_MODEL, "it is damaged: it would end after the bundle");
     }
-    *content = (byte_span){reader->whole.bytes + start, (size_t)size};
+    *content = (byte_span){reader->file->whole.bytes + start, (size_t)size};
     return WEFT_OK;
 }
 
@@ -146,6 +150,30 @@ static weft_status verify(const bundle_reader *reader, byte_span content)
         mapping_drop_pages(content.bytes + total, size);
         total += size;
     }
+}
+
+/* A decoder looks at a model before it opens it. One pass over a large one serves both. */
+static weft_status verify_once(const bundle_reader *reader, byte_span content)
+{
+    static _Thread_local digest passed[REMEMBERED_MEMBERS];
+    static _Thread_local size_t passed_count;
+    if (content.size < LEAST_BYTES_REMEMBERED) {
+        return verify(reader, content);
+    }
+    const mapping *file = reader->file;
+    const uint64_t facts[] = {file->device, file->inode, (uint64_t)file->changed.tv_sec,
+                              (uint64_t)file->changed.tv_nsec,
+                              (uint64_t)(content.bytes - file->whole.bytes)};
+    digest member = {0};
+    digest_add(&member, facts, sizeof facts);
+    for (size_t i = 0; i < REMEMBERED_MEMBERS; i++) {
+        if (passed[i].low == member.low && passed[i].high == member.high) {
+            return WEFT_OK;
+        }
+    }
+    TRY(verify(reader, content));
+    passed[passed_count++ % REMEMBERED_MEMBERS] = member;
+    return WEFT_OK;
 }
 
 static weft_status read_manifest(bundle_reader *reader, byte_span content)
@@ -187,7 +215,7 @@ static weft_status read_member(bundle_reader *reader, struct archive_entry *entr
     if (strcmp(name, BUNDLE_MANIFEST) == 0) {
         return read_manifest(reader, content);
     }
-    return wanted != NULL ? verify(reader, content) : WEFT_OK;
+    return wanted != NULL ? verify_once(reader, content) : WEFT_OK;
 }
 
 static weft_status read_members(bundle_reader *reader, const char *wanted, byte_span *content)
@@ -227,7 +255,7 @@ static weft_status check_complete(bundle_reader *reader)
 
 static weft_status open_archive(bundle_reader *reader)
 {
-    byte_span whole = reader->whole;
+    byte_span whole = reader->file->whole;
     if (whole.size < strlen(ZIP_MAGIC) || memcmp(whole.bytes, ZIP_MAGIC, strlen(ZIP_MAGIC)) != 0) {
         const char *kind = identify_content(whole);
         return weft_fail(WEFT_ERROR_MODEL, "not a bundle: this is %s",
@@ -265,7 +293,7 @@ static weft_status find(bundle_reader *reader, const char *path, byte_span *cont
 
 weft_status bundle_find(const mapping *bundle, const char *path, byte_span *content)
 {
-    bundle_reader reader = {.whole = bundle->whole};
+    bundle_reader reader = {.file = bundle};
     weft_status status = find(&reader, path, content);
     archive_read_free(reader.archive);
     table_free(&reader.names);

@@ -30,6 +30,7 @@ static weft_status map_descriptor(int descriptor, mapping *mapped)
     }
     mapped->device = file.st_dev;
     mapped->inode = file.st_ino;
+    mapped->changed = file.st_ctim;
     if (file.st_size == 0) {
         return WEFT_OK;
     }

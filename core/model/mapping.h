@@ -3,6 +3,7 @@
 #define CORE_MODEL_MAPPING_H
 
 #include <sys/types.h>
+#include <time.h>
 
 #include <weft/weft.h>
 
@@ -16,6 +17,7 @@ typedef struct mapping {
     byte_span whole;   /* the same, unless it is a member of a bundle */
     dev_t device;      /* these two identify the file, whatever it is called */
     ino_t inode;
+    struct timespec changed;
     struct mapping *next;
 } mapping;
 

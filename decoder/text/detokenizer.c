@@ -235,16 +235,16 @@ static const struct {
     bool takes_text; /* it can work on the parts of one text */
     bool fuses;
 } kinds[] = {
-    [DECODE_JOIN] = {take_join, .fuses = true},
-    [DECODE_BYTES] = {take_bytes, finish_bytes, .fuses = true},
-    [DECODE_BYTE_FALLBACK] = {take_byte_fallback, end_byte_run},
-    [DECODE_METASPACE] = {take_metaspace},
-    [DECODE_WORD_PIECE] = {take_word_piece},
-    [DECODE_WORD_END] = {take_word_end, finish_word_end},
-    [DECODE_REPLACE] = {take_replace, finish_replace, .takes_text = true},
-    [DECODE_STRIP] = {take_strip, .takes_text = true},
-    [DECODE_LOWER] = {take_lower, .takes_text = true},
-    [DECODE_GATHER] = {hold, pass_on_held, .takes_text = true},
+    [DECODE_JOIN] = {.take = take_join, .fuses = true},
+    [DECODE_BYTES] = {.take = take_bytes, .finish = finish_bytes, .fuses = true},
+    [DECODE_BYTE_FALLBACK] = {.take = take_byte_fallback, .finish = end_byte_run},
+    [DECODE_METASPACE] = {.take = take_metaspace},
+    [DECODE_WORD_PIECE] = {.take = take_word_piece},
+    [DECODE_WORD_END] = {.take = take_word_end, .finish = finish_word_end},
+    [DECODE_REPLACE] = {.take = take_replace, .finish = finish_replace, .takes_text = true},
+    [DECODE_STRIP] = {.take = take_strip, .takes_text = true},
+    [DECODE_LOWER] = {.take = take_lower, .takes_text = true},
+    [DECODE_GATHER] = {.take = hold, .finish = pass_on_held, .takes_text = true},
 };
 
 weft_status detokenizer_add(text_detokenizer *detokenizer, decoding_step step)

@@ -26,11 +26,11 @@ typedef enum decoding_kind {
 /* The strings must outlive the step. */
 typedef struct decoding_step {
     decoding_kind kind;
+    bool sees_text; /* its pieces are parts of one text, not tokens; detokenizer_add() sets it */
     weft_string old;
     weft_string fresh;
     size_t at_start;
     size_t at_end;
-    bool sees_text; /* its pieces are parts of one text, not tokens; detokenizer_add() sets it */
 } decoding_step;
 
 /* A zeroed one puts tokens one after another. */

@@ -10,13 +10,17 @@
 
 static json_t *scan_object(json_scanner *scanner, bool is_model, subword_source *model);
 
-/* NULL for one of the model's long lists, which is only noted. */
+/* NULL for one of the model's long lists, which is only noted, and for a limit that is not used. */
 static json_t *scan_member(json_scanner *scanner, weft_string key, bool in_model,
                            subword_source *model)
 {
     bool is_vocabulary = string_equal(key, string_of("vocab"));
     if (in_model && (is_vocabulary || string_equal(key, string_of("merges")))) {
         *(is_vocabulary ? &model->vocabulary : &model->merges) = *scanner;
+        scanner_skip(scanner);
+        return NULL;
+    }
+    if (!in_model && string_equal(key, string_of("truncation")) && scanner_peek(scanner) == '{') {
         scanner_skip(scanner);
         return NULL;
     }
@@ -39,7 +43,7 @@ static json_t *scan_object(json_scanner *scanner, bool is_model, subword_source 
         }
     }
     if (buffer_close(&spare, WEFT_OK) != WEFT_OK || object == NULL) {
-        *scanner = (json_scanner){"", true};
+        scanner_fail(scanner, true);
     }
     return object;
 }
@@ -187,11 +191,15 @@ static weft_status read_characters(text_tokenizer *tokenizer)
 static weft_status read_text(text_tokenizer *tokenizer, weft_string text)
 {
     const char *path = tokenizer->source.path;
-    json_scanner scanner = {text.bytes, false};
+    json_scanner scanner = {.at = text.bytes};
     subword_source model = {0};
     tokenizer->description = scan_object(&scanner, false, &model);
+    if (scanner.lacked_memory) {
+        return out_of_memory();
+    }
     if (scanner.failed || scanner_peek(&scanner) != '\0' || unicode_check(text) != WEFT_OK) {
-        return explain_syntax(path, out_of_memory());
+        return explain_syntax(path,
+                              weft_fail(WEFT_ERROR_CONFIG, "%s: a number is too large", path));
     }
     TRY(add_config(tokenizer, "tokenizer_config.json"));
     TRY(add_config(tokenizer, "special_tokens_map.json"));

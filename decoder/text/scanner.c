@@ -2,9 +2,14 @@
 
 #include <math.h>
 
+void scanner_fail(json_scanner *scanner, bool lacked_memory)
+{
+    *scanner = (json_scanner){"", true, scanner->lacked_memory || lacked_memory};
+}
+
 static void fail(json_scanner *scanner)
 {
-    *scanner = (json_scanner){"", true};
+    scanner_fail(scanner, false);
 }
 
 char scanner_peek(json_scanner *scanner)
@@ -65,13 +70,14 @@ static bool skip_string(json_scanner *scanner)
 
 static json_t *parse_from(json_scanner *scanner, const char *start)
 {
-    json_t *value = NULL;
-    if (!scanner->failed) {
-        value = json_loadb(start, (size_t)(scanner->at - start), JSON_DECODE_ANY | JSON_ALLOW_NUL,
-                           NULL);
+    if (scanner->failed) {
+        return NULL;
     }
+    json_error_t error;
+    json_t *value =
+        json_loadb(start, (size_t)(scanner->at - start), JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
     if (value == NULL) {
-        fail(scanner);
+        scanner_fail(scanner, json_error_code(&error) == json_error_out_of_memory);
     }
     return value;
 }

@@ -13,7 +13,10 @@
 typedef struct json_scanner {
     const char *at; /* in text that ends with a NUL */
     bool failed;
+    bool lacked_memory;
 } json_scanner;
+
+void scanner_fail(json_scanner *scanner, bool lacked_memory);
 
 /* The next character that is not white space. */
 char scanner_peek(json_scanner *scanner);

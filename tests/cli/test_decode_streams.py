@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 import tty
 
@@ -76,6 +77,19 @@ def test_line_breaks_are_escaped_only_where_results_share_the_output():
 def test_a_terminal_gets_the_same_text():
     assert on_terminal("stdout", EXAMPLE, "world") == "W ER L D\n"
     assert on_terminal("stdout", EXAMPLE, *WORDS).splitlines() == [*WORDS.values()]
+
+
+def test_a_terminal_gets_tokens_long_before_the_end():
+    ours, theirs = pty.openpty()
+    endless = ["--min-new-tokens=1000000", "--max-new-tokens=1000000", "--beams=1"]
+    with subprocess.Popen(
+        [PROGRAM, "decode", EXAMPLE, "world", *endless], stdout=theirs
+    ) as process:
+        os.close(theirs)
+        start = os.read(ours, 1)
+        process.kill()
+    os.close(ours)
+    assert (start, process.returncode) == (b"W", -signal.SIGKILL)
 
 
 def test_many_lines_show_progress_only_on_a_terminal(tmp_path):

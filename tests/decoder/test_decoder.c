@@ -5,6 +5,7 @@
 
 #include <weft/decoder.h>
 
+#include "decoder/text/tokenizer.h"
 #include "tests/core/expect.h"
 
 #define WORLD "W ER L D"
@@ -199,6 +200,55 @@ static void each_failed_allocation_is_reported(void **state)
     weft_options_free(options);
 }
 
+static weft_status use_tokenizer(const char *path)
+{
+    text_tokenizer *tokenizer = NULL;
+    int64_t *ids = NULL;
+    size_t count = 0;
+    char *text = NULL;
+    weft_status status = tokenizer_open(&(tokenizer_source){.path = path}, &tokenizer);
+    if (status == WEFT_OK) {
+        status = tokenizer_encode(tokenizer, "aa a<s>a", WITH_SPECIAL, &ids, &count);
+    }
+    if (status == WEFT_OK) {
+        status = tokenizer_decode(tokenizer, ids, count, WITHOUT_SPECIAL, &text);
+    }
+    expect(status != WEFT_OK || strcmp(text, "aa a a") == 0);
+    free(text);
+    free(ids);
+    tokenizer_free(tokenizer);
+    return status;
+}
+
+static void each_failed_allocation_of_a_tokenizer_is_reported(void **state)
+{
+    (void)state;
+    const char *models[] = {
+        "\"vocab\": {\"_\": 0, \"\\u0061\": 1, \"aa\": 2}, \"merges\": [[\"a\", \"\\u0061\"]]",
+        "\"vocab\": [[\"_\", -1], [\"a\", -1], [\"aa\", -1.5]], \"unk_id\": null",
+    };
+    for (size_t i = 0; i < sizeof models / sizeof *models; i++) {
+        char path[] = "/tmp/weft-XXXXXX.json";
+        int file = mkstemps(path, strlen(".json"));
+        expect(dprintf(file,
+                       "{\"model\": {%s}, \"normalizer\": {\"type\": \"NFC\"},"
+                       "\"added_tokens\": [{\"content\": \"<s>\", \"special\": true}],"
+                       "\"pre_tokenizer\": {\"type\": \"Metaspace\", \"replacement\": \"_\"},"
+                       "\"decoder\": {\"type\": \"Metaspace\", \"replacement\": \"_\"}}",
+                       models[i]) > 0 &&
+               close(file) == 0);
+        size_t failures = 0;
+        for (bool failed = true; failed; failures += failed) {
+            allocations_left = failures + 1;
+            weft_status status = use_tokenizer(path);
+            failed = allocations_left == 0;
+            allocations_left = 0;
+            expect(status == (failed ? WEFT_ERROR_MEMORY : WEFT_OK));
+        }
+        expect(unlink(path) == 0 && failures > 20);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -208,6 +258,7 @@ int main(void)
         cmocka_unit_test(requests_of_other_versions_work),
         cmocka_unit_test(many_threads_share_a_decoder),
         cmocka_unit_test(each_failed_allocation_is_reported),
+        cmocka_unit_test(each_failed_allocation_of_a_tokenizer_is_reported),
     };
     return cmocka_run_group_tests(tests, open_example, close_example);
 }

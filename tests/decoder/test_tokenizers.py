@@ -264,7 +264,7 @@ def test_every_way_of_saving_gives_the_same_ids(path):
     for text in (
         json.dumps(stored, sort_keys=True),
         "\ufeff" + json.dumps(stored, indent="\t", ensure_ascii=False).replace("\n", "\r\n"),
-        json.dumps(stored | {"model": old}),
+        json.dumps(stored | {"model": old, "truncation": {"max_length": 2**64 - 1}}),
     ):
         path.write_bytes(text.encode())
         assert_same_tokenizer(path, tokenizer, LINES[:40], tokenizer.get_vocab_size())
@@ -331,6 +331,7 @@ def precompiled(data):
         ({"decoder": {}}, 'decoder: "type" is missing'),
         ({"normalizer": {"type": "Sequence", "normalizers": [{"type": "NFC"}] * 33}}, "32 steps"),
         ({"added_tokens": [{"content": "x", "id": -1}]}, '"x" has no id'),
+        ({"version": 2**64}, "a number is too large"),
         (bpe(type="Morfessor"), 'model: the type "Morfessor" is not'),
         (bpe(dropout=0.1), "BPE: dropout is not supported"),
         (bpe(merges=[["a", "b"]]), 'merge 1 needs "b"'),
