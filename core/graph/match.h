@@ -16,7 +16,11 @@ typedef enum term_role {
     TERM_CONTEXT /* only relies on its being there */
 } term_role;
 
-/* A pattern for one value. Terms that share a name must match the same value. */
+/*
+ * A pattern for one value. Terms that share a name must match the same value, whose form only the
+ * first of them checks. Build a deep pattern from static terms: clang-tidy's time grows
+ * exponentially with the nesting of initializers.
+ */
 typedef struct term {
     int name;       /* from 1 to MATCH_NAMES - 1, or 0 for none */
     const char *op; /* that makes it, such as "Add" or "weft.MatMul"; ANY_OP; NULL for any value */

@@ -7,31 +7,30 @@ enum {
 
 /* ---- GELU: x/2 * (1 + curve), with the product in any of its three groupings ---- */
 
-static const term erf_curve = {
-    .op = "Add",
-    .inputs = {OP("Erf", EITHER(OP("Div", ANY(X), NUMBER(1.41421356F)),
-                                OP("Mul", ANY(X), NUMBER(0.70710678F)))),
-               NUMBER(1)},
+static const term over_root_two = {
+    .forms = {OP("Div", ANY(X), NUMBER(1.41421356F)), OP("Mul", ANY(X), NUMBER(0.70710678F))},
 };
 
-#define CUBE EITHER(OP("Pow", ANY(X), NUMBER(3)), OP("Mul", OP("Mul", ANY(X), ANY(X)), ANY(X)))
-#define CUBIC OP("Add", OP("Mul", CUBE, NUMBER(0.044715F)), ANY(X))
+static const term erf_curve = {.op = "Add", .inputs = {OP("Erf", &over_root_two), NUMBER(1)}};
 
-/* The same polynomial as x * slope * (1 + 0.044715 * x * x). */
-#define FACTORED_CUBIC                                                                             \
-    OP("Mul", OP("Mul", ANY(X), NUMBER(0.79788456F)),                                              \
-       OP("Add", OP("Mul", OP("Mul", ANY(X), NUMBER(0.044715F)), ANY(X)), NUMBER(1)))
+static const term square = {.op = "Mul", .inputs = {ANY(X), ANY(X)}};
+static const term cube = {.forms = {OP("Pow", ANY(X), NUMBER(3)), OP("Mul", &square, ANY(X))}};
+static const term cubic = {.op = "Add", .inputs = {OP("Mul", &cube, NUMBER(0.044715F)), ANY(X)}};
 
-static const term tanh_curve = {
-    .op = "Add",
-    .inputs = {OP("Tanh", EITHER(OP("Mul", CUBIC, NUMBER(0.79788456F)), FACTORED_CUBIC)),
-               NUMBER(1)},
+/* 1 + 0.044715 * x * x, for the same polynomial with x taken out. */
+static const term small_x = {.op = "Mul", .inputs = {ANY(X), NUMBER(0.044715F)}};
+static const term quadratic = {.op = "Add", .inputs = {OP("Mul", &small_x, ANY(X)), NUMBER(1)}};
+
+static const term slope = {.is_number = true, .number = 0.79788456F};
+static const term tanh_argument = {
+    .forms = {OP("Mul", &cubic, &slope), OP("Mul", OP("Mul", ANY(X), &slope), &quadratic)},
 };
 
-#define GELU(curve)                                                                                \
-    EITHER(OP("Mul", OP("Mul", curve, ANY(X)), NUMBER(0.5F)),                                      \
-           OP("Mul", curve, OP("Mul", ANY(X), NUMBER(0.5F))),                                      \
-           OP("Mul", OP("Mul", curve, NUMBER(0.5F)), ANY(X)))
+static const term tanh_curve = {.op = "Add", .inputs = {OP("Tanh", &tanh_argument), NUMBER(1)}};
+
+#define HALF_OF_PRODUCT(curve) OP("Mul", OP("Mul", curve, ANY(X)), NUMBER(0.5F))
+#define HALF_OF_INPUT(curve) OP("Mul", curve, OP("Mul", ANY(X), NUMBER(0.5F)))
+#define HALF_OF_CURVE(curve) OP("Mul", OP("Mul", curve, NUMBER(0.5F)), ANY(X))
 
 static bool describe_gelu(const match *found, recipe *fused)
 {
@@ -56,8 +55,12 @@ static bool describe_swish(const match *found, recipe *fused)
 }
 
 const fusion activation_fusions[] = {
-    {GELU(&erf_curve), describe_gelu},
-    {GELU(&tanh_curve), describe_gelu_tanh},
+    {HALF_OF_PRODUCT(&erf_curve), describe_gelu},
+    {HALF_OF_INPUT(&erf_curve), describe_gelu},
+    {HALF_OF_CURVE(&erf_curve), describe_gelu},
+    {HALF_OF_PRODUCT(&tanh_curve), describe_gelu_tanh},
+    {HALF_OF_INPUT(&tanh_curve), describe_gelu_tanh},
+    {HALF_OF_CURVE(&tanh_curve), describe_gelu_tanh},
     {OP("Mul", OP("Sigmoid", ANY(X)), ANY(X)), describe_swish},
     {NULL, NULL},
 };

@@ -6,11 +6,11 @@
 #include "core/graph/fusions/facts.h"
 
 enum {
-    X = 1,
+    INPUT = 1, /* of which the mean square is taken */
+    UNCENTRED,
     SCALE,
     BIAS,
-    EPSILON,
-    CENTRED
+    EPSILON
 };
 
 static bool is_last_axis_mean(const value *candidate)
@@ -39,49 +39,55 @@ static bool is_scalar(const value *candidate)
     (&(const term){                                                                                \
         .op = "ReduceMean", .inputs = {of}, .more_inputs = true, .accepts = is_last_axis_mean})
 
-/* The root of the mean square of the value with that name. */
-#define ROOT(label)                                                                                \
-    OP("Sqrt",                                                                                     \
-       OP("Add",                                                                                   \
-          MEAN(EITHER(OP("Pow", ANY(label), NUMBER(2)), OP("Mul", ANY(label), ANY(label)))),       \
-          SUCH_THAT(EPSILON, is_scalar)))
+static const term square = {
+    .forms = {OP("Pow", ANY(INPUT), NUMBER(2)), OP("Mul", ANY(INPUT), ANY(INPUT))},
+};
 
-#define SCALED(numerator, root)                                                                    \
-    OP("Mul",                                                                                      \
-       EITHER(OP("Div", numerator, root),                                                          \
-              OP("Mul", numerator, EITHER(OP("Reciprocal", root), OP("Div", NUMBER(1), root)))),   \
-       SUCH_THAT(SCALE, is_vector))
+static const term root = {
+    .op = "Sqrt",
+    .inputs = {OP("Add", MEAN(&square), SUCH_THAT(EPSILON, is_scalar))},
+};
 
-static const term difference = {CENTRED, "Sub", .inputs = {ANY(X), MEAN(ANY(X))}};
+static const term inverse_root = {.forms = {OP("Reciprocal", &root), OP("Div", NUMBER(1), &root)}};
 
-static void describe_norm(const match *found, const char *op, recipe *fused)
+static const term difference = {INPUT, "Sub", .inputs = {ANY(UNCENTRED), MEAN(ANY(UNCENTRED))}};
+
+static const term standardized = {
+    .forms = {OP("Div", &difference, &root), OP("Mul", &difference, &inverse_root)},
+};
+
+static const term normalized = {
+    .forms = {OP("Div", ANY(INPUT), &root), OP("Mul", ANY(INPUT), &inverse_root)},
+};
+
+static void describe_norm(const match *found, const char *op, int input, recipe *fused)
 {
     float epsilon = 0;
     scalar_constant(found->named[EPSILON], &epsilon);
     *fused = (recipe){WEFT_DOMAIN, op, WEFT_OPSET,
-                      .inputs = {found->named[X], found->named[SCALE], found->named[BIAS]}};
+                      .inputs = {found->named[input], found->named[SCALE], found->named[BIAS]}};
     recipe_add_float(fused, "epsilon", epsilon);
 }
 
 static bool describe_layer_norm(const match *found, recipe *fused)
 {
-    describe_norm(found, "LayerNormalization", fused);
+    describe_norm(found, "LayerNormalization", UNCENTRED, fused);
     return last_size(found->named[SCALE]) == last_size(found->named[BIAS]);
 }
 
 static bool describe_rms_norm(const match *found, recipe *fused)
 {
-    describe_norm(found, "RMSNormalization", fused);
+    describe_norm(found, "RMSNormalization", INPUT, fused);
     return true;
 }
 
 const fusion layer_norm_fusions[] = {
-    {OP("Add", SCALED(&difference, ROOT(CENTRED)), SUCH_THAT(BIAS, is_vector)),
+    {OP("Add", OP("Mul", &standardized, SUCH_THAT(SCALE, is_vector)), SUCH_THAT(BIAS, is_vector)),
      describe_layer_norm},
     {NULL, NULL},
 };
 
 const fusion rms_norm_fusions[] = {
-    {SCALED(ANY(X), ROOT(X)), describe_rms_norm},
+    {OP("Mul", &normalized, SUCH_THAT(SCALE, is_vector)), describe_rms_norm},
     {NULL, NULL},
 };
