@@ -25,7 +25,9 @@ def as_source(ids: Tensor) -> tuple[Tensor, Tensor]:
     return ids.reshape(-1, 1), torch.tensor([len(ids)], dtype=torch.int32)
 
 
-def run_steps(encoder: Encoder, step: Step, ids: Tensor) -> list[tuple[tuple, tuple]]:
+def run_steps(
+    encoder: Encoder, step: Step, ids: Tensor
+) -> list[tuple[tuple[Tensor, ...], tuple[Tensor, ...]]]:
     """The inputs and outputs of each step, in eager PyTorch."""
     encoded = encoder(*as_source(ids))
     inputs = (torch.tensor([END]), torch.zeros(1), torch.tensor([0]), *encoded)

@@ -151,7 +151,15 @@ class StackedStep(nn.Module):
         super().__init__()
         self.step = step
 
-    def forward(self, tokens, scores, timestep, states, memory, shortlist):
+    def forward(
+        self,
+        tokens: Tensor,
+        scores: Tensor,
+        timestep: Tensor,
+        states: Tensor,
+        memory: Tensor,
+        shortlist: Tensor,
+    ) -> tuple[Tensor, ...]:
         fixed = (*memory.unbind(), shortlist)[: self.step.fixed_count]
         outputs = self.step(tokens, scores, timestep, *fixed, *states.unbind())
         return (*outputs[:4], torch.stack(outputs[-MEMBERS * STATES :]))
@@ -167,7 +175,9 @@ class WholeSearch(nn.Module):
         example = (tokens, scores, torch.tensor([1]), *carried)
         self.step = torch.jit.trace(StackedStep(step), example, check_trace=False)
 
-    def forward(self, source: Tensor, lengths: Tensor, steps: Tensor):
+    def forward(
+        self, source: Tensor, lengths: Tensor, steps: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         tokens, scores, parents, attention, states, memory, shortlist = self.opening(
             source, lengths
         )
