@@ -112,6 +112,23 @@ def test_outputs_join_along_their_own_time_or_else_stack(output, body, expected,
     np.testing.assert_array_equal(y, np.array(expected), strict=True)
 
 
+@pytest.mark.parametrize("declared", ["[?, ?]", "[7, ?]", "[]"])
+@pytest.mark.parametrize(("batch", "length", "chunk"), [(1, 4, 1), (2, 6, 2), (2, 2, 2), (1, 1, 1)])
+def test_an_outputs_time_is_found_when_chunks_are_as_long_as_the_batch(
+    declared, batch, length, chunk
+):
+    x = floats(batch, length)
+    y, steps = counting("float[B, T] x", f"float{declared}", "y = Transpose(x)", {"x": x}, chunk)
+    np.testing.assert_array_equal(y, x.T, strict=True)
+    assert steps == length // chunk
+
+
+def test_a_summary_is_stacked_when_chunks_are_as_long_as_the_batch():
+    x = floats(2, 6)
+    y, _ = counting("float[B, T] x", "float[?, 1]", "y = ReduceMax(x, second)", {"x": x}, 2)
+    np.testing.assert_array_equal(y, x.reshape(2, 3, 2).max(2).T[..., None], strict=True)
+
+
 def test_inputs_with_a_time_axis_are_cut_alike_and_the_others_are_not():
     inputs = "float[batch, time] x, float[time] gain, float[batch, 1] bias, float[?] level"
     feeds = {"x": X, "gain": floats(8), "bias": floats(3, 1), "level": floats(1)}

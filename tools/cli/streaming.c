@@ -60,38 +60,68 @@ static weft_status collect_states(job *work)
 typedef struct chunking {
     timeline plan;
     weft_value **inputs; /* of one chunk */
-    weft_value **pieces; /* of every chunk, one output's after another's */
+    weft_value **pieces; /* of every chunk and then the trial, one output's after another's */
 } chunking;
 
-static weft_status cut_inputs(const job *work, const timeline *plan, size_t index,
-                              weft_value **inputs)
+static weft_value **pieces_of(const chunking *chunks, size_t output)
+{
+    return chunks->pieces + output * (chunks->plan.chunk_count + 1);
+}
+
+static weft_status cut_inputs(const job *work, const chunking *chunks, int64_t first, int64_t count)
 {
     for (size_t i = 0; i < work->signature->input_count; i++) {
-        if (plan->seams[i].axis == NO_AXIS) {
-            inputs[i] = weft_value_retain(work->inputs[i]);
+        if (chunks->plan.seams[i].axis == NO_AXIS) {
+            chunks->inputs[i] = weft_value_retain(work->inputs[i]);
         } else {
-            TRY(cut_piece(work->inputs[i], plan->seams[i], (int64_t)index * plan->chunk,
-                          timeline_chunk(plan, index), &inputs[i]));
+            TRY(cut_piece(work->inputs[i], chunks->plan.seams[i], first, count,
+                          &chunks->inputs[i]));
         }
     }
+    return WEFT_OK;
+}
+
+/* Feeds `count` steps from `first` on, and keeps each output as its index-th piece. */
+static weft_status feed_steps(job *work, weft_stream *stream, const chunking *chunks, int64_t first,
+                              int64_t count, size_t index)
+{
+    weft_status status = cut_inputs(work, chunks, first, count);
+    if (status == WEFT_OK) {
+        status = weft_run_feed(work->run, &stream, 1, chunks->inputs, work->outputs);
+    }
+    release_values(chunks->inputs, work->signature->input_count);
+    for (size_t i = 0; status == WEFT_OK && i < work->signature->output_count; i++) {
+        pieces_of(chunks, i)[index] = work->outputs[i];
+        work->outputs[i] = NULL;
+    }
+    return status;
+}
+
+/*
+ * Equal chunks do not show which axes are time, and exporters often declare that badly. A copy of
+ * the stream therefore gets one of another length, which the model is free to refuse.
+ */
+static weft_status feed_trial(job *work, const chunking *chunks)
+{
+    const timeline *plan = &chunks->plan;
+    if (plan->trial == 0 || plan->seams[plan->leader].is_implied) {
+        return WEFT_OK;
+    }
+    weft_stream *copy = NULL;
+    TRY(weft_stream_copy(work->stream, &copy));
+    (void)feed_steps(work, copy, chunks, 0, plan->trial, plan->chunk_count);
+    weft_stream_free(copy);
     return WEFT_OK;
 }
 
 static weft_status feed_chunk(job *work, const chunking *chunks, size_t index)
 {
     const timeline *plan = &chunks->plan;
-    weft_status status = cut_inputs(work, plan, index, chunks->inputs);
-    if (status == WEFT_OK) {
-        status = weft_run_feed(work->run, &work->stream, 1, chunks->inputs, work->outputs);
-    }
-    release_values(chunks->inputs, work->signature->input_count);
+    weft_status status = feed_steps(work, work->stream, chunks, (int64_t)index * plan->chunk,
+                                    timeline_chunk(plan, index), index);
     if (status != WEFT_OK) {
         return weft_fail(status, "chunk %zu of %zu: %s", index + 1, plan->chunk_count,
                          weft_last_error());
-    }
-    for (size_t i = 0; i < work->signature->output_count; i++) {
-        chunks->pieces[i * plan->chunk_count + index] = work->outputs[i];
-        work->outputs[i] = NULL;
     }
     return WEFT_OK;
 }
@@ -100,7 +130,7 @@ static weft_status join_output(cli_arguments *arguments, job *work, const chunki
                                size_t output)
 {
     const size_t count = chunks->plan.chunk_count;
-    weft_value *const *pieces = chunks->pieces + output * count;
+    weft_value *const *pieces = pieces_of(chunks, output);
     bool is_present = false;
     for (size_t i = 0; i < count; i++) {
         is_present = is_present || pieces[i] != NULL;
@@ -127,10 +157,11 @@ static weft_status feed_chunks(cli_arguments *arguments, job *work, chunking *ch
     TRY(timeline_plan(arguments, work, &chunks->plan));
     chunks->inputs = calloc(signature->input_count + 1, sizeof(weft_value *));
     chunks->pieces =
-        calloc(chunks->plan.chunk_count, (signature->output_count + 1) * sizeof(weft_value *));
+        calloc(chunks->plan.chunk_count + 1, (signature->output_count + 1) * sizeof(weft_value *));
     if (chunks->inputs == NULL || chunks->pieces == NULL) {
         return cli_out_of_memory();
     }
+    TRY(feed_trial(work, chunks));
     for (size_t i = 0; i < chunks->plan.chunk_count; i++) {
         TRY(feed_chunk(work, chunks, i));
     }
@@ -147,7 +178,7 @@ static weft_status feed(cli_arguments *arguments, job *work, int64_t chunk)
     }
     chunking chunks = {.plan.chunk = chunk};
     weft_status status = feed_chunks(arguments, work, &chunks);
-    release_values(chunks.pieces, chunks.plan.chunk_count * work->signature->output_count);
+    release_values(chunks.pieces, (chunks.plan.chunk_count + 1) * work->signature->output_count);
     free((void *)chunks.pieces);
     free((void *)chunks.inputs);
     free(chunks.plan.seams);

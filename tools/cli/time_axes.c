@@ -90,6 +90,7 @@ typedef struct declared_axes {
     axis_set timed; /* free, and named as time */
     axis_set open;  /* free, and not known to be the batch */
     axis_set fixed;
+    axis_set defied; /* fixed, but of another size */
 } declared_axes;
 
 static bool port_has_dimension(const weft_port *port, const char *name)
@@ -129,6 +130,7 @@ static declared_axes read_declaration(const job *work, const weft_port *port,
         const char *name = dimension_name(port, value, axis);
         if (port->rank == rank && port->dims[axis] >= 0) {
             found.fixed |= 1U << axis;
+            found.defied |= (axis_set)(weft_value_dims(value)[axis] != port->dims[axis]) << axis;
         } else if (names_time(name) || !is_batch(work, name)) {
             found.open |= 1U << axis;
             found.timed |= (axis_set)names_time(name) << axis;
@@ -254,6 +256,11 @@ weft_status timeline_plan(cli_arguments *arguments, const job *work, timeline *p
                                      "one with --" FLAG " NAME=AXIS");
     }
     plan->chunk_count = plan->length > 0 ? (size_t)((plan->length - 1) / plan->chunk) + 1 : 1;
+    if (plan->length > 0 && plan->chunk_count == 1) {
+        plan->trial = plan->length / 2;
+    } else if (plan->length > 0 && plan->length % plan->chunk == 0) {
+        plan->trial = 2 * plan->chunk;
+    }
     return WEFT_OK;
 }
 
@@ -282,15 +289,20 @@ static observed_axes observe(const job *work, const timeline *plan, const weft_p
     const char *time = dimension_name(lead_port, lead, lead_axis);
     const axis_set not_batch = read_declaration(work, lead_port, lead).fixed | 1U << lead_axis;
 
+    const weft_value *trial = pieces[plan->chunk_count];
+    const bool has_trial = trial != NULL && weft_value_items(trial) == NULL &&
+                           weft_value_rank(trial) == weft_value_rank(pieces[0]);
+
     observed_axes found = {0};
     for (int axis = 0; axis < (int)weft_value_rank(pieces[0]); axis++) {
         const char *name = dimension_name(port, pieces[0], axis);
         const int64_t first = weft_value_dims(pieces[0])[axis];
         bool in_step = true;
-        for (size_t i = 0; i < plan->chunk_count; i++) {
+        for (size_t i = 0; i < plan->chunk_count + has_trial; i++) {
             const int64_t size = weft_value_dims(pieces[i])[axis];
             found.varying |= (axis_set)(size != first) << axis;
-            in_step = in_step && size == timeline_chunk(plan, i);
+            in_step =
+                in_step && size == (i < plan->chunk_count ? timeline_chunk(plan, i) : plan->trial);
         }
         for (size_t i = 0; i < weft_value_rank(lead); i++) {
             bool is_alike = (not_batch >> i & 1) == 0 && weft_value_dims(lead)[i] == first;
@@ -331,14 +343,18 @@ static weft_status find_output_axis(cli_arguments *arguments, const job *work, c
         return WEFT_OK;
     }
     const observed_axes seen = observe(work, plan, port, pieces);
-    const axis_set sets[] = {
+    axis_set sets[] = {
         seen.varying,
         seen.namesake,
         declared.timed,
         seen.in_step & same_place(work, plan, &declared, weft_value_rank(pieces[0])),
-        seen.in_step & declared.open,
+        seen.in_step & (declared.open | declared.defied),
         declared.open & ~seen.like_batch,
     };
+    /* One piece is the whole, along whichever axis. */
+    for (size_t i = 0; plan->chunk_count == 1 && i < sizeof sets / sizeof *sets; i++) {
+        sets[i] &= -sets[i];
+    }
     return choose_axis(arguments, port, sets, sizeof sets / sizeof *sets, axis);
 }
 

@@ -16,6 +16,7 @@ typedef struct timeline {
     int64_t length; /* of each that is */
     int64_t chunk;
     size_t chunk_count; /* at least 1 */
+    int64_t trial; /* if the chunks are all as long, another length that the inputs have; or 0 */
 } timeline;
 
 /* Plans the cuts of the inputs that the job has. The caller sets `chunk`, and frees `seams`. */
@@ -24,7 +25,10 @@ weft_status timeline_plan(cli_arguments *arguments, const job *work, timeline *p
 /* The length of the index-th chunk. */
 int64_t timeline_chunk(const timeline *plan, size_t index);
 
-/* Where an output's pieces join. They have passed check_pieces(). */
+/*
+ * Where an output's pieces join. They have passed check_pieces(), and after them comes what a chunk
+ * of the trial's length gave, or NULL.
+ */
 weft_status find_output_seam(cli_arguments *arguments, const job *work, const timeline *plan,
                              size_t output, weft_value *const *pieces, seam *along);
 
