@@ -73,6 +73,13 @@ def test_in_a_recurrent_model_equal_shapes_pair_up_in_order():
     assert suggested_for(inputs, outputs | {"80": STATE}, "LSTM") == ""
 
 
+def test_the_axis_that_dynamo_adds_to_declared_final_states_is_passed_over():
+    inputs = {"x": SIGNAL, "h0": STATE, "c0": STATE}
+    outputs = {"y": SIGNAL, "hn": [2, 1, "batch", 8], "cn": [2, 1, "batch", 8]}
+    assert suggested_for(inputs, outputs, "LSTM") == "hn -> h0, cn -> c0"
+    assert suggested_for(inputs, outputs | {"cn": [2, 1, "batch", 9]}, "LSTM") == "hn -> h0"
+
+
 def test_a_state_may_come_first():
     assert suggested_for({"h": STATE, "x": SIGNAL}, {"y": SIGNAL, "hn": STATE}) == "hn -> h"
 

@@ -113,7 +113,18 @@ static bool can_be_written(const char *name)
 
 /* ---- Rules ---- */
 
-static bool could_feed(const weft_port *input, const weft_port *output)
+/* Whether the shapes agree without the output's axis `skipped`, which may be past its last. */
+static bool shapes_agree(const weft_port *input, const weft_port *output, int32_t skipped)
+{
+    bool fits = true;
+    for (int32_t axis = 0; fits && axis < input->rank; axis++) {
+        const int64_t size = output->dims[axis + (axis >= skipped)];
+        fits = input->dims[axis] == size || input->dims[axis] < 0 || size < 0;
+    }
+    return fits;
+}
+
+static bool could_feed(const pairing *pairs, const weft_port *input, const weft_port *output)
 {
     if (input->type != output->type || input->type == WEFT_STRING || input->is_sequence ||
         output->is_sequence) {
@@ -122,12 +133,12 @@ static bool could_feed(const weft_port *input, const weft_port *output)
     if (input->rank < 0 || output->rank < 0) {
         return true;
     }
-    bool fits = input->rank == output->rank;
-    for (int32_t axis = 0; fits && axis < input->rank; axis++) {
-        fits = input->dims[axis] == output->dims[axis] || input->dims[axis] < 0 ||
-               output->dims[axis] < 0;
+    if (input->rank == output->rank) {
+        return shapes_agree(input, output, input->rank);
     }
-    return fits;
+    /* PyTorch's dynamo exporter declares an LSTM's final states with an axis that they lack. */
+    return pairs->is_recurrent && input->rank == 3 && output->rank == 4 && output->dims[1] == 1 &&
+           shapes_agree(input, output, 1);
 }
 
 /* Whether the input looks like what a stream is fed, and not like what it keeps. */
@@ -176,9 +187,9 @@ static bool is_open_pair(const pairing *pairs, pair_rule *rule, size_t from, siz
 {
     const weft_port *output = pairs->signature->outputs[from];
     const weft_port *input = pairs->signature->inputs[to];
-    return pairs->feeders[to] == NULL && !pairs->is_taken[from] && could_feed(input, output) &&
-           rule(pairs, input, output) && can_be_written(input->name) &&
-           can_be_written(output->name);
+    return pairs->feeders[to] == NULL && !pairs->is_taken[from] &&
+           could_feed(pairs, input, output) && rule(pairs, input, output) &&
+           can_be_written(input->name) && can_be_written(output->name);
 }
 
 /* Where several fit, they pair off in order, but only if the inputs and outputs are as many. */
