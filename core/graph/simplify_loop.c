@@ -113,16 +113,16 @@ void simplify_carried(weft_node *node)
 
 /* ---- The trip counter ---- */
 
-static bool is_trip_counter(const value *read)
+static bool is_scalar_counter(const value *read)
 {
     const graph *scope = read != NULL ? read->owner : NULL;
     return scope != NULL && scope->holder != NULL && loop_body(scope->holder) == scope &&
-           scope->inputs[0] == read;
+           scope->inputs[0] == read && !read->is_declared_vector;
 }
 
 void simplify_gather(weft_node *node)
 {
-    if (node_is(node, "Gather") && node->input_count == 2 && is_trip_counter(node->inputs[1])) {
+    if (node_is(node, "Gather") && node->input_count == 2 && is_scalar_counter(node->inputs[1])) {
         node->fused = node->op;
         node->domain = WEFT_DOMAIN;
         node->op = "Frame";

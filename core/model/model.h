@@ -20,10 +20,11 @@ typedef struct value {
     weft_type type;   /* as declared, or WEFT_UNDEFINED, until types are inferred */
     bool is_sequence; /* likewise; `type` is then that of the items */
     bool is_optional;
-    graph *owner;        /* the graph that defines it; subgraphs read it directly */
-    weft_node *producer; /* NULL for an input or a constant */
-    constant *weights;   /* set if it is a constant */
-    constant *fallback;  /* the default of a top-level input that also has an initializer */
+    bool is_declared_vector; /* an input that is declared with rank 1 */
+    graph *owner;            /* the graph that defines it; subgraphs read it directly */
+    weft_node *producer;     /* NULL for an input or a constant */
+    constant *weights;       /* set if it is a constant */
+    constant *fallback;      /* the default of a top-level input that also has an initializer */
 
     /* For the passes. */
     struct value *replacement; /* what readers should read in its place */

@@ -83,6 +83,7 @@ static weft_status read_input(name_scope *scope, const Onnx__ValueInfoProto *pro
         return weft_fail(WEFT_ERROR_MODEL, "it has no element type");
     }
     declare(input, port);
+    input->is_declared_vector = port->rank == 1;
     ports[body->input_count] = port;
     body->inputs[body->input_count++] = input;
     return WEFT_OK;

@@ -90,14 +90,25 @@ static weft_status append_scan(weft_context *context, const target *output, cons
                            (char *)scan->data + (size_t)trip * bytes, row->data, bytes);
 }
 
+/* The trip's number and condition are scalars, unless the body declares them as vectors of one. */
+static weft_status write_trip_input(weft_context *context, const target *input, const void *element)
+{
+    TRY(write_scalar(context, input, element));
+    weft_tensor *tensor = &target_slot(context, input)->tensor;
+    tensor->rank = input->is_declared_vector;
+    tensor->dims[0] = 1;
+    tensor->strides[0] = 1;
+    return WEFT_OK;
+}
+
 /* Between trips, the carried values wait in the loop's own outputs. */
 static weft_status run_trip(weft_context *context, const step *self, progress *at)
 {
     const program *body = self->bodies[0];
     size_t carried = body->input_count - LOOP_CARRIED_INPUT;
     uint8_t going = at->condition != 0;
-    TRY(write_scalar(context, &body->inputs[0], &at->trip));
-    TRY(write_scalar(context, &body->inputs[1], &going));
+    TRY(write_trip_input(context, &body->inputs[0], &at->trip));
+    TRY(write_trip_input(context, &body->inputs[1], &going));
     for (size_t i = 0; i < carried; i++) {
         slot *waiting = target_slot(context, &self->outputs[i]);
         slot_share(target_slot(context, &body->inputs[LOOP_CARRIED_INPUT + i]), waiting);

@@ -65,7 +65,8 @@ static weft_status plan_target(planner *self, value *made, target *output)
         made->slot = self->steps->slot_count++;
         TRY(memory_reserve(&self->vacant, &self->vacant_capacity, made->slot + 1, sizeof(size_t)));
     }
-    *output = (target){made->slot, made->type, space_of(self, made->device), made->result};
+    *output = (target){made->slot, made->type, space_of(self, made->device), made->result,
+                       made->is_declared_vector};
     return WEFT_OK;
 }
 

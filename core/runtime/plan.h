@@ -29,6 +29,7 @@ typedef struct target {
     weft_type type;
     uint16_t space; /* 0 for the host's memory, else 1 + its place in the plan's devices */
     size_t result;  /* 1 + the top output that its memory may end up as, or 0 */
+    bool is_declared_vector;
 } target;
 
 typedef struct slot_list {

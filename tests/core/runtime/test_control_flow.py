@@ -38,6 +38,21 @@ def test_a_loop_makes_as_many_trips_as_the_standard_says(count, condition, n, c,
     np.testing.assert_array_equal(numbers, np.arange(trips), strict=True)
 
 
+def test_a_trips_number_and_condition_are_vectors_if_the_body_declares_so():
+    model = parse(
+        """(int64[1] n, bool[1] c, float[3, 4] x) => (float[] rows, int64[] pairs, bool[] flags) {
+            rows, pairs, flags = Loop(n, c) <body = b (int64[1] i, bool[1] go)
+                    => (bool[1] more, float[1, 4] row, int64[2] pair, bool[1] flag) {
+                more = Identity(go)
+                row = Gather(x, i)
+                pair = Concat<axis = 0>(i, n)
+                flag = Not(go)
+            }>
+        }"""
+    )
+    assert_matches_peer(model, {"n": [3], "c": [True], "x": floats(3, 4)})
+
+
 def test_carried_values_may_swap_grow_and_be_views():
     model = parse(
         """(int64 n, float[2, 2] x) => (float[] p, float[] q, float[] r, float[] z) {
