@@ -33,6 +33,13 @@ def test_chunks_give_the_whole_runs_outputs_and_final_states(name, chunk):
         assert_close(found, expected)
 
 
+def test_states_start_as_zeros_without_chunks_too():
+    case, x = recurrent("LSTM"), floats(2, 5, WIDTH)
+    found = run_model(case.model, {"x": x}, "--set", f"state={case.state_key()}")
+    for ours, expected in zip(found, case.expected(x), strict=True):
+        assert_close(ours, expected)
+
+
 def test_a_state_given_as_an_input_is_the_start():
     case, x, cell = recurrent("LSTM"), floats(2, 5, WIDTH), floats(1, 2, HIDDEN)
     assert_close(in_chunks(case, 2, {"x": x, "c_in": cell})[0], case.expected(x, c_in=cell)[0])
@@ -170,6 +177,7 @@ def test_strings_are_cut_and_joined():
         ("[3, T]", "float[]", "y = Neg(x)", ["--time-axis", "y=0"], "size 5 in chunk 1, but 3 in"),
         ("[3, T]", "float[]", "y = Neg(x)", ["--chunk", "0"], "from 1 to"),
         ("[3, T]", "float[]", "y = Neg(x)", ["--load-state", "none"], "none: cannot open"),
+        ("[3, T]", "float[]", "y = Neg(x)", ["--save-state="], "needs the name of a file"),
         ("[3, 5]", "float[]", "y = Neg(x)", [], r"chunk 2 of 2: .*\[3,3\]"),
         ("[3, T]", "float[]", "y = Gemm<transA = 1>(x, x)", [], 'axis 0 or axis 1 of "y"'),
         ("[3, T]", "seq(float[])", "y = SequenceConstruct(x)", [], '"y": it is a sequence'),

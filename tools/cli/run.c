@@ -85,7 +85,8 @@ static weft_status compute(cli_arguments *arguments, job *work)
     int64_t chunk = 0;
     TRY(cli_integer(arguments, "chunk", 1, INT32_MAX, &chunk));
     TRY(job_open_with_inputs(arguments, work));
-    bool streams = chunk > 0 || cli_value(arguments, "load-state") != NULL ||
+    bool streams = chunk > 0 || weft_session_state(work->session, 0) != NULL ||
+                   cli_value(arguments, "load-state") != NULL ||
                    cli_value(arguments, "save-state") != NULL;
     return streams ? job_stream(arguments, work, chunk) : job_execute(work);
 }
@@ -120,6 +121,10 @@ static weft_status run(cli_arguments *arguments)
     }
     if (cli_value(arguments, "time-axis") != NULL && cli_value(arguments, "chunk") == NULL) {
         return cli_misuse(arguments, "--time-axis needs --chunk N");
+    }
+    const char *saved = cli_value(arguments, "save-state");
+    if (saved != NULL && *saved == '\0') {
+        return cli_misuse(arguments, "--save-state needs the name of a file");
     }
     job work = {0};
     weft_status status = run_job(arguments, &to, &work);
