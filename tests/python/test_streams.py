@@ -71,12 +71,16 @@ def test_states_are_named_as_text_as_a_mapping_or_in_a_file(tmp_path):
     sessions = [
         weft.InferenceSession(path, state="total->sum value=2", row_axes="x=0, y=0"),
         weft.InferenceSession(path, state={"total": "sum value=2"}, row_axes={"x": 0, "y": 0}),
+        weft.InferenceSession(path, state=[("total", "sum value=2")], row_axes=[("x", 0)]),
+        weft.InferenceSession(path, state="\n  total -> sum value=2,\r\n", row_axes="x=0\ny=0"),
         weft.InferenceSession.from_config(tmp_path / "weft.ini", "s"),
     ]
     for session in sessions:
         session.set_providers(["cpu-blas"])
         assert session.get_states() == [("total", "sum")]
         assert session.stream().feed(["y"], {"x": [[1, 1]]})[0].tolist() == [[-2, -2]]
+    with pytest.raises(TypeError, match="list of pairs"):
+        weft.InferenceSession(path, state=("total", "sum"))
     with pytest.raises(weft.ConfigError, match="totl"):
         weft.InferenceSession(path, state={"totl": "sum"})
     with pytest.raises(weft.ConfigError, match='"x" has rank 2'):

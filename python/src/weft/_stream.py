@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
@@ -11,18 +11,25 @@ from weft import _native
 from weft._options import RunOptions
 from weft.errors import InvalidArgument
 
-# As the keys of the same names are written in weft.ini, or as a mapping.
-StatePairs = str | Mapping[str, str]
-RowAxes = str | Mapping[str, int]
+# As the keys of the same names are written in weft.ini, or as a mapping or its items.
+StatePairs = str | Mapping[str, str] | Iterable[tuple[str, str]]
+RowAxes = str | Mapping[str, int] | Iterable[tuple[str, int]]
+
+
+def _pairs(key: str, given: Any) -> list[Any]:
+    pairs = list(given.items() if isinstance(given, Mapping) else given)
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise TypeError(f"{key} must be text, a dict or a list of pairs, not {given!r}")
+    return pairs
 
 
 def stream_settings(state: StatePairs | None, row_axes: RowAxes | None) -> dict[str, object]:
     settings: dict[str, object] = {}
     for key, given, link in [("state", state, " -> "), ("row_axes", row_axes, "=")]:
-        if isinstance(given, Mapping):
-            settings[key] = [f"{name}{link}{item}" for name, item in given.items()]
+        if isinstance(given, str):
+            settings[key] = ",".join(given.splitlines())
         elif given is not None:
-            settings[key] = given
+            settings[key] = [f"{name}{link}{item}" for name, item in _pairs(key, given)]
     return settings
 
 
