@@ -30,6 +30,7 @@ typedef struct target {
     uint16_t space;  /* 0 for the host's memory, else 1 + its place in the plan's devices */
     size_t result;   /* 1 + the top output that its memory may end up as, or 0 */
     bool shape_only; /* nothing reads its elements */
+    bool is_declared_vector;
 } target;
 
 typedef struct slot_list {
