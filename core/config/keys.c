@@ -24,7 +24,7 @@ const config_key config_keys[] = {
     {"state", SECTION_SESSION, KEY_NAME, .is_list = true,
      .help = "What a stream carries from step to step, each as OUTPUT -> INPUT."},
     {"row_axes", SECTION_SESSION, KEY_NAME, .is_list = true,
-     .help = "The batch axis of inputs and outputs that do not declare it, each as NAME=AXIS."},
+     .help = "The batch axis of inputs whose dimensions do not show it, each as INPUT=AXIS."},
     {"last_position", SECTION_SESSION, KEY_NAME, .is_list = true,
      .help = "Outputs to compute only for the last position of their last axis but one."},
     {"columns", SECTION_SESSION, KEY_NAME, .is_list = true,

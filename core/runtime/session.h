@@ -17,8 +17,8 @@ struct weft_session {
     state_layout states;
 
     /* What its streams have found out about batches. */
-    atomic_size_t batches_passed;
-    atomic_bool unbatchable;
+    atomic_size_t batches_passed[ROW_AXIS_GUESSES][2]; /* of like streams, and of unlike */
+    atomic_int failed_guesses;                         /* of the row axes; see core/state/batch.c */
 
     lock_id lock;
     weft_run *idle; /* what weft_session_run() works with */

@@ -3,7 +3,7 @@
  *
  * That is right only if the graph keeps rows apart and their axes were found, and no declaration
  * says so. A session's first batches are therefore checked against single steps. One that differs
- * in a bit, or that fails where single steps do not, ends batching for the session.
+ * in a bit, or that fails where single steps do not, ends that guess of the axes for the session.
  */
 #include "core/state/stream.h"
 
@@ -13,7 +13,7 @@
 #include "core/runtime/operands.h"
 #include "core/runtime/transfer.h"
 
-/* Batches, of streams that were fed different values, that must pass the check. */
+/* Batches that must pass the check. */
 #define TRIAL_BATCHES 4
 
 typedef struct batch {
@@ -21,9 +21,11 @@ typedef struct batch {
     weft_stream *first; /* and its mates */
     weft_stream *last;
     size_t count;
+    int guess;           /* of the row axes, from 0 */
     int64_t rows;        /* of each stream */
-    const char *problem; /* why the session cannot batch */
-    bool undecided;      /* this one batch cannot be split, but later ones may */
+    const char *problem; /* why the guess will never do */
+    bool on_trial;
+    bool undecided; /* this one batch cannot be split, but later ones may */
 } batch;
 
 /* ---- Who fits ---- */
@@ -45,19 +47,27 @@ static bool on_host(const weft_value *a, const weft_value *b)
 
 static bool same_bits(const weft_value *a, const weft_value *b)
 {
-    return a == b || (same_shape(a, b) && on_host(a, b) &&
+    return a == b || (same_shape(a, b) && on_host(a, b) && tensor_is_dense(&a->tensor) &&
+                      tensor_is_dense(&b->tensor) &&
                       memcmp(a->tensor.data, b->tensor.data, tensor_bytes(&a->tensor)) == 0);
 }
 
-/* How many rows a stream has in every input that has rows, or 0 if it cannot be in a batch. */
-static int64_t count_rows(const weft_stream *stream)
+static int32_t input_axis(const batch *group, size_t input)
 {
+    const port_layout *place = &group->run->session->states.inputs[input];
+    return group->guess == 0 ? place->row_axis : place->second_guess;
+}
+
+/* How many rows the first stream has in every input that has rows, or 0 if they do not agree. */
+static int64_t count_rows(const batch *group)
+{
+    const weft_stream *stream = group->first;
     const weft_session *session = stream->session;
     int64_t rows = 0;
     for (size_t i = 0; i < session->signature.input_count; i++) {
         const weft_value *input = stream->step.inputs[i];
         const port_layout *place = &session->states.inputs[i];
-        int32_t axis = place->row_axis;
+        int32_t axis = input_axis(group, i);
         if (place->state == NULL && (axis == NO_AXIS || input == NULL)) {
             continue;
         }
@@ -114,7 +124,7 @@ static weft_status join_input(const batch *group, size_t input)
     const weft_session *session = group->run->session;
     weft_context *context = &group->run->context;
     weft_value *sample = group->first->step.inputs[input];
-    int32_t axis = session->states.inputs[input].row_axis;
+    int32_t axis = input_axis(group, input);
     weft_value **whole = &context->inputs[input];
     if (axis == NO_AXIS || sample == NULL) {
         value_hold(whole, sample);
@@ -136,22 +146,32 @@ static weft_status join_input(const batch *group, size_t input)
     return WEFT_OK;
 }
 
-/* The one axis that is as long as the batch, unless it is known already. */
-static int32_t find_output_axis(batch *group, port_layout *place, const weft_tensor *whole)
+/* The one axis that has a stream's rows in a single step's output, and the batch's in this one. */
+static int32_t learn_axis(const batch *group, const weft_value *single, const weft_tensor *whole)
 {
-    int64_t total = group->rows * (int64_t)group->count;
-    int32_t known = place->row_axis;
     int32_t found = NO_AXIS;
-    for (int32_t axis = 0; axis < whole->rank; axis++) {
-        if (whole->dims[axis] == total && (known == NO_AXIS || known == axis)) {
-            group->undecided |= found != NO_AXIS;
-            found = axis;
+    size_t differing = 0;
+    for (int32_t axis = 0; single != NULL && axis < whole->rank && axis < single->tensor.rank;
+         axis++) {
+        if (single->tensor.dims[axis] != whole->dims[axis]) {
+            found = single->tensor.dims[axis] == group->rows ? axis : NO_AXIS;
+            differing++;
         }
     }
-    if (found != NO_AXIS && !group->undecided) {
-        place->row_axis = found;
+    return differing == 1 ? found : NO_AXIS;
+}
+
+static int32_t output_axis(const batch *group, size_t output, const weft_tensor *whole)
+{
+    port_layout *place = &group->run->session->states.outputs[output];
+    int32_t axis = group->on_trial ? learn_axis(group, group->first->step.outputs[output], whole)
+                                   : place->row_axis;
+    if (axis == NO_AXIS || axis >= whole->rank ||
+        whole->dims[axis] != group->rows * (int64_t)group->count) {
+        return NO_AXIS;
     }
-    return found;
+    place->row_axis = axis;
+    return axis;
 }
 
 static weft_status split_output(batch *group, size_t output)
@@ -159,17 +179,14 @@ static weft_status split_output(batch *group, size_t output)
     weft_session *session = group->run->session;
     weft_context *context = &group->run->context;
     const weft_value *whole = context->outputs[output].result;
-    int32_t axis = NO_AXIS;
-    if (is_plain(whole)) {
-        axis = find_output_axis(group, &session->states.outputs[output], &whole->tensor);
-    }
-    if (axis == NO_AXIS) {
-        group->problem = "an output does not have a row for each stream";
+    const arena *space = whole != NULL ? context_space(context, whole->device) : NULL;
+    if (space == NULL || whole->tensor.count == 0) {
+        group->undecided = true;
         return WEFT_OK;
     }
-    const arena *space = context_space(context, whole->device);
-    if (space == NULL) {
-        group->undecided = true;
+    int32_t axis = is_plain(whole) ? output_axis(group, output, &whole->tensor) : NO_AXIS;
+    if (axis == NO_AXIS) {
+        group->problem = "an output does not have a row for each stream";
         return WEFT_OK;
     }
     size_t index = 0;
@@ -183,7 +200,7 @@ static weft_status split_output(batch *group, size_t output)
     return WEFT_OK;
 }
 
-static weft_status run_batch(batch *group)
+static weft_status join_run_and_split(batch *group)
 {
     const weft_signature *signature = &group->run->session->signature;
     for (size_t i = 0; i < signature->input_count; i++) {
@@ -194,6 +211,11 @@ static weft_status run_batch(batch *group)
         TRY(split_output(group, i));
     }
     return WEFT_OK;
+}
+
+static weft_status run_batch(batch *group)
+{
+    return context_wait(&group->run->context, join_run_and_split(group));
 }
 
 /* ---- The trial ---- */
@@ -211,17 +233,32 @@ static weft_status compare_with_single(batch *group, const weft_stream *stream)
     return WEFT_OK;
 }
 
-static weft_status put_on_trial(batch *group)
+/* Streams that are all alike hide most ways of mixing rows, so their batches are counted apart. */
+static atomic_size_t *trial_count(const batch *group)
 {
     weft_session *session = group->run->session;
-    TRY(compare_with_single(group, group->first));
-    TRY(compare_with_single(group, group->last));
-    bool telling = false;
-    for (size_t i = 0; i < session->signature.input_count; i++) {
-        telling |= session->states.inputs[i].state == NULL &&
-                   !same_bits(group->first->step.inputs[i], group->last->step.inputs[i]);
+    atomic_size_t *counts = session->batches_passed[group->guess];
+    if (counts[true] >= TRIAL_BATCHES) {
+        return &counts[true];
     }
-    session->batches_passed += telling && group->problem == NULL;
+    bool differ = false;
+    for (const weft_stream *mate = group->first; mate != NULL; mate = mate->step.mate) {
+        for (size_t i = 0; i < session->signature.input_count && !differ; i++) {
+            differ = !same_bits(group->first->step.inputs[i], mate->step.inputs[i]);
+        }
+    }
+    return &counts[differ];
+}
+
+static weft_status run_on_trial(batch *group)
+{
+    TRY(step_execute(group->run, group->first));
+    step_take_results(group->run, group->first);
+    TRY(run_batch(group));
+    if (group->problem == NULL && !group->undecided) {
+        TRY(compare_with_single(group, group->first));
+        TRY(compare_with_single(group, group->last));
+    }
     return WEFT_OK;
 }
 
@@ -235,6 +272,38 @@ static weft_status blame_batch(batch *group)
     return WEFT_OK;
 }
 
+/* The first guess that is left and that the sizes agree with. */
+static void choose_guess(batch *group)
+{
+    for (group->guess = group->run->session->failed_guesses; group->guess < ROW_AXIS_GUESSES;
+         group->guess++) {
+        group->rows = count_rows(group);
+        if (group->rows > 0) {
+            return;
+        }
+    }
+}
+
+static void give_up_guess(const batch *group)
+{
+    weft_session *session = group->run->session;
+    bool has_second = false;
+    for (size_t i = 0; i < session->signature.input_count; i++) {
+        has_second |= session->states.inputs[i].second_guess != session->states.inputs[i].row_axis;
+    }
+    int failed = has_second ? group->guess + 1 : ROW_AXIS_GUESSES;
+    int before = session->failed_guesses;
+    while (before < failed &&
+           !atomic_compare_exchange_weak(&session->failed_guesses, &before, failed)) {
+    }
+    if (failed == ROW_AXIS_GUESSES && before < ROW_AXIS_GUESSES) {
+        log_message(WEFT_LOG_WARNING,
+                    "%s: streams run one at a time, since %s; if their rows lie along other axes, "
+                    "set row_axes",
+                    session->source, group->problem);
+    }
+}
+
 static bool ends_the_call(weft_status status)
 {
     return status == WEFT_ERROR_CANCELLED || status == WEFT_ERROR_DEADLINE ||
@@ -243,24 +312,23 @@ static bool ends_the_call(weft_status status)
 
 weft_status batch_step(weft_run *run, weft_stream *const *first, size_t count)
 {
-    weft_session *session = run->session;
-    batch group = {run, *first, *first, 1, .rows = session->unbatchable ? 0 : count_rows(*first)};
+    batch group = {run, *first, *first, .count = 1};
+    choose_guess(&group);
     find_mates(&group, first, count);
     if (group.count < 2) {
         return WEFT_OK;
     }
-    weft_status status = context_wait(&run->context, run_batch(&group));
+    atomic_size_t *passed = trial_count(&group);
+    group.on_trial = *passed < TRIAL_BATCHES;
+    weft_status status = group.on_trial ? run_on_trial(&group) : run_batch(&group);
     if (status != WEFT_OK && !ends_the_call(status)) {
         status = blame_batch(&group);
-    } else if (status == WEFT_OK && group.problem == NULL && !group.undecided &&
-               session->batches_passed < TRIAL_BATCHES) {
-        status = put_on_trial(&group);
     }
-    if (group.problem != NULL && !atomic_exchange(&session->unbatchable, true)) {
-        log_message(WEFT_LOG_WARNING, "%s: streams run one at a time, since %s", session->source,
-                    group.problem);
+    if (group.problem != NULL) {
+        give_up_guess(&group);
     }
     bool done = status == WEFT_OK && group.problem == NULL && !group.undecided;
+    *passed += done && group.on_trial;
     for (weft_stream *mate = group.first; mate != NULL; mate = mate->step.mate) {
         mate->step.waiting = !done;
         mate->step.alone = !done;

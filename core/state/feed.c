@@ -79,6 +79,31 @@ weft_status step_execute(weft_run *run, const weft_stream *stream)
     return run_checked_inputs(run);
 }
 
+void step_take_results(const weft_run *run, weft_stream *stream)
+{
+    for (size_t i = 0; i < run->session->signature.output_count; i++) {
+        value_hold(&stream->step.outputs[i], run->context.outputs[i].result);
+    }
+}
+
+/* A first step that fails has often been given a state with too few rows. */
+static weft_status explain_start(const weft_stream *stream, weft_status status)
+{
+    const state_layout *layout = &stream->session->states;
+    for (size_t i = 0; status == WEFT_ERROR_ARGUMENT && i < layout->count; i++) {
+        size_t input = layout->links[i].ports.input;
+        const weft_value *start = stream->step.inputs[input];
+        if (layout->links[i].kind == STATE_REPLACED && stream->states[i].held == NULL &&
+            start != NULL) {
+            return weft_fail(status,
+                             "%s (state \"%s\" started as %s; shape= or row_axes changes that)",
+                             weft_last_error(), stream->session->signature.inputs[input]->name,
+                             shape_of(&start->tensor).text);
+        }
+    }
+    return status;
+}
+
 /* Alone, a stream appends in place, and takes no output that it would drop. */
 static weft_status single_step(weft_run *run, weft_stream *stream)
 {
@@ -95,10 +120,8 @@ static weft_status single_step(weft_run *run, weft_stream *stream)
     for (size_t i = 0; i < run->session->signature.output_count; i++) {
         run->context.outputs[i].is_kept = false;
     }
-    TRY(status);
-    for (size_t i = 0; i < run->session->signature.output_count; i++) {
-        value_hold(&stream->step.outputs[i], run->context.outputs[i].result);
-    }
+    TRY(explain_start(stream, status));
+    step_take_results(run, stream);
     stream->step.waiting = false;
     return WEFT_OK;
 }

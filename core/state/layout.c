@@ -2,6 +2,7 @@
 #include "core/state/layout.h"
 
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 #include "core/base/error.h"
@@ -75,8 +76,11 @@ static weft_status convert_value(link_reader *reader, weft_type type)
         if (value_ranges[i].type == type) {
             config_key key = {"value", .type = value_ranges[i].kind, .least = value_ranges[i].least,
                               .most = value_ranges[i].most};
-            double number = 0;
-            TRY(read_number(reader->layout, &key, reader->value, &number));
+            const char *digits = reader->value + (*reader->value == '-');
+            double number = digits > reader->value ? -INFINITY : INFINITY;
+            if (key.type != KEY_REAL || !text_matches(digits, strlen(digits), "inf")) {
+                TRY(read_number(reader->layout, &key, reader->value, &number));
+            }
             store_element(type, number, reader->link->element);
             reader->link->has_value = true;
             return WEFT_OK;
@@ -91,6 +95,9 @@ static weft_status convert_value(link_reader *reader, weft_type type)
 static weft_status read_shape(link_reader *reader, char *text)
 {
     state_link *link = reader->link;
+    if (link->rank >= 0) {
+        return weft_fail(WEFT_ERROR_CONFIG, "it has two shapes");
+    }
     link->rank = 0;
     for (char *rest = *text != '\0' ? text_lower(text) : NULL; rest != NULL; link->rank++) {
         TRY(tensor_check_rank((size_t)link->rank + 1));
@@ -103,6 +110,9 @@ static weft_status read_shape(link_reader *reader, char *text)
 // NOLINTNEXTLINE(readability-non-const-parameter)
 static weft_status read_value(link_reader *reader, char *text)
 {
+    if (reader->value != NULL) {
+        return weft_fail(WEFT_ERROR_CONFIG, "it has two values");
+    }
     reader->value = text;
     return WEFT_OK;
 }
@@ -142,11 +152,30 @@ static const struct {
     {"value=", read_value},
 };
 
+/* Makes each blank a space, and drops those around an equals sign. */
+static void tidy_blanks(char *text)
+{
+    char *end = text;
+    for (const char *next = text; *next != '\0';) {
+        size_t blank = text_blank(next);
+        while (*next == '=' && end > text && end[-1] == ' ') {
+            end--;
+        }
+        if (blank == 0) {
+            *end++ = *next++;
+        } else if (end > text && end[-1] != '=') {
+            *end++ = ' ';
+        }
+        next += blank;
+    }
+    *end = '\0';
+}
+
 /* Cuts the words off the end of `text`, and so leaves names that hold blanks whole. */
 static weft_status read_words(link_reader *reader, char *text)
 {
     char *word = text + strlen(text);
-    while (word > text && word[-1] != ' ' && word[-1] != '\t') {
+    while (word > text && word[-1] != ' ') {
         word--;
     }
     for (size_t i = 0; word > text && i < COUNT_OF(words); i++) {
@@ -216,8 +245,12 @@ static weft_status read_link(link_reader *reader, const char *item, bool check_s
     state_link *link = reader->link;
     *link = (state_link){
         .ports = {.size = sizeof link->ports, .output = -1}, .append_axis = NO_AXIS, .rank = -1};
-    TRY(read_words(reader, text));
+    tidy_blanks(text);
     char *arrow = strstr(text, "->");
+    if (arrow != NULL && strstr(arrow + 2, "->") != NULL) {
+        return weft_fail(WEFT_ERROR_CONFIG, "states are separated by commas");
+    }
+    TRY(read_words(reader, text));
     if (arrow != NULL) {
         *arrow = '\0';
     } else if (link->kind != STATE_FIXED) {

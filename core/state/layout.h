@@ -8,6 +8,7 @@
 #include "core/base/tensor.h"
 
 #define NO_AXIS (-1)
+#define ROW_AXIS_GUESSES 2
 
 typedef enum state_kind {
     STATE_REPLACED,
@@ -29,8 +30,9 @@ typedef struct state_link {
 
 typedef struct port_layout {
     const state_link *state;  /* NULL if the caller feeds or receives it */
-    _Atomic int32_t row_axis; /* or NO_AXIS; an output's may be learnt from the first batch */
+    _Atomic int32_t row_axis; /* or NO_AXIS; an output's is learnt from the first batch */
     bool row_axis_given;
+    int32_t second_guess; /* of an input's row axis; the same where there is no other */
 } port_layout;
 
 /* A zeroed one has no states. */
@@ -46,7 +48,7 @@ typedef struct state_layout {
 weft_status layout_read(const weft_options *options, const weft_signature *signature,
                         state_layout *layout);
 
-/* The last part of that: gives each port the axis along which the rows of a batch lie. */
+/* The last part of that: gives each input the axis along which the rows of a batch lie. */
 weft_status layout_find_rows(const weft_options *options, const weft_signature *signature,
                              state_layout *layout);
 

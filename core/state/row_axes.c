@@ -1,5 +1,5 @@
 /*
- * Finds the axis of each port along which the rows of a batch lie. These are guesses, which
+ * Finds the axis of each input along which the rows of a batch lie. These are guesses, which
  * batch.c puts to the test.
  */
 #include "core/state/layout.h"
@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/config/text.h"
+#include "core/runtime/arguments.h"
 
 int32_t axis_named(const weft_port *port, const char *name)
 {
@@ -21,26 +22,6 @@ int32_t axis_named(const weft_port *port, const char *name)
 
 /* ---- As the key gives them ---- */
 
-static weft_status give_axis(const weft_port *const *ports, port_layout *places, size_t count,
-                             const char *name, int64_t axis, bool *found)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(ports[i]->name, name) != 0) {
-            continue;
-        }
-        if (ports[i]->rank >= 0 && axis >= ports[i]->rank) {
-            return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" has rank %d", name, ports[i]->rank);
-        }
-        if (places[i].state != NULL && places[i].state->append_axis == axis) {
-            return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" is appended along that axis", name);
-        }
-        places[i].row_axis = (int32_t)axis;
-        places[i].row_axis_given = true;
-        *found = true;
-    }
-    return WEFT_OK;
-}
-
 static weft_status read_axis(const weft_signature *signature, state_layout *layout,
                              const char *item)
 {
@@ -50,18 +31,27 @@ static weft_status read_axis(const weft_signature *signature, state_layout *layo
     }
     char *equals = strrchr(text, '=');
     if (equals == NULL) {
-        return weft_fail(WEFT_ERROR_CONFIG, "an axis is written as NAME=AXIS");
+        return weft_fail(WEFT_ERROR_CONFIG, "an axis is written as INPUT=AXIS");
     }
     *equals = '\0';
-    const char *name = text_trim(text);
     int64_t axis = 0;
+    size_t input = 0;
     TRY(layout_number(layout, "the axis", text_trim(equals + 1), WEFT_MAX_RANK - 1, &axis));
-    bool found = false;
-    TRY(give_axis(signature->inputs, layout->inputs, signature->input_count, name, axis, &found));
-    TRY(give_axis(signature->outputs, layout->outputs, signature->output_count, name, axis,
-                  &found));
-    return found ? WEFT_OK
-                 : weft_fail(WEFT_ERROR_CONFIG, "no input or output is called \"%s\"", name);
+    if (find_port(signature->inputs, signature->input_count, "input", text_trim(text), &input) !=
+        WEFT_OK) {
+        return WEFT_ERROR_CONFIG;
+    }
+    const weft_port *port = signature->inputs[input];
+    port_layout *place = &layout->inputs[input];
+    if (port->rank >= 0 && axis >= port->rank) {
+        return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" has rank %d", port->name, port->rank);
+    }
+    if (place->state != NULL && place->state->append_axis == axis) {
+        return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" is appended along that axis", port->name);
+    }
+    place->row_axis = (int32_t)axis;
+    place->row_axis_given = true;
+    return WEFT_OK;
 }
 
 /* ---- As the model declares them ---- */
@@ -120,15 +110,29 @@ static int32_t match_state(const weft_signature *signature, const state_layout *
     return found;
 }
 
-/* Where names do not tell, it is the first free axis. */
-static int32_t guess_for_input(const weft_signature *signature, const state_layout *layout,
-                               const weft_port *port)
+static int32_t next_free_axis(const weft_port *port, int32_t after)
 {
-    int32_t found = match_state(signature, layout, port);
-    for (int32_t axis = 0; found == NO_AXIS && axis < port->rank; axis++) {
-        found = port->dims[axis] < 0 ? axis : NO_AXIS;
+    for (int32_t axis = after + 1; axis < port->rank; axis++) {
+        if (port->dims[axis] < 0) {
+            return axis;
+        }
     }
-    return found;
+    return after;
+}
+
+/* Where names do not tell, the batch comes first or, after the time, second. */
+static void guess_for_input(const weft_signature *signature, state_layout *layout, size_t input)
+{
+    const weft_port *port = signature->inputs[input];
+    port_layout *place = &layout->inputs[input];
+    if (!place->row_axis_given && place->state == NULL) {
+        place->row_axis = match_state(signature, layout, port);
+    }
+    place->second_guess = place->row_axis;
+    if (place->row_axis == NO_AXIS && place->state == NULL) {
+        place->row_axis = next_free_axis(port, NO_AXIS);
+        place->second_guess = next_free_axis(port, place->row_axis);
+    }
 }
 
 static void guess_axes(const weft_signature *signature, state_layout *layout)
@@ -140,18 +144,7 @@ static void guess_axes(const weft_signature *signature, state_layout *layout)
         }
     }
     for (size_t i = 0; i < signature->input_count; i++) {
-        port_layout *place = &layout->inputs[i];
-        if (!place->row_axis_given && place->state == NULL) {
-            place->row_axis = guess_for_input(signature, layout, signature->inputs[i]);
-        }
-    }
-    for (size_t i = 0; i < signature->output_count; i++) {
-        port_layout *place = &layout->outputs[i];
-        if (place->state != NULL) {
-            place->row_axis = layout->inputs[place->state->ports.input].row_axis;
-        } else if (!place->row_axis_given) {
-            place->row_axis = match_state(signature, layout, signature->outputs[i]);
-        }
+        guess_for_input(signature, layout, i);
     }
 }
 

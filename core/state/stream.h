@@ -56,6 +56,9 @@ weft_status state_start(const weft_session *session, const state_link *link,
 /* Runs the model on a stream's `step.inputs`, and changes no state. The results are the run's. */
 weft_status step_execute(weft_run *run, const weft_stream *stream);
 
+/* Makes the run's results the stream's `step.outputs`. */
+void step_take_results(const weft_run *run, weft_stream *stream);
+
 /*
  * Runs `first` and the waiting streams after it that fit as one batch, and gives them their
  * `step.outputs`. Where that cannot be done they go on waiting, alone, and it is no failure.

@@ -69,10 +69,10 @@ def test_states_are_named_as_text_as_a_mapping_or_in_a_file(tmp_path):
         "[session s]\nmodel = model.onnx\nstate = total -> sum value=2"
     )
     sessions = [
-        weft.InferenceSession(path, state="total->sum value=2", row_axes="x=0, y=0"),
-        weft.InferenceSession(path, state={"total": "sum value=2"}, row_axes={"x": 0, "y": 0}),
+        weft.InferenceSession(path, state="total->sum value=2", row_axes="x=0, sum=0"),
+        weft.InferenceSession(path, state={"total": "sum value=2"}, row_axes={"x": 0, "sum": 0}),
         weft.InferenceSession(path, state=[("total", "sum value=2")], row_axes=[("x", 0)]),
-        weft.InferenceSession(path, state="\n  total -> sum value=2,\r\n", row_axes="x=0\ny=0"),
+        weft.InferenceSession(path, state="\n  total -> sum value=2,\r\n", row_axes="x=0\nsum=0"),
         weft.InferenceSession.from_config(tmp_path / "weft.ini", "s"),
     ]
     for session in sessions:

@@ -44,7 +44,7 @@ class InferenceSession:
         disabled_optimizers: Iterable[str] | None = None,
         enable_fallback: bool = True,
     ) -> None:
-        """`state` maps outputs to the inputs that they feed in a stream, and `row_axes` names to
+        """`state` maps outputs to the inputs that they feed in a stream, and `row_axes` inputs to
         their batch axes. Each may also be text, as in weft.ini.
 
         The last two arguments are accepted for ONNX Runtime's users, and have no effect.

@@ -84,7 +84,27 @@ static void streams_share_one_execution(void **state)
     close_crowd(&all);
 }
 
-static void they_do_so_on_a_device(void **state)
+static void the_trial_of_like_streams_ends_but_clears_no_others(void **state)
+{
+    (void)state;
+    crowd all = {.counted_op = "MatMul"};
+    open_crowd(&all, "turning", "cpu-blas", "next -> h");
+    for (int step = 0; step < PAST_THE_TRIAL; step++) {
+        weft_value *outputs[STREAMS * 2];
+        weft_value *inputs[STREAMS * 2] = {matrix(1, 2, NULL), NULL, matrix(1, 2, NULL), NULL,
+                                           matrix(1, 2, NULL)};
+        expect_ok(feed_all(&all, inputs, outputs));
+        for (size_t i = 0; i < STREAMS; i++) {
+            expect_matrix(outputs[2 * i], 1, 2, FLOATS(0, 0));
+        }
+    }
+    assert_int_equal(all.executions, 1);
+    take_steps(&all, 1);
+    assert_true(all.executions > 1);
+    close_crowd(&all);
+}
+
+static void streams_share_one_on_a_device(void **state)
 {
     (void)state;
     crowd all = {.counted_op = "MatMul"};
@@ -133,12 +153,10 @@ static void streams_are_grouped_by_shape_and_by_inputs_with_no_rows(void **state
     open_crowd(&all, "running", "cpu-blas", "last -> sum");
     float sums[STREAMS] = {0};
 
-    /* y is [3,3], and nothing says yet which axis holds the streams. */
-    feed_frames(&all, (int64_t[]){3, 3, 3}, FLOATS(1, 1, 1), sums);
+    /* y is [3,3], and nothing declares which axis holds the streams. */
     for (int i = 0; i < PAST_THE_TRIAL; i++) {
-        feed_frames(&all, (int64_t[]){2, 2, 2}, FLOATS(1, 1, 1), sums);
+        feed_frames(&all, (int64_t[]){3, 3, 3}, FLOATS(1, 1, 1), sums);
     }
-    feed_frames(&all, (int64_t[]){3, 3, 3}, FLOATS(1, 1, 1), sums);
     assert_int_equal(all.executions, 1);
     feed_frames(&all, (int64_t[]){1, 2, 1}, FLOATS(1, 1, 1), sums);
     assert_int_equal(all.executions, 2);
@@ -146,6 +164,23 @@ static void streams_are_grouped_by_shape_and_by_inputs_with_no_rows(void **state
     assert_int_equal(all.executions, 2);
     assert_int_equal(all.warnings, 0);
     close_crowd(&all);
+}
+
+static void rows_are_found_behind_the_time_and_empty_chunks_do_no_harm(void **state)
+{
+    (void)state;
+    for (int64_t frames = 1; frames <= 2; frames++) {
+        crowd all = {.counted_op = "CumSum"};
+        open_crowd(&all, "unnamed", "cpu-blas", "last -> sum");
+        float sums[STREAMS] = {0};
+        feed_frames(&all, (int64_t[]){0, 0, 0}, FLOATS(1, 1, 1), sums);
+        for (int i = 0; i < PAST_THE_TRIAL; i++) {
+            feed_frames(&all, (int64_t[]){frames, frames, frames}, FLOATS(1, 1, 1), sums);
+        }
+        assert_int_equal(all.executions, 1);
+        assert_int_equal(all.warnings, 0);
+        close_crowd(&all);
+    }
 }
 
 static void one_bad_stream_stops_all_and_is_named(void **state)
@@ -182,9 +217,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(streams_share_one_execution),
-        cmocka_unit_test(they_do_so_on_a_device),
+        cmocka_unit_test(the_trial_of_like_streams_ends_but_clears_no_others),
+        cmocka_unit_test(streams_share_one_on_a_device),
         cmocka_unit_test(a_model_that_mixes_rows_is_not_batched),
         cmocka_unit_test(streams_are_grouped_by_shape_and_by_inputs_with_no_rows),
+        cmocka_unit_test(rows_are_found_behind_the_time_and_empty_chunks_do_no_harm),
         cmocka_unit_test(one_bad_stream_stops_all_and_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

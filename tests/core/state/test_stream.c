@@ -1,6 +1,8 @@
 /* In turning.onnx, each row of the state h becomes (h1, h0) + x, and y is its negative. */
 #include "tests/core/state/floats.h"
 
+#include <math.h>
+
 #include "tests/plugins/fake_device.h"
 
 #define STATE_INPUT 1
@@ -57,8 +59,19 @@ static void a_state_starts_as_zeros_with_the_rows_of_the_input(void **state)
 static void the_key_can_give_a_shape_and_a_value(void **state)
 {
     (void)state;
-    opened it = open_stream("turning", "cpu-blas", "next->h \t Value=0.5  shape=2X2");
+    opened it = open_stream("turning", "cpu-blas", "next->h\u00a0Value = 0.5 \t shape=2X2");
     expect_matrix(feed(it.stream, 1, FLOATS(1, 2)), 2, 2, FLOATS(-1.5F, -2.5F, -1.5F, -2.5F));
+    close_stream(it);
+
+    it = open_stream("running", "cpu-blas", "last -> sum value=-inf");
+    weft_value *inputs[3] = {matrix(1, 1, NULL)};
+    weft_value *outputs[2];
+    expect_ok(weft_value_create(WEFT_FLOAT32, 0, NULL, FLOATS(2), &inputs[1]));
+    expect_ok(weft_stream_feed(it.stream, inputs, 3, outputs, 2));
+    assert_true(*(float *)weft_value_data(outputs[0]) == -INFINITY);
+    weft_value_release(outputs[0]);
+    weft_value_release(inputs[0]);
+    weft_value_release(inputs[1]);
     close_stream(it);
 }
 
@@ -76,6 +89,10 @@ static void a_wrong_key_is_an_error_that_names_the_cause(void **state)
         {"next -> h shape=-1x2", "each size in a shape"},
         {"next -> h value=zero", "value"},
         {"next -> h value=", "value"},
+        {"next -> h value=1 value=2", "two values"},
+        {"next -> h; y -> x", "separated by commas"},
+        {"next -> h append=2", "\"h\" has rank 2"},
+        {"next -> h append=1 fixed", "only one of"},
     };
     weft_session *session = NULL;
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
