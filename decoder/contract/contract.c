@@ -23,7 +23,7 @@ static const struct role_rule {
     unsigned types; /* 0 for any */
     const char *type_names;
 } rules[ROLE_COUNT] = {
-    [ROLE_UNUSED] = {"unused", INPUTS | FROM_ENCODER, ANY_TYPE},
+    [ROLE_UNUSED] = {"unused", ON(ENCODER_INPUTS) | FROM_ENCODER, ANY_TYPE},
     [ROLE_SOURCE] = {"source", INPUTS, INTEGERS},
     [ROLE_LENGTH] = {"length", INPUTS, INTEGERS},
     [ROLE_MASK] = {"mask", INPUTS, FLAGS},
