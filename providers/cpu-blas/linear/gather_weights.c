@@ -53,7 +53,9 @@ static weft_status run_gather(weft_call *call)
     const weft_tensor *indices = call->inputs[1];
     const int64_t columns = gathered_shape(call).dims[state->axis];
     const size_t depth = (size_t)gathered_shape(call).dims[1 - state->axis];
-    float *out = call->outputs[0]->data;
+    void *data = call->outputs[0]->data;
+    const matrix out = state->axis == 0 ? transposed(dense_matrix(data, WEFT_FLOAT32, depth))
+                                        : dense_matrix(data, WEFT_FLOAT32, indices->count);
     for (size_t i = 0; i < indices->count; i++) {
         int64_t index = ((const int64_t *)indices->data)[i];
         if (index < -columns || index >= columns) {
@@ -63,12 +65,7 @@ static weft_status run_gather(weft_call *call)
         }
         matrix column = packed_column(packer, state->product.packed, depth,
                                       (size_t)(index < 0 ? index + columns : index));
-        const float *from = column.data;
-        float *to = state->axis == 0 ? out + i * depth : out + i;
-        const size_t step = state->axis == 0 ? 1 : indices->count;
-        for (size_t row = 0; row < depth; row++) {
-            to[row * step] = from[(ptrdiff_t)row * column.row_stride];
-        }
+        copy_matrix(packer->simd, matrix_from(out, 0, i), column, depth, 1);
     }
     return WEFT_OK;
 }
