@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define BETWEEN_IDS " \t\r\n,[]"
 
@@ -54,33 +55,46 @@ typedef struct lone_input {
     decode_job *job;
     size_t number;
     bool has_streamed;
+    double progress;
+    double progress_shown;
 } lone_input;
 
-/* Streamed text and the status share a terminal, so the status waits for a pause in the text. */
 static int on_token(void *user, const weft_token *token)
 {
     lone_input *input = user;
     decode_job *job = input->job;
-    if (job->may_stream && token->text[0] != '\0') {
-        status_line_hide(&job->status);
-        write_styled(stdout, token->text, job->shown.style);
-        job->is_within_line = true;
-        input->has_streamed = true;
-        return fflush(stdout);
+    input->progress = token->progress;
+    if (!job->may_stream || token->text[0] == '\0') {
+        return 0;
     }
-    if (token->progress > 0 && token->progress < 1 && (!job->may_stream || token->id < 0)) {
+    status_line_hide(&job->status);
+    write_styled(stdout, token->text, job->shown.style);
+    job->is_within_line = true;
+    input->has_streamed = true;
+    return fflush(stdout);
+}
+
+/* Streamed text and the status share a terminal, so the status waits until a model runs again. */
+static int on_poll(void *user)
+{
+    lone_input *input = user;
+    decode_job *job = input->job;
+    if (input->progress > input->progress_shown && isatty(STDERR_FILENO)) {
+        input->progress_shown = input->progress;
         end_line(job);
-        status_line_show(&job->status, job->unit, input->number, job->total, token->progress);
+        status_line_show(&job->status, job->unit, input->number, job->total, input->progress);
     }
     return 0;
 }
 
 weft_status decode_alone(decode_job *job, weft_request request, size_t number, const char *file)
 {
-    lone_input input = {job, number, false};
+    lone_input input = {.job = job, .number = number};
     if (job->may_stream || request.audio_path != NULL || request.features != NULL) {
         request.on_token = on_token;
         request.token_user = &input;
+        request.poll = on_poll;
+        request.poll_user = &input;
     }
     weft_result *result = NULL;
     weft_status status = weft_decoder_run(job->decoder, &request, &result);

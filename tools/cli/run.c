@@ -1,8 +1,6 @@
 /* weft run */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "tools/cli/job.h"
 #include "tools/cli/npy.h"
