@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from support.cli import WeftError, run_model
 from support.graphs import floats, parse, peer_outputs, placed_nodes
 

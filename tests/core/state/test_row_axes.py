@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support.graphs import floats, parse, peer_outputs
 
 import weft
+from support.graphs import floats, parse, peer_outputs
 
 MODEL = parse(
     """(float[a, b, 3] x, float[1, c, 4] h_in) => (float[d, e, f, 4] y, float[1, g, 4] h_out) {
