@@ -17,7 +17,8 @@ enum {
 };
 
 enum {
-    BAND = 64 /* rows of the table that are compared together, while they are in the cache */
+    BAND = 64, /* rows of the table that are compared together, while they are in the cache */
+    RESIDENT_ROWS = 64 * BAND
 };
 
 static bool is_large_table(const value *candidate)
@@ -26,36 +27,41 @@ static bool is_large_table(const value *candidate)
            tensor_bytes(&candidate->weights->tensor) >= LEAST_TABLE_BYTES;
 }
 
-static bool has_transposed_elements(const constant *embedding, const constant *other)
+static bool band_is_transposed(const constant *embedding, const constant *other, size_t first)
 {
     const size_t rows = (size_t)embedding->tensor.dims[0];
     const size_t columns = (size_t)embedding->tensor.dims[1];
+    const size_t end = rows - first < BAND ? rows : first + BAND;
     const char *by_row = constant_elements(embedding);
     const char *by_column = constant_elements(other);
     bool differs = false;
-    for (size_t first = 0; first < rows && !differs; first += BAND) {
-        const size_t end = rows - first < BAND ? rows : first + BAND;
-        for (size_t column = 0; column < columns; column++) {
-            for (size_t row = first; row < end; row++) {
-                differs |=
-                    memcmp(by_row + (row * columns + column) * sizeof(float),
-                           by_column + (column * rows + row) * sizeof(float), sizeof(float)) != 0;
-            }
+    for (size_t column = 0; column < columns; column++) {
+        for (size_t row = first; row < end; row++) {
+            differs |=
+                memcmp(by_row + (row * columns + column) * sizeof(float),
+                       by_column + (column * rows + row) * sizeof(float), sizeof(float)) != 0;
         }
     }
     return !differs;
 }
 
+/* Drops the mapped pages of both as it goes, to keep the peak low. */
 static bool is_transposition(constant *embedding, constant *other)
 {
     const int64_t *dims = embedding->tensor.dims;
-    if (embedding->transposition == NULL && other->tensor.dims[0] == dims[1] &&
-        other->tensor.dims[1] == dims[0] && has_transposed_elements(embedding, other)) {
-        embedding->transposition = other;
-        constant_unload(embedding);
-        constant_unload(other);
+    if (embedding->transposition != NULL) {
+        return embedding->transposition == other;
     }
-    return embedding->transposition == other;
+    bool equal = other->tensor.dims[0] == dims[1] && other->tensor.dims[1] == dims[0];
+    for (size_t row = 0; equal && row < (size_t)dims[0]; row += BAND) {
+        equal = band_is_transposed(embedding, other, row);
+        if (!equal || (row + BAND) % RESIDENT_ROWS == 0 || row + BAND >= (size_t)dims[0]) {
+            constant_unload(embedding);
+            constant_unload(other);
+        }
+    }
+    embedding->transposition = equal ? other : NULL;
+    return equal;
 }
 
 static bool is_copy(constant *embedding, constant *other)
