@@ -14,8 +14,6 @@ enum {
 };
 
 struct audio_recording {
-    const weft_request *request;
-    size_t rate;
     size_t length;
     sound_reader *reader; /* stands at the end of what is kept */
     float *kept;
@@ -24,20 +22,12 @@ struct audio_recording {
     size_t capacity;
 };
 
-static weft_status restart(audio_recording *recording)
-{
-    sound_close(recording->reader);
-    recording->first_kept = 0;
-    recording->kept_count = 0;
-    return sound_open(recording->request, recording->rate, &recording->reader);
-}
-
 static weft_status make_room(audio_recording *recording)
 {
     if (recording->kept_count + PIECE <= recording->capacity) {
         return WEFT_OK;
     }
-    if (recording->capacity >= MOST_KEPT && sound_repeats(recording->reader)) {
+    if (recording->capacity >= MOST_KEPT) {
         size_t dropped = recording->kept_count - MOST_KEPT / 2;
         recording->first_kept += dropped;
         recording->kept_count -= dropped;
@@ -51,10 +41,6 @@ static weft_status make_room(audio_recording *recording)
 
 static weft_status read_piece(audio_recording *recording, size_t *count)
 {
-    const weft_request *request = recording->request;
-    if (request->poll != NULL && request->poll(request->poll_user) != 0) {
-        return weft_fail(WEFT_ERROR_CANCELLED, "the request was cancelled");
-    }
     TRY(make_room(recording));
     TRY(sound_read(recording->reader, recording->kept + recording->kept_count, PIECE, count));
     recording->kept_count += *count;
@@ -68,9 +54,7 @@ weft_status recording_open(const weft_request *request, size_t rate, audio_recor
     if (opened == NULL) {
         return out_of_memory();
     }
-    opened->request = request;
-    opened->rate = rate;
-    TRY(restart(opened));
+    TRY(sound_open(request, rate, &opened->reader));
     size_t count = 0;
     do {
         TRY(read_piece(opened, &count));
@@ -100,7 +84,9 @@ size_t recording_length(const audio_recording *recording)
 static weft_status reach(audio_recording *recording, size_t position)
 {
     if (position < recording->first_kept) {
-        TRY(restart(recording));
+        recording->first_kept = 0;
+        recording->kept_count = 0;
+        TRY(sound_rewind(recording->reader));
     }
     while (position >= recording->first_kept + recording->kept_count) {
         size_t count = 0;

@@ -1,6 +1,6 @@
 /*
  * A recording as one channel at a model's rate, whatever it was stored as. Only a few minutes of it
- * are in memory at a time, unless it comes from a pipe and so cannot be read twice.
+ * are in memory at a time.
  */
 #ifndef DECODER_AUDIO_RECORDING_H
 #define DECODER_AUDIO_RECORDING_H

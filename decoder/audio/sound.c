@@ -1,10 +1,12 @@
 #include "decoder/audio/sound.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
 #include <sndfile.h>
 #include <soxr.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -23,10 +25,11 @@ enum {
 
 struct sound_reader {
     const weft_request *request;
+    FILE *copy;    /* of what came from a pipe, or NULL */
     SNDFILE *file; /* NULL for the caller's samples */
     size_t channels;
     size_t rate;
-    bool repeats;
+    size_t wanted_rate;
     soxr_t resampler;   /* NULL if the rate is right */
     weft_status status; /* of the reading that the resampler has asked for */
     size_t position;    /* frames read so far */
@@ -36,33 +39,89 @@ struct sound_reader {
 /* libsndfile keeps the reason why a file did not open in a global. */
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 
-static weft_status inspect_path(const char *path, bool *is_regular)
+static weft_status check_poll(const weft_request *request)
 {
-    /* To libsndfile this is standard input. */
-    if (strcmp(path, "-") == 0) {
-        return WEFT_OK;
-    }
-    struct stat about;
-    if (stat(path, &about) != 0 || access(path, R_OK) != 0) {
-        return weft_fail(WEFT_ERROR_IO, "%s", strerror(errno));
-    }
-    if (S_ISDIR(about.st_mode)) {
-        return weft_fail(WEFT_ERROR_IO, "it is a folder, not a recording");
-    }
-    *is_regular = S_ISREG(about.st_mode);
-    if (*is_regular && about.st_size == 0) {
-        return weft_fail(WEFT_ERROR_ARGUMENT, "the file is empty");
+    if (request->poll != NULL && request->poll(request->poll_user) != 0) {
+        return weft_fail(WEFT_ERROR_CANCELLED, "the request was cancelled");
     }
     return WEFT_OK;
 }
 
-static weft_status open_file(sound_reader *reader, const char *path)
+static weft_status cannot_copy(void)
 {
-    TRY(inspect_path(path, &reader->repeats));
+    return weft_fail(WEFT_ERROR_IO, "cannot copy it to a temporary file: %s", strerror(errno));
+}
+
+/* libsndfile seeks in FLAC and other formats, and a recording is read more than once. */
+static weft_status copy_pipe(sound_reader *reader, int source)
+{
+    reader->copy = tmpfile();
+    if (reader->copy == NULL) {
+        return cannot_copy();
+    }
+    for (ssize_t count = 1; count != 0;) {
+        TRY(check_poll(reader->request));
+        count = read(source, reader->block, sizeof reader->block);
+        if (count < 0 && errno != EINTR) {
+            return weft_fail(WEFT_ERROR_IO, "%s", strerror(errno));
+        }
+        if (count > 0 && fwrite(reader->block, (size_t)count, 1, reader->copy) != 1) {
+            return cannot_copy();
+        }
+    }
+    if (fflush(reader->copy) != 0) {
+        return cannot_copy();
+    }
+    return ftell(reader->copy) != 0 ? WEFT_OK : weft_fail(WEFT_ERROR_ARGUMENT, "the file is empty");
+}
+
+static weft_status take_source(sound_reader *reader, int source)
+{
+    struct stat about;
+    if (source < 0 || fstat(source, &about) != 0) {
+        return weft_fail(WEFT_ERROR_IO, "%s", strerror(errno));
+    }
+    if (S_ISDIR(about.st_mode) || S_ISCHR(about.st_mode)) {
+        return weft_fail(WEFT_ERROR_IO, "it is a %s, not a recording",
+                         S_ISDIR(about.st_mode) ? "folder" : "terminal or another device");
+    }
+    if (!S_ISREG(about.st_mode) || strcmp(reader->request->audio_path, "-") == 0) {
+        return copy_pipe(reader, source);
+    }
+    return about.st_size > 0 ? WEFT_OK : weft_fail(WEFT_ERROR_ARGUMENT, "the file is empty");
+}
+
+static weft_status take_path(sound_reader *reader, const char *path)
+{
+    if (strcmp(path, "-") == 0) {
+        return take_source(reader, STDIN_FILENO);
+    }
+    int source = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    weft_status status = take_source(reader, source);
+    if (source >= 0) {
+        (void)close(source);
+    }
+    return status;
+}
+
+/* A file goes by its name, from which libsndfile tells the formats that have no header. */
+static SNDFILE *open_sound(const sound_reader *reader, SF_INFO *info)
+{
+    if (reader->copy == NULL) {
+        return sf_open(reader->request->audio_path, SFM_READ, info);
+    }
+    /* Some versions close the descriptor after a failure, whatever they are told. */
+    int own = fcntl(fileno(reader->copy), F_DUPFD_CLOEXEC, 0);
+    (void)lseek(own, 0, SEEK_SET);
+    return sf_open_fd(own, SFM_READ, info, SF_TRUE);
+}
+
+static weft_status open_file(sound_reader *reader)
+{
     SF_INFO info = {0};
     weft_status status = WEFT_OK;
     (void)pthread_mutex_lock(&opening);
-    reader->file = sf_open(path, SFM_READ, &info);
+    reader->file = open_sound(reader, &info);
     if (reader->file == NULL) {
         status =
             weft_fail(WEFT_ERROR_ARGUMENT,
@@ -153,6 +212,37 @@ static weft_status open_resampler(sound_reader *reader, size_t rate)
     return WEFT_OK;
 }
 
+static void stop_reading(sound_reader *reader)
+{
+    if (reader->file != NULL) {
+        (void)sf_close(reader->file);
+    }
+    if (reader->resampler != NULL) {
+        soxr_delete(reader->resampler);
+    }
+    reader->file = NULL;
+    reader->resampler = NULL;
+    reader->position = 0;
+}
+
+weft_status sound_rewind(sound_reader *reader)
+{
+    stop_reading(reader);
+    if (reader->request->audio_path != NULL) {
+        TRY(open_file(reader));
+    } else {
+        reader->channels = 1;
+        reader->rate = reader->request->sample_rate;
+    }
+    if (reader->rate < LOWEST_RATE || reader->rate > HIGHEST_RATE) {
+        return weft_fail(WEFT_ERROR_ARGUMENT,
+                         "the sample rate is %zu, but must be from %d to %d Hz", reader->rate,
+                         LOWEST_RATE, HIGHEST_RATE);
+    }
+    return reader->rate == reader->wanted_rate ? WEFT_OK
+                                               : open_resampler(reader, reader->wanted_rate);
+}
+
 weft_status sound_open(const weft_request *request, size_t rate, sound_reader **reader)
 {
     sound_reader *opened = calloc(1, sizeof *opened);
@@ -161,39 +251,28 @@ weft_status sound_open(const weft_request *request, size_t rate, sound_reader **
         return out_of_memory();
     }
     opened->request = request;
+    opened->wanted_rate = rate;
     if (request->audio_path != NULL) {
-        TRY(open_file(opened, request->audio_path));
-    } else {
-        opened->channels = 1;
-        opened->rate = request->sample_rate;
-        opened->repeats = true;
+        TRY(take_path(opened, request->audio_path));
     }
-    if (opened->rate < LOWEST_RATE || opened->rate > HIGHEST_RATE) {
-        return weft_fail(WEFT_ERROR_ARGUMENT,
-                         "the sample rate is %zu, but must be from %d to %d Hz", opened->rate,
-                         LOWEST_RATE, HIGHEST_RATE);
-    }
-    return opened->rate == rate ? WEFT_OK : open_resampler(opened, rate);
+    return sound_rewind(opened);
 }
 
 void sound_close(sound_reader *reader)
 {
-    if (reader != NULL && reader->file != NULL) {
-        (void)sf_close(reader->file);
+    if (reader == NULL) {
+        return;
     }
-    if (reader != NULL && reader->resampler != NULL) {
-        soxr_delete(reader->resampler);
+    stop_reading(reader);
+    if (reader->copy != NULL) {
+        (void)fclose(reader->copy);
     }
     free(reader);
 }
 
-bool sound_repeats(const sound_reader *reader)
-{
-    return reader->repeats;
-}
-
 weft_status sound_read(sound_reader *reader, float *samples, size_t most, size_t *count)
 {
+    TRY(check_poll(reader->request));
     if (reader->resampler == NULL) {
         TRY(read_block(reader, most, count));
         memcpy(samples, reader->block, *count * sizeof *samples);

@@ -47,6 +47,23 @@ def test_each_format_gives_the_samples(tmp_path, name):
     np.testing.assert_allclose(found, samples, atol=tolerance, rtol=0)
 
 
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("pipe", ["-", "/dev/stdin"])
+def test_each_format_comes_through_a_pipe(tmp_path, name, pipe):
+    kind, tolerance = FORMATS[name]
+    samples = melody(0.5, seed=0)
+    found = probe("samples", pipe, RATE, stdin=encode(tmp_path / name, samples, kind).read_bytes())
+    np.testing.assert_allclose(found, samples, atol=tolerance, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(b"", "the file is empty"), (b"words " * 99, "no audio that")]
+)
+def test_a_pipe_without_a_recording_is_named(content, message):
+    with pytest.raises(WeftError, match=message):
+        probe("samples", "-", RATE, stdin=content)
+
+
 @pytest.mark.parametrize("rate", [8000, 11025, 22050, 44100, 48000, 192000])
 @pytest.mark.parametrize("channels", [1, 2, 7])
 def test_any_rate_and_channels_give_the_same_sound(tmp_path, rate, channels):
@@ -77,6 +94,15 @@ def test_a_long_recording_can_be_read_in_any_order(tmp_path, piped):
         np.testing.assert_array_equal(stretch, padded[start : start + 200_000])
 
 
+@pytest.mark.parametrize("length", [0xFFFFFFFF, 0x7FFFF000])
+def test_a_piped_wav_file_needs_no_true_length(tmp_path, length):
+    """The lengths that ffmpeg and espeak-ng write where they cannot seek."""
+    samples = melody(0.5, seed=0)
+    data = bytearray(write_wav(tmp_path / "a.wav", samples).read_bytes())
+    data[4:8] = data[40:44] = length.to_bytes(4, "little")
+    np.testing.assert_array_equal(probe("samples", "-", RATE, stdin=bytes(data)), samples)
+
+
 def test_a_wav_file_that_was_cut_short_gives_what_it_has(tmp_path):
     samples = melody(1, seed=0)
     path = write_wav(tmp_path / "a.wav", samples)
@@ -99,6 +125,7 @@ def with_sample(value, rate=RATE):
     [
         (lambda path: None, "No such file"),
         (lambda path: path.mkdir(), "it is a folder"),
+        (lambda path: path.symlink_to("/dev/null"), "another device, not a recording"),
         (lambda path: path.touch(), "the file is empty"),
         (lambda path: path.write_text("<html>Not found</html>\n" * 9), "no audio that libsndfile"),
         (lambda path: write_wav(path, np.zeros(0)), "no samples"),
