@@ -1,7 +1,6 @@
 /* Saving a decoder as a bundle: which files it reads besides those that its keys name. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include <weft/decoder.h>
 #include <weft/edit.h>
@@ -73,7 +72,6 @@ static weft_status add_export(companion_list *list, const char *owner, const exp
 
 static weft_status add_path(companion_list *list, const char *path)
 {
-    const char *suffix = strrchr(path, '.');
     if (folder_is_at(path)) {
         export_folder folder;
         weft_status status = folder_read(path, &folder);
@@ -81,7 +79,7 @@ static weft_status add_path(companion_list *list, const char *path)
         folder_clear(&folder);
         return status;
     }
-    if (suffix != NULL && strcasecmp(suffix, ".json") == 0) {
+    if (file_has_suffix(path, ".json")) {
         return add_with(
             list, path, path,
             (const char *const[]){"tokenizer_config.json", "special_tokens_map.json", NULL});

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "decoder/contract/roles.h"
+#include "decoder/files.h"
 #include "decoder/status.h"
 
 /* Role lists, encoders and first models are listed for the members that are files, in order. */
@@ -83,6 +84,7 @@ static weft_status add_member(listing *list, const char *path, double weight, en
             TRY(folder_read(path, &entry->folder));
             plan_folder(&entry->folder, &entry->plan);
         } else {
+            TRY(file_find(path));
             plan_files(list, path, &entry->plan);
         }
         entry->plan.weight = weight;

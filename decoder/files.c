@@ -2,15 +2,44 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
 
 #include "decoder/status.h"
 #include "decoder/text/unicode.h"
 
 #define MOST_DIGITS 18
 
+static bool is_link(const char *path)
+{
+    struct stat facts;
+    return lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode);
+}
+
 bool file_exists(const char *path)
 {
-    return weft_file_read(path, NULL, NULL) == WEFT_OK;
+    return is_link(path) || weft_file_read(path, NULL, NULL) == WEFT_OK;
+}
+
+static weft_status check_link(const char *path)
+{
+    if (is_link(path) && weft_file_read(path, NULL, NULL) != WEFT_OK) {
+        return weft_fail(WEFT_ERROR_IO, "%s: this is a link, and what it leads to is missing",
+                         path);
+    }
+    return WEFT_OK;
+}
+
+weft_status file_find(const char *path)
+{
+    TRY(check_link(path));
+    return weft_file_read(path, NULL, NULL);
+}
+
+bool file_has_suffix(const char *path, const char *suffix)
+{
+    const char *dot = strrchr(path, '.');
+    return dot != NULL && strcasecmp(dot, suffix) == 0;
 }
 
 static weft_status check_text(char **text, size_t *size)
@@ -29,6 +58,7 @@ static weft_status check_text(char **text, size_t *size)
 
 weft_status file_read(const char *path, char **text, size_t *size)
 {
+    TRY(check_link(path));
     TRY(weft_file_read(path, text, size));
     weft_status status = check_text(text, size);
     if (status != WEFT_OK) {

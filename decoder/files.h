@@ -8,7 +8,14 @@
 
 #include <weft/weft.h>
 
+/* A broken link counts, so that an optional file is an error and not quietly left out. */
 bool file_exists(const char *path);
+
+/* Fails, naming the path, unless it leads to something. */
+weft_status file_find(const char *path);
+
+/* `suffix` is such as ".json", and matches in any case. */
+bool file_has_suffix(const char *path, const char *suffix);
 
 /*
  * The whole of a text file, less any byte-order mark and with a NUL after it. The caller frees

@@ -125,6 +125,12 @@ static weft_status open_member(weft_decoder *decoder, const ensemble *listed,
                          plan.paths[MODEL_STEP]);
     }
     TRY(member_open(&plan, session_options, &decoder->members[index]));
+    if (member_about(decoder->members[index])->takes_features && decoder->speech == NULL) {
+        return weft_fail(WEFT_ERROR_CONFIG,
+                         "%s takes the features of audio, but there is no preprocessor_config.json "
+                         "that describes them",
+                         plan.paths[MODEL_ENCODER]);
+    }
     if (member_about(decoder->members[index])->selects && listed->count > 1) {
         return weft_fail(WEFT_ERROR_CONFIG,
                          "%s selects its own tokens, but each member of an ensemble must return "

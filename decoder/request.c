@@ -221,7 +221,6 @@ static weft_status read_text_request(open_request *request)
 weft_status request_read(open_request *request, const weft_decoder *decoder,
                          const weft_request *given)
 {
-    static const char *const speech_keys[] = {"language", "task", "timestamps", NULL};
     const bool takes_audio = decoder->speech != NULL;
     *request = (open_request){.decoder = decoder};
     TRY(copy_fields(given, &request->asked));

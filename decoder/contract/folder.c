@@ -39,7 +39,7 @@ static weft_status find_file(const char *folder, const char *name, char **path)
         *path = NULL;
         return out_of_memory();
     }
-    return WEFT_OK;
+    return *path != NULL ? file_find(*path) : WEFT_OK;
 }
 
 bool folder_is_at(const char *path)
@@ -67,6 +67,8 @@ static weft_status no_models(const char *path)
         advice = "it holds PyTorch's weights, which `optimum-cli export onnx` converts";
     } else if (has_file(path, "decoder_with_past_model.onnx")) {
         advice = "decoder_with_past_model.onnx cannot take the first step";
+    } else if (has_file(path, "encoder_model.onnx")) {
+        advice = "an encoder alone generates no text, and runs with `weft run`";
     }
     return weft_fail(WEFT_ERROR_CONFIG,
                      "%s has no model.onnx, decoder_model_merged.onnx or decoder_model.onnx; %s",
@@ -85,18 +87,28 @@ static weft_status find_models(const char *path, const char *subfolder, export_f
     return find_file(place, layout->step, &folder->models[MODEL_STEP]);
 }
 
+/* Cuts a last "/onnx" off `path`, and tells whether an export is there. */
+static bool rises_to_root(char *path)
+{
+    char *last = strrchr(path, '/');
+    if (last == NULL || strcmp(last, SUBFOLDER) != 0) {
+        return false;
+    }
+    *last = '\0';
+    return has_file(path, "config.json");
+}
+
 /* The models may lie a level below the rest, and either folder may be the one that is named. */
 static weft_status find_root(const char *path, const char *subfolder, char **root)
 {
-    size_t length = strlen(path);
-    size_t tail = strlen(SUBFOLDER);
+    char above[PATH_MAX];
+    (void)snprintf(above, sizeof above, "%s", path);
     if (has_file(path, "config.json")) {
         *root = strdup(path);
     } else if (has_file(subfolder, "config.json")) {
         *root = strdup(subfolder);
-    } else if (length >= tail && strcmp(path + length - tail, SUBFOLDER) == 0 &&
-               has_file(path, "../config.json")) {
-        *root = strndup(path, length - tail);
+    } else if (rises_to_root(above) || (realpath(path, above) != NULL && rises_to_root(above))) {
+        *root = strdup(above);
     } else {
         return weft_fail(WEFT_ERROR_CONFIG,
                          "%s has neither a weft.ini nor the config.json of a Hugging Face export",

@@ -30,8 +30,9 @@ weft_status attention_check(const batch_search *search, input_beam *beam, size_t
         }
     }
     if (beam->history.attention_width == 0) {
-        return weft_fail(WEFT_ERROR_ARGUMENT,
-                         "attention was asked for, but step_outputs has no such role");
+        return weft_fail(
+            WEFT_ERROR_ARGUMENT,
+            "attention was asked for, but the model gives none: step_outputs has no such role");
     }
     return WEFT_OK;
 }

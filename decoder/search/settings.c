@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "decoder/speech/speech.h"
 #include "decoder/status.h"
 
 typedef enum field_type {
@@ -306,6 +307,9 @@ static weft_status set_pair(weft_options *options, const char *name, const char 
     }
     /* This names the nearest key, if there is no such key at all. */
     TRY(weft_options_set(options, name, value));
+    if (is_among(name, speech_keys)) {
+        return speech_refuse_key(name);
+    }
     return weft_fail(WEFT_ERROR_CONFIG, "%s is set when a decoder is opened, not for a request",
                      name);
 }

@@ -7,6 +7,8 @@
 #include "decoder/speech/model.h"
 #include "decoder/status.h"
 
+const char *const speech_keys[] = {"language", "task", "timestamps", NULL};
+
 /* The files of a folder that the speech keys name or come from. */
 typedef struct speech_files {
     char *preprocessor;
@@ -174,11 +176,27 @@ static weft_status load(speech_model *speech, const weft_options *options)
     return ctc_encoder_open(&speech->ctc, options);
 }
 
+weft_status speech_refuse_key(const char *key)
+{
+    return weft_fail(WEFT_ERROR_CONFIG, "%s is for recordings, but this decoder takes text", key);
+}
+
+/* Whoever gives a translation model a language expects it to count. */
+static weft_status check_no_speech_keys(const weft_options *options)
+{
+    for (const char *const *key = speech_keys; *key != NULL; key++) {
+        if (weft_options_text(options, *key, 0) != NULL) {
+            return speech_refuse_key(*key);
+        }
+    }
+    return WEFT_OK;
+}
+
 weft_status speech_open(const weft_options *options, speech_model **speech)
 {
     *speech = NULL;
     if (!speech_is_ctc(options) && weft_options_text(options, "preprocessor", 0) == NULL) {
-        return WEFT_OK;
+        return check_no_speech_keys(options);
     }
     speech_model *opened = calloc(1, sizeof *opened);
     if (opened == NULL) {

@@ -9,6 +9,12 @@
 /* What a decoder of speech has besides any step models. It never changes once it is open. */
 typedef struct speech_model speech_model;
 
+/* The keys that each request may change. They end with NULL. */
+extern const char *const speech_keys[];
+
+/* The failure for one of them that is given to a decoder of text. */
+weft_status speech_refuse_key(const char *key);
+
 /*
  * Gives the speech keys their defaults from a Hugging Face folder, if it has a
  * preprocessor_config.json for audio. `model_path` is the folder's model.onnx if it has no step
@@ -20,7 +26,7 @@ weft_status speech_describe_folder(const char *folder, const char *model_path,
 /* Whether the keys describe a CTC model, which speech_open() loads. Then nothing steps. */
 bool speech_is_ctc(const weft_options *options);
 
-/* `*speech` is NULL if the keys describe a decoder of text. */
+/* `*speech` is NULL if the keys describe a decoder of text, which can have no speech_keys. */
 weft_status speech_open(const weft_options *options, speech_model **speech);
 void speech_free(speech_model *speech);
 

@@ -213,6 +213,9 @@ static weft_status read_prefix(whisper_run *run)
         return tokenizer_encode(run->transcript.tokenizer, request->prefix, WITHOUT_SPECIAL,
                                 &prefix->ids, &prefix->count);
     }
+    for (size_t i = 0; i < request->prefix_count; i++) {
+        TRY(tokenizer_check(run->transcript.tokenizer, request->prefix_ids[i]));
+    }
     return id_list_append(prefix, request->prefix_ids, request->prefix_count);
 }
 
@@ -226,7 +229,7 @@ static weft_status transcribe(whisper_run *run, weft_result **result)
     run->is_timed = choices.timestamps;
     TRY(whisper_prompt_for(run->window.tokens, choices, &run->window.prompt));
 
-    TRY(read_prefix(run));
+    TRY(failing_in("the prefix", read_prefix(run)));
     TRY(add_tokens(run, &run->transcript, run->prefix.ids, 0, run->prefix.count));
     TRY(tell_up_to(run, run->prefix.ids, run->prefix.count));
     while (run->seek < run->frames) {

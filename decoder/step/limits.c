@@ -31,7 +31,7 @@ weft_status member_check(const step_member *member, const member_input *input, i
     const model_limits *limits = &member->limits;
     const char *encoder = member->paths[MODEL_ENCODER];
     if (encoder != NULL) {
-        bool wants_features = contract_find(&member->contract, ENCODER_INPUTS, ROLE_FEATURES) >= 0;
+        bool wants_features = member->facts.takes_features;
         if (wants_features != (input->features != NULL)) {
             return weft_fail(WEFT_ERROR_ARGUMENT, "%s takes %s", encoder,
                              wants_features ? "audio or features, not text" : "text, not features");

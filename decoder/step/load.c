@@ -98,6 +98,7 @@ static void find_abilities(step_member *member)
     const step_contract *contract = &member->contract;
     member->takes_prompts = takes_prompts(contract);
     member->facts.selects = contract->selects;
+    member->facts.takes_features = contract_find(contract, ENCODER_INPUTS, ROLE_FEATURES) >= 0;
     member->facts.batches = member->takes_prompts && member->takes_columns;
     member->pads_sources = true;
     member->pads_prompts = true;

@@ -23,6 +23,7 @@ typedef struct member_facts {
     int64_t start_id; /* that a prompt begins with where the input is no part of it; or -1 */
     size_t positions; /* the most tokens that a prompt and its continuation can have; 0 for any */
     bool has_encoder;
+    bool takes_features;
     bool selects; /* it gives tokens, scores and parents, and reorders its states itself */
     bool batches; /* one run can take several inputs, where member_can_share() agrees */
 } member_facts;

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
+#include "decoder/files.h"
 #include "decoder/status.h"
 #include "decoder/text/parts.h"
 #include "decoder/text/word_list.h"
@@ -17,8 +17,7 @@ static weft_status load(text_tokenizer *tokenizer, const char *path)
         if (tokenizer->source.path == NULL) {
             return out_of_memory();
         }
-        const char *suffix = strrchr(path, '.');
-        if (suffix != NULL && strcasecmp(suffix, ".json") == 0) {
+        if (file_has_suffix(path, ".json")) {
             return read_json_tokenizer(tokenizer);
         }
         TRY(word_list_read(&tokenizer->source, &tokenizer->vocabulary));

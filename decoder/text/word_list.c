@@ -78,7 +78,9 @@ static weft_status parse_id(const char *token, int64_t *id)
     *id = strtoll(token, NULL, 10);
     if (token[strspn(token, "0123456789")] != '\0' || errno != 0) {
         return weft_fail(WEFT_ERROR_ARGUMENT,
-                         "\"%s\" is not a token id, and there is no source_vocabulary", token);
+                         "\"%s\" is not a token id, and there is neither a tokenizer.json nor a "
+                         "source_vocabulary",
+                         token);
     }
     return WEFT_OK;
 }

@@ -49,7 +49,7 @@ def test_id_that_the_model_lacks(tmp_path, family):
     [
         ("merged", "config.json", "neither a weft.ini nor the config.json"),
         ("merged", "encoder_model.onnx", "there is no encoder_model.onnx"),
-        ("merged", "decoder_model_merged.onnx", "`optimum-cli export onnx` writes them"),
+        ("merged", "decoder_model_merged.onnx", "an encoder alone generates no text"),
         ("split", "decoder_model.onnx", "cannot take the first step"),
     ],
 )
@@ -59,14 +59,52 @@ def test_missing_file(tmp_path, layout, missing, message):
     assert_refused(folder, str(folder), message)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "config.json",
+        "generation_config.json",
+        "tokenizer.json",
+        "tokenizer_config.json",
+        "preprocessor_config.json",
+        "encoder_model.onnx",
+    ],
+)
+def test_broken_link_as_in_a_copy_of_the_hubs_cache(tmp_path, name):
+    path = copy_of(tmp_path, "t5") / name
+    path.unlink(missing_ok=True)
+    path.symlink_to("../../blobs/0123")
+    assert_refused(path.parent, f"{name}: this is a link, and what it leads to is missing")
+
+
+def test_text_for_a_folder_without_a_tokenizer(tmp_path):
+    folder = copy_of(tmp_path, "t5")
+    (folder / "tokenizer.json").unlink()
+    assert_refused(folder, "not a token id", "tokenizer.json")
+
+
+def test_whisper_without_its_preprocessor(tmp_path):
+    folder = copy_of(tmp_path, "whisper")
+    (folder / "preprocessor_config.json").unlink()
+    assert_refused(folder, "there is no preprocessor_config.json", text="--audio=a.wav")
+
+
+def test_folder_that_is_not_there(tmp_path):
+    missing = tmp_path / "t5-smal"
+    assert_refused(missing, str(missing), "No such file", "give the folder")
+    flags = [f"--set=model={missing},{tiny.folder('t5')}"]
+    assert_refused(tiny.folder("t5"), str(missing), "No such file", flags=flags)
+
+
 def test_folder_that_was_never_exported(tmp_path):
     shutil.copy(tiny.folder("gpt2") / "config.json", tmp_path)
     (tmp_path / "model.safetensors").touch()
     assert_refused(tmp_path, "PyTorch's weights, which `optimum-cli export onnx` converts")
 
 
-def test_model_in_place_of_its_folder():
-    assert_refused(tiny.folder("llama") / "model.onnx", "give the folder")
+@pytest.mark.parametrize("name", ["model.onnx", "config.json"])
+def test_file_in_place_of_its_folder(name):
+    assert_refused(tiny.folder("llama") / name, "give the folder")
 
 
 @pytest.mark.parametrize("name", ["config.json", "generation_config.json"])
@@ -136,6 +174,9 @@ def test_members_with_different_tokenizers(tmp_path):
     [
         ("language_model={t5}", "has an encoder; list it under model instead"),
         ("language_model_weight=1, 2", "2 numbers for 0 language models"),
+        ("language=de", "language is for recordings"),
+        ("task=translate", "task is for recordings"),
+        ("timestamps=true", "timestamps is for recordings"),
         ("encoder=other.onnx", "model lists 0 files and encoder 1"),
     ],
 )

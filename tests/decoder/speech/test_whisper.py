@@ -140,6 +140,13 @@ def test_wrong_input_is_named(tmp_path):
         hear(tmp_path, melody(1, seed=0), language="klingon")
     with pytest.raises(WeftError, match=r"a\.wav: sample 1, at 0\.00 s, is nan"):
         hear(tmp_path, np.array([0, np.nan]))
+    with pytest.raises(WeftError, match="the prefix: id 9999 is not in"):
+        transcribe(
+            tiny_models.folder("whisper"),
+            "--audio",
+            write_wav(tmp_path / "a.wav", np.zeros(9)),
+            "--prefix-ids=9999",
+        )
     with pytest.raises(WeftError, match="takes audio, not text"):
         transcribe(tiny_models.folder("whisper"), "hello")
 
