@@ -2,13 +2,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include <weft/decoder.h>
 
 #include "decoder/contract/folder.h"
 #include "decoder/files.h"
 #include "decoder/status.h"
+
+#define WHAT_WOULD_DO                                                                              \
+    "give the folder of a Hugging Face export, a bundle, or an INI file with a [decoder] section"
 
 static weft_status select_only_decoder(weft_options *options)
 {
@@ -37,11 +39,14 @@ static weft_status read_file(const char *path, weft_options **options)
     return failing_in(path, status);
 }
 
-/* The folder itself is read when the decoder opens. */
+/* The folder is read when the decoder opens. It is set while `model` is no list, to keep commas. */
 static weft_status name_export(const char *folder, weft_options **options)
 {
     TRY(weft_options_open(NULL, options));
     weft_status status = weft_options_set(*options, "model", folder);
+    if (status == WEFT_OK) {
+        status = weft_options_select(*options, "decoder", NULL);
+    }
     if (status != WEFT_OK) {
         weft_options_free(*options);
         *options = NULL;
@@ -72,12 +77,12 @@ weft_status weft_decoder_read_options(const char *path, weft_options **options)
     if (*path != '\0' && folder_is_at(path)) {
         return read_folder(path, options);
     }
-    const char *suffix = strrchr(path, '.');
-    if (suffix != NULL && strcasecmp(suffix, ".onnx") == 0) {
+    if (file_find(path) != WEFT_OK) {
+        return weft_fail(WEFT_ERROR_IO, "%s; " WHAT_WOULD_DO, weft_last_error());
+    }
+    if (file_has_suffix(path, ".onnx") || file_has_suffix(path, ".json")) {
         return weft_fail(WEFT_ERROR_CONFIG,
-                         "%s: a model alone does not say how to decode; give the folder of a "
-                         "Hugging Face export, or an INI file with a [decoder] section",
-                         path);
+                         "%s: this file alone does not say how to decode; " WHAT_WOULD_DO, path);
     }
     return read_file(path, options);
 }

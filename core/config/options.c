@@ -209,7 +209,7 @@ static weft_status no_such_section(const weft_options *options, section_kind kin
 
 weft_status weft_options_select(weft_options *options, const char *kind, const char *name)
 {
-    if (options == NULL || kind == NULL || name == NULL) {
+    if (options == NULL || kind == NULL) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "weft_options_select: an argument is NULL");
     }
     section_kind wanted = SECTION_RUNTIME;
@@ -217,10 +217,14 @@ weft_status weft_options_select(weft_options *options, const char *kind, const c
     if (wanted != SECTION_SESSION && wanted != SECTION_DECODER) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "only a session or a decoder can be selected");
     }
-    const section *given = config_file_find(&options->files[GIVEN_FILE], wanted, name);
-    const section *installed = config_file_find(&options->files[INSTALLED_FILE], wanted, name);
-    if (given == NULL && installed == NULL) {
-        return no_such_section(options, wanted, name);
+    const section *given = NULL;
+    const section *installed = NULL;
+    if (name != NULL) {
+        given = config_file_find(&options->files[GIVEN_FILE], wanted, name);
+        installed = config_file_find(&options->files[INSTALLED_FILE], wanted, name);
+        if (given == NULL && installed == NULL) {
+            return no_such_section(options, wanted, name);
+        }
     }
     options->overrides.kind = wanted;
     options->layers[LAYER_GIVEN_SELECTED] = given;

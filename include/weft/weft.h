@@ -132,7 +132,7 @@ WEFT_EXPORT weft_status weft_options_copy(const weft_options *options, weft_opti
 WEFT_EXPORT const char *weft_options_section(const weft_options *options, const char *kind,
                                              size_t index);
 
-/* Makes [kind name] the section in force. */
+/* Makes [kind name] the section in force. A NULL name stands for an empty one of that kind. */
 WEFT_EXPORT weft_status weft_options_select(weft_options *options, const char *kind,
                                             const char *name);
 

@@ -79,7 +79,7 @@ def test_vocabularies_saved_on_windows(tmp_path):
         ("[session a]\nmodel = a.onnx\n", "there is no [decoder] section"),
         ("[decoder a]\n[decoder b]\n", 'several decoders, such as "a" and "b"'),
         ("[decoder a]\n", "the decoder has no model"),
-        ("[decoder a]\nmodel = a.onnx\nencoder = b.onnx\n", "the decoder has no end_id"),
+        ("[decoder a]\nmodel = /dev/null\n", "the decoder has no end_id"),
     ],
 )
 def test_a_file_that_describes_no_one_decoder(tmp_path, text, message):
@@ -92,7 +92,7 @@ def test_a_file_that_describes_no_one_decoder(tmp_path, text, message):
 def test_a_bare_model_is_explained():
     result = weft("decode", EXAMPLE / "step1.onnx", "world")
     assert result.returncode == 1
-    assert "a model alone does not say how to decode" in result.stderr
+    assert "this file alone does not say how to decode" in result.stderr
 
 
 def test_config_without_a_decoder_name_is_wrong_usage():

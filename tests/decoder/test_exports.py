@@ -100,6 +100,12 @@ def test_an_ensemble_of_folders(tmp_path):
     check(tmp_path, ANSWERS["ensemble"], *BEAMS, *limits("gpt2"))
 
 
+def test_an_ensemble_that_flags_give():
+    folders = tiny.folder("gpt2"), tiny.folder("llama", "dynamo")
+    flags = [f"--set=model={folders[0]},{folders[1]}", "--set=ensemble_weights=3,1"]
+    check(folders[0], ANSWERS["ensemble"], *flags, *BEAMS, *limits("gpt2"))
+
+
 @pytest.mark.parametrize("layout", ["cache-only", "no-cache"])
 def test_fusion_with_a_language_model(tmp_path, layout):
     keys = {"language_model": tiny.folder("gpt2", layout=layout), "language_model_weight": 0.5}
@@ -157,10 +163,11 @@ def copy_of(tmp_path, family, layout=None):
     return shutil.copytree(tiny.folder(family, layout=layout), tmp_path / "a model, exported")
 
 
-@pytest.mark.parametrize("named", ["", "/", "/onnx", "/onnx/"])
+@pytest.mark.parametrize("named", ["", "/", "/.", "/onnx", "/onnx/", "/onnx/.", "/../link"])
 def test_models_in_a_subfolder(tmp_path, named):
     folder = copy_of(tmp_path, "t5")
     (folder / "onnx").mkdir()
+    (tmp_path / "link").symlink_to(folder / "onnx")
     for path in folder.glob("*.onnx"):
         path.rename(folder / "onnx" / path.name)
     check_beams(f"{folder}{named}", "t5")

@@ -13,6 +13,7 @@ from support import tiny_models
 from support.audio import melody, write_wav
 from support.cli import SOURCE_DIR
 from support.cli import weft as weft_command
+from support.generation import assert_same
 from support.transcribing import transcribe
 
 EXAMPLE = SOURCE_DIR / "examples/g2p"
@@ -56,6 +57,19 @@ def test_settings_override_a_named_section() -> None:
         weft.Decoder(EXAMPLE, settings={"beam": 2})
     with pytest.raises(weft.ProviderError, match="nowhere"):
         weft.Decoder(EXAMPLE, providers=["nowhere"])
+
+
+def test_keywords_make_an_ensemble_of_folders_with_commas(tmp_path: Path) -> None:
+    answers = json.loads((tiny_models.FIXTURES / "answers.json").read_text())
+    folders = [tmp_path / "first, gpt2", tmp_path / 'second, "llama"']
+    folders[0].symlink_to(tiny_models.folder("gpt2"))
+    folders[1].symlink_to(tiny_models.folder("llama"))
+    decoder = weft.Decoder(folders[0], model=folders, ensemble_weights=[3, 1])
+    found = decoder.decode(
+        answers["texts"], beams=3, n_best=3, max_new_tokens=12, end_id=answers["gpt2"]["end_ids"]
+    )
+    for hypotheses, wanted in zip(found, answers["ensemble"], strict=True):
+        assert_same([vars(each) for each in hypotheses], wanted)
 
 
 def test_a_list_gives_a_list_for_each_input() -> None:
@@ -133,6 +147,7 @@ def test_audio_is_a_path_or_samples_in_any_usual_layout(tmp_path: Path) -> None:
         (None, {}, "give one of"),
         ("a", {"audio": "a.wav"}, "give one of"),
         ("a", {"top_q": 1}, "top_q"),
+        ("a", {"language": "de"}, "language is for recordings"),
         ("a", {"prefix": [0.5]}, "prefix"),
         (None, {"audio": np.zeros(9)}, "sample_rate"),
         (None, {"audio": np.zeros(9, np.int64), "sample_rate": 8000}, "int64"),

@@ -110,8 +110,14 @@ def setting_text(value: object, between: str = ", ") -> str:
     if isinstance(value, np.ndarray | np.generic):
         return setting_text(value.tolist())
     if isinstance(value, list | tuple):
-        return between.join(setting_text(item, " ") for item in value)
+        return between.join(_quoted(setting_text(item, " ")) for item in value)
     return str(value)
+
+
+def _quoted(item: str) -> str:
+    """Only quotes keep the commas of a path in a list."""
+    quote = "'" if '"' in item else '"'
+    return f"{quote}{item}{quote}" if "," in item else item
 
 
 def apply_settings(options: _native.Options, settings: Mapping[str, object]) -> _native.Options:
