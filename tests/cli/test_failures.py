@@ -88,6 +88,7 @@ def test_misspelt_provider_key():
         (RUN[:4], "--output-dir"),
         (RUN[:5], "--output-dir needs a value"),
         ([*RUN, "--thread", "1"], 'unknown option "--thread"'),
+        (["decode", "model", "-5 degrees"], "put -- before"),
         ([*RUN, "extra"], 'unexpected argument "extra"'),
         ([*RUN, "--session", "a"], "not both"),
         ([*RUN, "--format", "csv"], "npy or pb"),

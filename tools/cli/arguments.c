@@ -116,7 +116,9 @@ static weft_status parse_flag(cli_arguments *arguments, size_t count, char *cons
 {
     const cli_flag *flag = find_flag(arguments->command, words[*at]);
     if (flag == NULL) {
-        return cli_misuse(arguments, "unknown option \"%s\"", words[*at]);
+        bool may_be_text = arguments->command->takes_operands && words[*at][1] != '-';
+        return cli_misuse(arguments, "unknown option \"%s\"%s", words[*at],
+                          may_be_text ? "; put -- before an operand that begins with -" : "");
     }
     const char *equals = strchr(words[*at], '=');
     const char *value = equals != NULL ? equals + 1 : "";
