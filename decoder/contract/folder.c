@@ -31,7 +31,7 @@ static bool has_file(const char *folder, const char *name)
            file_exists(path);
 }
 
-/* `*path` is NULL if there is no such file. */
+/* `*path` is NULL if there is no such file. The caller frees it, also after a failure. */
 static weft_status find_file(const char *folder, const char *name, char **path)
 {
     *path = NULL;
@@ -138,8 +138,10 @@ static weft_status find_files(const char *given, export_folder *folder)
 static weft_status read_json(const char *folder, const char *name, json_t **object)
 {
     char *path = NULL;
-    TRY(find_file(folder, name, &path));
-    weft_status status = path != NULL ? file_read_json(path, object) : WEFT_OK;
+    weft_status status = find_file(folder, name, &path);
+    if (status == WEFT_OK && path != NULL) {
+        status = file_read_json(path, object);
+    }
     free(path);
     return status;
 }
