@@ -28,7 +28,7 @@ weft_status build_int_attribute(model *owner, weft_node *node, const char *name,
 
 weft_status add_node(builder at, const node_recipe *recipe, value **output)
 {
-    size_t count = 0;
+    size_t count = 1;
     while (count < RECIPE_INPUTS && recipe->inputs[count] != NULL) {
         count++;
     }
