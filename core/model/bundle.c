@@ -8,12 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <archive.h>
-#include <archive_entry.h>
-
 #include "core/base/error.h"
 #include "core/base/table.h"
 #include "core/model/identify.h"
+#include "core/model/libarchive.h"
 
 #define SUFFIX ".weft"
 #define ZIP_MAGIC "PK\x03\x04"
@@ -110,7 +108,7 @@ typedef struct bundle_reader {
 
 static weft_status fail_in_archive(const bundle_reader *reader, const char *what)
 {
-    const char *reason = archive_error_string(reader->archive);
+    const char *reason = libarchive.archive_error_string(reader->archive);
     int length = reason != NULL ? (int)strcspn(reason, "\n") : 0;
     return weft_fail(WEFT_ERROR_MODEL, "%s: %.*s", what, length, reason != NULL ? reason : "");
 }
@@ -119,10 +117,11 @@ static weft_status fail_in_archive(const bundle_reader *reader, const char *what
 static weft_status locate(const bundle_reader *reader, struct archive_entry *entry,
                           byte_span *content)
 {
-    uint64_t start = (uint64_t)archive_filter_bytes(reader->archive, 0);
-    uint64_t size = (uint64_t)archive_entry_size(entry);
-    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_is_encrypted(entry) ||
-        strstr(archive_format_name(reader->archive), "uncompressed") == NULL) {
+    uint64_t start = (uint64_t)libarchive.archive_filter_bytes(reader->archive, 0);
+    uint64_t size = (uint64_t)libarchive.archive_entry_size(entry);
+    if (libarchive.archive_entry_filetype(entry) != AE_IFREG ||
+        libarchive.archive_entry_is_encrypted(entry) ||
+        strstr(libarchive.archive_format_name(reader->archive), "uncompressed") == NULL) {
         return weft_fail(WEFT_ERROR_MODEL, "it is not a plain file, stored as `zip -0` does it");
     }
     if (start > reader->file->whole.size || size > reader->file->whole.size - start) {
@@ -140,7 +139,7 @@ static weft_status verify(const bundle_reader *reader, byte_span content)
         const void *block = NULL;
         size_t size = 0;
         la_int64_t offset = 0;
-        int result = archive_read_data_block(reader->archive, &block, &size, &offset);
+        int result = libarchive.archive_read_data_block(reader->archive, &block, &size, &offset);
         if (result == ARCHIVE_EOF && total == content.size) {
             return WEFT_OK;
         }
@@ -200,7 +199,7 @@ static weft_status read_member(bundle_reader *reader, struct archive_entry *entr
     if (!path_stays_within(name)) {
         return weft_fail(WEFT_ERROR_MODEL, "its name leads out of the bundle");
     }
-    if (archive_entry_filetype(entry) == AE_IFDIR) {
+    if (libarchive.archive_entry_filetype(entry) == AE_IFDIR) {
         return WEFT_OK;
     }
     if (table_get(&reader->names, name, strlen(name)) != NULL) {
@@ -222,8 +221,8 @@ static weft_status read_members(bundle_reader *reader, const char *wanted, byte_
 {
     struct archive_entry *entry = NULL;
     int result = ARCHIVE_OK;
-    while ((result = archive_read_next_header(reader->archive, &entry)) == ARCHIVE_OK) {
-        const char *stored = archive_entry_pathname(entry);
+    while ((result = libarchive.archive_read_next_header(reader->archive, &entry)) == ARCHIVE_OK) {
+        const char *stored = libarchive.archive_entry_pathname(entry);
         char *name = region_text(&reader->memory, stored != NULL ? stored : "");
         if (name == NULL) {
             return OUT_OF_MEMORY;
@@ -261,13 +260,13 @@ static weft_status open_archive(bundle_reader *reader)
         return weft_fail(WEFT_ERROR_MODEL, "not a bundle: this is %s",
                          kind != NULL ? kind : "no zip archive");
     }
-    reader->archive = archive_read_new();
+    reader->archive = libarchive.archive_read_new();
     if (reader->archive == NULL ||
-        archive_read_support_format_zip_seekable(reader->archive) != ARCHIVE_OK) {
+        libarchive.archive_read_support_format_zip_seekable(reader->archive) != ARCHIVE_OK) {
         return weft_fail(WEFT_ERROR_MEMORY, "out of memory");
     }
-    if (archive_read_open_memory2(reader->archive, whole.bytes, whole.size, BLOCK_BYTES) !=
-        ARCHIVE_OK) {
+    if (libarchive.archive_read_open_memory2(reader->archive, whole.bytes, whole.size,
+                                             BLOCK_BYTES) != ARCHIVE_OK) {
         return weft_fail(WEFT_ERROR_MODEL,
                          "the bundle is cut short or damaged: its %zu bytes do not end with a zip "
                          "archive's directory",
@@ -293,9 +292,10 @@ static weft_status find(bundle_reader *reader, const char *path, byte_span *cont
 
 weft_status bundle_find(const mapping *bundle, const char *path, byte_span *content)
 {
+    TRY(libarchive_load());
     bundle_reader reader = {.file = bundle};
     weft_status status = find(&reader, path, content);
-    archive_read_free(reader.archive);
+    libarchive.archive_read_free(reader.archive);
     table_free(&reader.names);
     region_free(&reader.memory);
     return status;

@@ -135,6 +135,14 @@ def test_only_versioned_weft_symbols_are_exported(library: str, libdir: Path) ->
     assert [name for name in names if not (name.startswith("weft_") and "@@WEFT" in name)] == []
 
 
+def test_the_libraries_bring_no_cxx_runtime(libdir: Path) -> None:
+    """libarchive would, with libxml2 and ICU, so it is loaded only for a bundle."""
+    for library in ["libweft.so.0", "libweft-decoder.so.0", "weft/providers/cpu-blas.so"]:
+        needed = output_of("ldd", libdir / library)
+        assert "libc.so" in needed
+        assert "libstdc++" not in needed
+
+
 def test_a_provider_exports_its_entry_and_does_not_link_the_core(libdir: Path) -> None:
     provider = libdir / "weft/providers/cpu-blas.so"
     assert exported(provider) == {"weft_provider_entry"}

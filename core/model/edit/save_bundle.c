@@ -3,13 +3,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include <archive.h>
-#include <archive_entry.h>
-
 #include "core/model/bundle.h"
 #include "core/model/edit/bundle_plan.h"
 #include "core/model/edit/editable.h"
 #include "core/model/edit/staged_file.h"
+#include "core/model/libarchive.h"
 
 /* All members have this time, noon on 1 January 2000, so that equal input gives equal bytes. */
 #define MEMBER_TIME 946728000
@@ -17,19 +15,20 @@
 static bool write_member(struct archive *archive, const char *name, byte_span content,
                          bool is_mapped)
 {
-    struct archive_entry *entry = archive_entry_new();
+    struct archive_entry *entry = libarchive.archive_entry_new();
     if (entry == NULL) {
         return false;
     }
-    archive_entry_set_pathname(entry, name);
-    archive_entry_set_mode(entry, AE_IFREG | 0644);
-    archive_entry_set_size(entry, (la_int64_t)content.size);
-    archive_entry_set_mtime(entry, MEMBER_TIME, 0);
-    bool written = archive_write_header(archive, entry) == ARCHIVE_OK;
-    archive_entry_free(entry);
+    libarchive.archive_entry_set_pathname(entry, name);
+    libarchive.archive_entry_set_mode(entry, AE_IFREG | 0644);
+    libarchive.archive_entry_set_size(entry, (la_int64_t)content.size);
+    libarchive.archive_entry_set_mtime(entry, MEMBER_TIME, 0);
+    bool written = libarchive.archive_write_header(archive, entry) == ARCHIVE_OK;
+    libarchive.archive_entry_free(entry);
     for (size_t offset = 0; written && offset < content.size;) {
         byte_span piece = piece_at(content, offset);
-        written = archive_write_data(archive, piece.bytes, piece.size) == (la_ssize_t)piece.size;
+        written = libarchive.archive_write_data(archive, piece.bytes, piece.size) ==
+                  (la_ssize_t)piece.size;
         if (is_mapped) {
             mapping_drop_pages(piece.bytes, piece.size);
         }
@@ -60,16 +59,16 @@ static bool write_archive(struct archive *archive, const bundle_plan *plan, cons
 {
     byte_span list = {(const uint8_t *)manifest, strlen(manifest)};
     byte_span config = {(const uint8_t *)plan->config, plan->config_size};
-    bool written = archive_write_set_format_zip(archive) == ARCHIVE_OK &&
-                   archive_write_zip_set_compression_store(archive) == ARCHIVE_OK &&
-                   archive_write_set_bytes_per_block(archive, 0) == ARCHIVE_OK &&
-                   archive_write_open_fd(archive, descriptor) == ARCHIVE_OK &&
+    bool written = libarchive.archive_write_set_format_zip(archive) == ARCHIVE_OK &&
+                   libarchive.archive_write_zip_set_compression_store(archive) == ARCHIVE_OK &&
+                   libarchive.archive_write_set_bytes_per_block(archive, 0) == ARCHIVE_OK &&
+                   libarchive.archive_write_open_fd(archive, descriptor) == ARCHIVE_OK &&
                    write_member(archive, BUNDLE_MANIFEST, list, false) &&
                    write_member(archive, BUNDLE_CONFIG, config, false);
     for (const bundle_member *member = plan->first; member != NULL; member = member->next) {
         written = written && write_member(archive, member->name, member->file->content, true);
     }
-    return written && archive_write_close(archive) == ARCHIVE_OK;
+    return written && libarchive.archive_write_close(archive) == ARCHIVE_OK;
 }
 
 static weft_status check_is_no_source(const bundle_plan *plan, const char *path)
@@ -95,15 +94,15 @@ static weft_status write_file(bundle_plan *plan, const char *path, staged_file *
     TRY(check_is_no_source(plan, path));
     TRY(staged_create(file, path, &plan->memory));
     const char *manifest = make_manifest(plan);
-    struct archive *archive = manifest != NULL ? archive_write_new() : NULL;
+    struct archive *archive = manifest != NULL ? libarchive.archive_write_new() : NULL;
     if (archive == NULL) {
         return weft_fail(WEFT_ERROR_MEMORY, "out of memory");
     }
     int error = 0;
     if (!write_archive(archive, plan, manifest, fileno(file->stream))) {
-        error = archive_errno(archive) > 0 ? archive_errno(archive) : EIO;
+        error = libarchive.archive_errno(archive) > 0 ? libarchive.archive_errno(archive) : EIO;
     }
-    archive_write_free(archive);
+    libarchive.archive_write_free(archive);
     TRY(staged_close(file, error));
     return staged_commit(file);
 }
@@ -114,6 +113,7 @@ weft_status weft_bundle_save(const weft_options *options, const char *const *com
     if (options == NULL || companions == NULL || path == NULL) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "weft_bundle_save: an argument is NULL");
     }
+    TRY(libarchive_load());
     bundle_plan plan = {0};
     staged_file file = {0};
     weft_status status = bundle_plan_make(options, companions, &plan);
