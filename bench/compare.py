@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+# First, or onnxruntime loads the system's libstdc++, which is too old for conda's PyTorch.
+import numpy as np  # noqa: F401
 import onnxruntime
 
 import weft
