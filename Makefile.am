@@ -21,6 +21,7 @@ pkgconfig_DATA =
 provider_LTLIBRARIES =
 
 include core/core.am
+include providers/common/common.am
 include providers/cpu-blas/cpu-blas.am
 include decoder/decoder.am
 include tools/tools.am

@@ -3,22 +3,10 @@
 
 #include "providers/cpu-blas/cpu_blas.h"
 
-const weft_host *host;
-
 typedef struct session {
     cpu_instance instance; /* first, so that both have one address */
     simd_table simd;
 } session;
-
-weft_status add_kernels(weft_registry *registry, const weft_kernel *kernels, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        weft_kernel kernel = kernels[i];
-        kernel.size = sizeof(kernel);
-        TRY(host->add_kernel(registry, &kernel));
-    }
-    return WEFT_OK;
-}
 
 static weft_status load(const weft_host *given, weft_registry *registry)
 {

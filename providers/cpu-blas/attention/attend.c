@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/attention/bundles.h"
-#include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/simd/denormals.h"
 
 enum {

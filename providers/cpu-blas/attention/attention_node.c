@@ -1,6 +1,6 @@
 /* The core's Attention node, as docs/providers.md defines it. */
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/attention/scores.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 enum {
     QUERIES,

@@ -2,8 +2,8 @@
  * The core's Rotary node: x * cos + Concat(-back, front) * sin, where `front` and `back` are
  * usually views of the two halves of x. Everything broadcasts as in the nodes that it replaces.
  */
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/attention/attention.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 enum {
     X,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "providers/cpu-blas/ops/shape.h"
+#include "providers/common/shape.h"
 
 static weft_status broadcast_scores(weft_tensor *scores, const weft_tensor *operand)
 {

@@ -1,7 +1,7 @@
 #include "providers/cpu-blas/attention/stack.h"
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/copy.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 matrix_stack plain_stack(const weft_tensor *tensor)
 {

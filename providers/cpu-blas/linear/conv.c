@@ -4,9 +4,9 @@
  * for thousands. Where a group has too few filters to fill a panel, the positions are the columns.
  * Both sum in the same order.
  */
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/linear/window.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 enum {
     TILE_GRAIN = 48,       /* positions; whole strips of rows and whole panels on every tier */

@@ -1,7 +1,7 @@
 /* The core's Gather of a constant matrix, which reads the copy that a product has packed. */
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/ops/indexing.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 typedef struct gather_state {
     product_state product;

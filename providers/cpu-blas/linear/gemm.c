@@ -1,7 +1,7 @@
 /* Gemm: alpha A B + beta C, and the core's fusion of it with an activation. */
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/ops/convert.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 typedef struct gemm_state {
     product_state product;

@@ -1,8 +1,8 @@
 /* GroupNormalization, and InstanceNormalization, in which each channel is a group. */
 #include <math.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/linear.h"
-#include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/simd/denormals.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Products of integers, which wrap around. They are rare, so this is plain. */
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/product.h"
 #include "providers/cpu-blas/ops/convert.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 static strip row_from(matrix view, size_t row, size_t column)
 {

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/copy.h"
-#include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/simd/denormals.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* MatMul, as numpy defines it, and the core's fusion of it with a bias and an activation. */
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/linear.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 static int32_t batch_rank(const weft_tensor *tensor)
 {

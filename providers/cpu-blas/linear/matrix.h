@@ -2,7 +2,8 @@
 #ifndef CPU_BLAS_LINEAR_MATRIX_H
 #define CPU_BLAS_LINEAR_MATRIX_H
 
-#include "providers/cpu-blas/ops/types.h"
+#include "providers/common/types.h"
+#include "providers/cpu-blas/cpu_blas.h"
 
 /* Strides count elements. */
 typedef struct matrix {

@@ -10,8 +10,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/product.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 #define LIBRARY "libopenblas.so.0"
 

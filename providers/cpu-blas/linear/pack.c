@@ -1,8 +1,8 @@
 /* Lays out the right-hand side of a product in the order in which its multiplier reads it. */
 #include <stdio.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/product.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 /* Rows of b that are packed together, so that a wide row-major b is read a page at a time. */
 enum {

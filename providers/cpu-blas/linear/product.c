@@ -1,7 +1,7 @@
 /* Chooses a multiplier, and spreads products over threads. */
 #include "providers/cpu-blas/linear/product.h"
 
-#include "providers/cpu-blas/ops/shape.h"
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/simd/denormals.h"
 
 /* In multiplications, of which a core does about 40 in a nanosecond. */

@@ -1,8 +1,8 @@
 /* Softmax and LogSoftmax. Before opset 13 they span all axes from `axis` on, and then only it. */
 #include <math.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/linear.h"
-#include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/simd/denormals.h"
 
 enum {

@@ -3,8 +3,8 @@
  * kernel reads `a` where it lies, whatever its strides. A `b` that was not packed at load is packed
  * here a block at a time, unless so few rows use it that it is better read in place.
  */
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/product.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 /* In floats of b. */
 enum {

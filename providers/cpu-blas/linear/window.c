@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "providers/cpu-blas/ops/shape.h"
+#include "providers/common/shape.h"
 
 /* No attribute may be larger, so that sums and products of two fit an int64. */
 #define LARGEST INT32_MAX

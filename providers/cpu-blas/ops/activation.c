@@ -2,10 +2,10 @@
 #include <string.h>
 #include <tgmath.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/elementwise.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 /* Macros, so that they serve both floating-point types. */
 #define UNIT_RANGE(x) ((x) < 0 ? 0 : ((x) > 1 ? 1 : (x)))

@@ -2,10 +2,10 @@
  */
 #include <math.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/elementwise.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 enum {
     SCALE,

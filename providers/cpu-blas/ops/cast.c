@@ -1,9 +1,9 @@
 /* Cast, CastLike, and weft::Dense, which is a cast of a view to its own type. */
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/ops/small_types.h"
 
 /* The state of a cast to or from a small type. The others have none. */

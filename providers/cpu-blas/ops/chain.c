@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 static const elementwise_op *find_operator(const char *name)
 {

@@ -5,8 +5,8 @@
  */
 #include "providers/cpu-blas/ops/chain.h"
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
-#include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/ops/walk.h"
 
 enum {

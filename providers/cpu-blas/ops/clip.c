@@ -2,10 +2,10 @@
 #include <float.h>
 #include <math.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/elementwise.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 /* The upper bound wins where the two cross, and NaN passes through. */
 #define CLIPPED ((x < y ? y : x) > z ? z : (x < y ? y : x))

@@ -1,7 +1,7 @@
 /* Concat, and Tile, which joins copies of one input. */
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 enum {
     SHORT_VECTOR = 1024

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/row.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 #define SIGN_BIT 0x80000000u
 #define INFINITE_BITS 0x7f800000u

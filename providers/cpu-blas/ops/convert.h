@@ -2,7 +2,8 @@
 #ifndef CPU_BLAS_OPS_CONVERT_H
 #define CPU_BLAS_OPS_CONVERT_H
 
-#include "providers/cpu-blas/ops/types.h"
+#include "providers/common/types.h"
+#include "providers/cpu-blas/cpu_blas.h"
 
 /* Kernels work on narrow types and strided data a chunk at a time, on the stack. */
 enum {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "providers/cpu-blas/ops/shape.h"
+#include "providers/common/shape.h"
 
 enum {
     LARGEST_ELEMENT = 16,

@@ -1,9 +1,9 @@
 /* CumSum and CumProd. Floats accumulate in float64, as they do in PyTorch. */
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/ops/walk.h"
 
 enum {

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/copy.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 elementwise elementwise_of(const formula_rows *formula, weft_type type)
 {

@@ -1,10 +1,10 @@
 /* Gather, GatherElements and GatherND. */
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/indexing.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 enum {
     PICK_COST = 8

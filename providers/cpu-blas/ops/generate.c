@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 static const char *supports_constant_of_shape(const weft_setup *setup)
 {

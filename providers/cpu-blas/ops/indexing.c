@@ -1,7 +1,7 @@
 #include "providers/cpu-blas/ops/indexing.h"
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 static weft_status shape_of_slices(int32_t axis, const weft_tensor *data,
                                    const weft_tensor *indices, weft_tensor *picked)

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "providers/common/types.h"
 #include "providers/cpu-blas/ops/elementwise.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/types.h"
 
 #define COMPARISON(name, expression)                                                               \
     BINARY_ROW(name##_float32, uint8_t, float, expression)                                         \

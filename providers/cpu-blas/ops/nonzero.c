@@ -1,9 +1,9 @@
 /* NonZero and Compress, whose output has a position for each true element of a mask. */
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 #define NO_AXIS INT64_MIN
 

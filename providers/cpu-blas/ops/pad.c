@@ -4,10 +4,10 @@
  */
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 typedef enum pad_mode {
     PAD_CONSTANT,

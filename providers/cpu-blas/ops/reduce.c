@@ -8,11 +8,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/ops.h"
 #include "providers/cpu-blas/ops/row.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 enum {
     SHORTEST_RUN = 16, /* shorter ones are quicker to step through */

@@ -1,7 +1,7 @@
 /* ReverseSequence: turns each row of a ragged batch around, and leaves its padding in place. */
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 static const char *supports_reverse_sequence(const weft_setup *setup)
 {

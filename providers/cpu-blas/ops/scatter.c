@@ -2,12 +2,12 @@
  */
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/indexing.h"
 #include "providers/cpu-blas/ops/ops.h"
 #include "providers/cpu-blas/ops/row.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 typedef struct scatter {
     index_rule indexing;

@@ -2,11 +2,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "providers/common/shape.h"
+#include "providers/common/types.h"
 #include "providers/cpu-blas/ops/heap.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/ops/token_scores.h"
-#include "providers/cpu-blas/ops/types.h"
 #include "providers/cpu-blas/simd/denormals.h"
 
 enum {

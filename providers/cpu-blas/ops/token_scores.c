@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "providers/cpu-blas/ops/shape.h"
+#include "providers/common/shape.h"
 
 /* Members whose sums are kept at a time. A larger ensemble takes further passes. */
 #define MEMBERS_AT_ONCE 32

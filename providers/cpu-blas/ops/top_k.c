@@ -5,10 +5,10 @@
  */
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/heap.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/ops/sort_key.h"
 
 enum {

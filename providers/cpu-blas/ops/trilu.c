@@ -1,9 +1,9 @@
 /* Trilu: zeroes what lies on one side of a diagonal of each matrix. */
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 
 static int64_t clamp(int64_t value, int64_t lowest, int64_t highest)
 {

@@ -1,9 +1,9 @@
 /* Unique, of the elements or of the slices along an axis. All NaNs count as one value. */
 #include <string.h>
 
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/shape.h"
 #include "providers/cpu-blas/ops/sort_key.h"
 
 #define NO_AXIS INT64_MIN

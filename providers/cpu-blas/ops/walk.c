@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "providers/cpu-blas/ops/shape.h"
+#include "providers/common/shape.h"
 
 enum {
     TASK_COST = 32768,    /* several microseconds; less does not repay waking a thread */

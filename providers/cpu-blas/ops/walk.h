@@ -5,7 +5,8 @@
 #ifndef CPU_BLAS_OPS_WALK_H
 #define CPU_BLAS_OPS_WALK_H
 
-#include "providers/cpu-blas/ops/types.h"
+#include "providers/common/types.h"
+#include "providers/cpu-blas/cpu_blas.h"
 
 enum {
     WALK_OPERANDS = 4,

@@ -3,7 +3,7 @@
  * the units have to meet after each product, and read each other's results, but each keeps only its
  * own weights in its cache.
  */
-#include "providers/cpu-blas/ops/shape.h"
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/recurrent/workspace.h"
 
 enum {

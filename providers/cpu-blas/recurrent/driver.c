@@ -6,7 +6,7 @@
  * A thread takes a direction or, if there are more threads than directions, a share of its rows or
  * a slice of its units. Only slices have to meet, between frames and between the stages of one.
  */
-#include "providers/cpu-blas/ops/shape.h"
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/recurrent/workspace.h"
 #include "providers/cpu-blas/simd/denormals.h"
 

@@ -1,7 +1,7 @@
 /* The attributes and shapes of a recurrent operator. */
 #include <string.h>
 
-#include "providers/cpu-blas/ops/shape.h"
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/recurrent/recurrent.h"
 
 static weft_status read_attributes(recurrent_layer *layer, const weft_node *node)

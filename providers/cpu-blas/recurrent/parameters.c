@@ -1,7 +1,7 @@
 /* Packs weights, biases and peepholes: once if they are constant, and otherwise in each run. */
 #include <stdio.h>
 
-#include "providers/cpu-blas/ops/shape.h"
+#include "providers/common/shape.h"
 #include "providers/cpu-blas/recurrent/recurrent.h"
 
 static const size_t parameter_inputs[PARAMETER_COUNT] = {INPUT_W, INPUT_R, INPUT_B,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "providers/cpu-blas/ops/shape.h"
+#include "providers/common/shape.h"
 
 /* Hands out parts of the scratch. With no memory it only adds up their sizes. */
 typedef struct carver {

@@ -1,4 +1,4 @@
-#include "providers/cpu-blas/ops/types.h"
+#include "providers/common/types.h"
 
 #include <string.h>
 

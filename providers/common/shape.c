@@ -1,4 +1,4 @@
-#include "providers/cpu-blas/ops/shape.h"
+#include "providers/common/shape.h"
 
 #include <stdio.h>
 #include <string.h>

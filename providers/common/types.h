@@ -1,8 +1,8 @@
 /* Element types, and which of them an operator takes. */
-#ifndef CPU_BLAS_OPS_TYPES_H
-#define CPU_BLAS_OPS_TYPES_H
+#ifndef PROVIDERS_COMMON_TYPES_H
+#define PROVIDERS_COMMON_TYPES_H
 
-#include "providers/cpu-blas/cpu_blas.h"
+#include "providers/common/host.h"
 
 typedef struct type_traits {
     uint8_t size;

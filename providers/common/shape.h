@@ -1,10 +1,10 @@
 /* Shapes, axes and the small integer inputs that describe them. */
-#ifndef CPU_BLAS_OPS_SHAPE_H
-#define CPU_BLAS_OPS_SHAPE_H
+#ifndef PROVIDERS_COMMON_SHAPE_H
+#define PROVIDERS_COMMON_SHAPE_H
 
 #include <inttypes.h>
 
-#include "providers/cpu-blas/cpu_blas.h"
+#include "providers/common/host.h"
 
 /* "[2,3]", for messages. Lives to the end of the full expression: shown(tensor).text */
 typedef struct shown_shape {
