@@ -21,6 +21,8 @@ const config_key config_keys[] = {
      .help = "Checks inputs against the ranks and sizes that the model declares."},
     {"optimize", FOR_MODELS, KEY_BOOLEAN, .fallback = "true",
      .help = "Simplifies the graph and fuses nodes."},
+    {"weights", FOR_MODELS, KEY_CHOICE, .fallback = "f32", .choices = "f32|bf16|int8",
+     .help = "How the weights of products, embeddings and recurrent layers are kept."},
     {"state", SECTION_SESSION, KEY_NAME, .is_list = true,
      .help = "What a stream carries from step to step, each as OUTPUT -> INPUT."},
     {"row_axes", SECTION_SESSION, KEY_NAME, .is_list = true,

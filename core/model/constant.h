@@ -19,6 +19,7 @@ typedef struct constant {
     bool hashed;
     digest hash;
     struct constant *transposition; /* a matrix that has been found to be its own, or NULL */
+    weft_type exact_in;             /* a narrower type that holds its elements, if one is known */
     size_t readers;                 /* that the planner has yet to reach */
     struct constant *next;          /* the model's list */
 } constant;

@@ -235,6 +235,18 @@ static void drop_constant(weft_node *node, size_t index)
     }
 }
 
+/* Folding is done in full precision. */
+static weft_type storage_type(const weft_node *node, size_t index)
+{
+    const constant *weights = input_weights(node, index);
+    weft_type type = input_type(node, index);
+    if (weights == NULL || type != WEFT_FLOAT32 || node->setup == NULL || !node->setup->lasting) {
+        return type;
+    }
+    weft_type asked = node->setup->owner->weights;
+    return asked == WEFT_INT8 || weights->exact_in == WEFT_UNDEFINED ? asked : weights->exact_in;
+}
+
 /* ---- Runs ---- */
 
 static weft_status allocate_output(weft_call *call, size_t index)
@@ -311,6 +323,7 @@ static weft_host host = {
     .parallel_for = parallel_for,
     .team = team,
     .barrier = barrier,
+    .storage_type = storage_type,
 };
 
 static void detect_features(void)

@@ -24,7 +24,8 @@ typedef struct plugin {
     weft_kernel *kernels;   /* by domain, then op, then as registered; `domain` is never NULL */
     weft_compiler compiler; /* `claims` is NULL without the extension */
     weft_kernel partition_kernel;
-    weft_device device; /* `allocate` is NULL without the extension */
+    weft_kernel wrapper_kernel; /* `run` is NULL without the extension */
+    weft_device device;         /* `allocate` is NULL without the extension */
     struct plugin *next;
 } plugin;
 
@@ -38,11 +39,20 @@ typedef struct provider {
     void *instance;
     digest identity; /* of the plugin and its options */
     atomic_size_t references;
+
+    /* While its session loads. */
+    struct provider *next; /* in the list */
+    weft_type weights;     /* what the `weights` key asks for */
 } provider;
 
 static inline bool provider_is_device(const provider *owner)
 {
     return owner->module->device.allocate != NULL;
+}
+
+static inline bool provider_is_wrapper(const provider *owner)
+{
+    return owner != NULL && owner->module->wrapper_kernel.run != NULL;
 }
 
 /* The device in whose memory a provider works, or NULL for the host. */

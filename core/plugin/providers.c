@@ -115,6 +115,15 @@ static bool is_listed_earlier(const opening *state, size_t index)
     return false;
 }
 
+static weft_type weights_type(const weft_options *options)
+{
+    const char *choice = weft_options_text(options, "weights", 0);
+    if (strcmp(choice, "f32") == 0) {
+        return WEFT_FLOAT32;
+    }
+    return strcmp(choice, "bf16") == 0 ? WEFT_BFLOAT16 : WEFT_INT8;
+}
+
 /* Adds the provider to the list, or its problem to the state. */
 static weft_status try_provider(opening *state, const char *name, provider_list *list)
 {
@@ -169,6 +178,10 @@ static weft_status open_listed(opening *state, provider_list *list)
         if (!is_listed_earlier(state, i)) {
             TRY(try_provider(state, listed(state, i), list));
         }
+    }
+    for (size_t i = 0; i < list->count; i++) {
+        list->items[i]->next = i + 1 < list->count ? list->items[i + 1] : NULL;
+        list->items[i]->weights = weights_type(state->options);
     }
     return report_problems(state, list);
 }

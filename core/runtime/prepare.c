@@ -105,7 +105,7 @@ weft_status prepare_kernel(constant_store *store, weft_node *node, step *self)
     const weft_kernel *kernel = node->placement->kernel;
     provider *owner = node->placement->owner;
     weft_setup setup = {sizeof setup, node, owner->instance, kernel->data, NULL};
-    preparation state = {steps, owner, node, NULL};
+    preparation state = {steps, store->lasting, owner, node, NULL};
     state.dropped = region_new(&steps->memory, node->input_count, sizeof(bool));
     if (state.dropped == NULL) {
         return OUT_OF_MEMORY;

@@ -7,6 +7,7 @@
 /* What the host table needs while a kernel's `prepare` runs. */
 typedef struct preparation {
     plan *steps;
+    bool lasting; /* see plan_build() */
     provider *owner;
     const weft_node *node; /* of a partition, the whole and not a member */
     bool *dropped;         /* for each of its inputs */

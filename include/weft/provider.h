@@ -86,6 +86,12 @@ typedef struct weft_string {
     size_t length;
 } weft_string;
 
+/* How a float32 becomes a float16 or a bfloat16. NaN stays NaN either way. */
+typedef enum weft_rounding {
+    WEFT_ROUND_NEAREST_EVEN = 0,
+    WEFT_ROUND_TRUNCATE = 1 /* toward zero */
+} weft_rounding;
+
 typedef enum weft_log_level {
     WEFT_LOG_WARNING = 1,
     WEFT_LOG_INFO = 2,
@@ -213,6 +219,30 @@ typedef struct weft_compiler {
     const char *(*claims)(const weft_setup *setup); /* as `supports` */
     const weft_kernel *kernel;
 } weft_compiler;
+
+/*
+ * A provider that stands before another's kernels. Whatever its operator, a node is offered to the
+ * callbacks of `kernel` if a later provider in the list has a kernel for it in host memory: the
+ * next kernel. The counts and sets of inputs are the next kernel's. Wrapped nodes are not fused,
+ * and a float32 output of the model that no kernel computes passes through a Cast to its own type.
+ */
+#define WEFT_EXTENSION_WRAPPER "weft.wrapper"
+typedef struct weft_wrapper {
+    size_t size;
+    const weft_kernel *kernel;
+} weft_wrapper;
+
+typedef struct weft_next weft_next; /* the next kernel, prepared for a node */
+
+/* Where an input's elements come from, through any views of them. */
+typedef enum weft_origin {
+    WEFT_FROM_ELSEWHERE = 0,
+    WEFT_FROM_CONSTANT = 1,
+    WEFT_FROM_THIS_PROVIDER = 2
+} weft_origin;
+
+/* Rewrites some of a constant's elements. The result depends on them and the options alone. */
+typedef void weft_change_fn(void *instance, void *elements, size_t count);
 
 typedef enum weft_direction {
     WEFT_TO_DEVICE = 0,
@@ -344,6 +374,41 @@ typedef struct weft_host {
      */
     void (*team)(const weft_call *call, size_t most, weft_team_fn *body, void *user);
     void (*barrier)(const weft_call *call);
+
+    /* At any time: as weft_convert() in weft.h. */
+    weft_status (*convert)(void *to, weft_type to_type, const void *from, weft_type from_type,
+                           size_t count, weft_rounding rounding);
+
+    /*
+     * During `prepare`: the type in which to pack a constant input that holds weights. For float32
+     * it is float16 or bfloat16 if that loses nothing, and bfloat16 or int8 if the session's
+     * `weights` key asks for it. A kernel may pass this over.
+     */
+    weft_type (*storage_type)(const weft_node *node, size_t index);
+
+    /* During a wrapper's `prepare`. */
+    const weft_kernel *(*next_kernel)(weft_node *node);
+    weft_origin (*input_origin)(const weft_node *node, size_t index);
+
+    /*
+     * These change the node, for the next kernel and for the wrapper's own calls. `exact_in` is a
+     * type that holds the changed elements. prepare_next() then fails unless the next kernel reads
+     * the string attribute, whose name and text must be static.
+     */
+    weft_status (*change_constant)(weft_node *node, size_t index, weft_change_fn *change,
+                                   weft_type exact_in);
+    weft_status (*add_attribute)(weft_node *node, const char *name, const char *text);
+    weft_status (*prepare_next)(weft_node *node, const weft_next **next);
+
+    /*
+     * From a wrapper's `reshape` and `run`. The next kernel gets the scratch that follows the
+     * wrapper's own, which must be a multiple of 64 bytes. `inputs` is as long as the call's array,
+     * and has tensors of the same shapes: the call's, or changed copies of all `size` bytes of
+     * them.
+     */
+    weft_status (*reshape_next)(weft_call *call, const weft_next *next);
+    weft_status (*run_next)(weft_call *call, const weft_next *next,
+                            const weft_tensor *const *inputs, size_t own_scratch);
 } weft_host;
 
 /* ---- The provider ---- */

@@ -82,6 +82,12 @@ typedef struct weft_string {
     size_t length;
 } weft_string;
 
+/* How a float32 becomes a float16 or a bfloat16. NaN stays NaN either way. */
+typedef enum weft_rounding {
+    WEFT_ROUND_NEAREST_EVEN = 0,
+    WEFT_ROUND_TRUNCATE = 1 /* toward zero */
+} weft_rounding;
+
 typedef enum weft_log_level {
     WEFT_LOG_WARNING = 1,
     WEFT_LOG_INFO = 2,
@@ -238,6 +244,13 @@ WEFT_EXPORT weft_memory *weft_value_memory(const weft_value *value);
 
 /* A sequence's items, or NULL for a tensor. */
 WEFT_EXPORT weft_value *const *weft_value_items(const weft_value *value);
+
+/*
+ * Converts `count` elements in host memory between any two of float32, float16 and bfloat16, and
+ * fails only for other types. The buffers need no alignment, and must not overlap.
+ */
+WEFT_EXPORT weft_status weft_convert(void *to, weft_type to_type, const void *from,
+                                     weft_type from_type, size_t count, weft_rounding rounding);
 
 /* ---- Sessions ---- */
 
