@@ -83,6 +83,12 @@ static weft_type output_type(const weft_node *node, size_t index)
     return type_of(node_output(node, index));
 }
 
+static const char *output_name(const weft_node *node, size_t index)
+{
+    const value *output = node_output(node, index);
+    return output != NULL ? output->name : "";
+}
+
 static weft_node *partition_node(const weft_node *partition, size_t index)
 {
     const placement *where = partition->placement;
@@ -302,6 +308,7 @@ static weft_host host = {
     .output_count = output_count,
     .input_type = input_type,
     .output_type = output_type,
+    .output_name = output_name,
     .attribute_name = attribute_name,
     .attribute_int = node_int,
     .attribute_float = attribute_float,

@@ -314,6 +314,7 @@ typedef struct weft_host {
     size_t (*output_count)(const weft_node *node);
     weft_type (*input_type)(const weft_node *node, size_t index); /* WEFT_UNDEFINED if left out */
     weft_type (*output_type)(const weft_node *node, size_t index);
+    const char *(*output_name)(const weft_node *node, size_t index); /* "" if left out */
 
     /*
      * Attributes. One that is absent or of another kind gives `fallback`, or NULL and count 0. The
