@@ -40,11 +40,17 @@ void pack_matrix(const multiplier *self, void *packed, matrix b, size_t depth, s
     pack_panels(self, packed, self->simd->panel_width, b, depth, columns);
 }
 
+size_t packed_column_bytes(const multiplier *self, size_t depth)
+{
+    return depth * element_size(self->type);
+}
+
 size_t packed_size(const multiplier *self, const weight_layout *layout)
 {
     size_t columns = packed_columns(self, layout->columns / layout->sections) * layout->sections;
     size_t size = 0;
-    return __builtin_mul_overflow(columns, layout->depth, &size) ? SIZE_MAX : size;
+    const size_t column_bytes = packed_column_bytes(self, layout->depth);
+    return __builtin_mul_overflow(columns, column_bytes, &size) ? SIZE_MAX : size;
 }
 
 void pack_weights(const multiplier *self, void *packed, const void *weights, weft_type type,
@@ -58,10 +64,10 @@ void pack_weights(const multiplier *self, void *packed, const void *weights, wef
         matrix b = layout->transposed ? transposed(dense_matrix(source, type, depth))
                                       : dense_matrix(source, type, layout->columns);
         for (size_t section = 0; section < layout->sections; section++) {
-            size_t offset = i * packed_size(self, layout) + section * width * depth;
-            pack_panels(self, element_at(packed, (ptrdiff_t)offset, self->type),
-                        layout->sections * width, matrix_from(b, 0, section * section_columns),
-                        depth, section_columns);
+            size_t offset =
+                i * packed_size(self, layout) + section * width * packed_column_bytes(self, depth);
+            pack_panels(self, (char *)packed + offset, layout->sections * width,
+                        matrix_from(b, 0, section * section_columns), depth, section_columns);
         }
     }
 }
@@ -91,7 +97,7 @@ weft_status share_weights(const multiplier *self, weft_node *node, size_t input,
     }
     size_t bytes = 0;
     if (__builtin_mul_overflow(packed_size(self, layout), layout->count, &bytes) ||
-        __builtin_mul_overflow(bytes, element_size(self->type), &bytes)) {
+        bytes == SIZE_MAX) {
         return host->fail(WEFT_ERROR_MEMORY, "input %zu is too large to pack", input);
     }
     char name[128];

@@ -5,7 +5,7 @@
 #include "providers/cpu-blas/linear/matrix.h"
 #include "providers/cpu-blas/ops/walk.h"
 
-/* out = activation(start + a b), all of one type. */
+/* out = activation(start + a b), all of one type but for what quantized.h allows. */
 typedef struct product {
     size_t rows;
     size_t columns;
@@ -17,15 +17,29 @@ typedef struct product {
     matrix start;              /* no data for zeros, a row stride of 0 for a bias; may be `out` */
     matrix out;                /* this and `start` have a column stride of 1 */
     simd_unary_fn *activation; /* for float32 only; or NULL */
+
+    /* For an `a` of 8-bit integers: one column each, with a row stride of 0 if rows share them. */
+    matrix a_zero_points; /* of a's type; no data for zeros */
+    matrix a_scales;      /* float32; no data for ones */
 } product;
+
+/* How the elements of a packed b are stored. */
+typedef struct weight_format {
+    weft_type type; /* WEFT_UNDEFINED for the multiplier's own; bfloat16, float16, int8 or int4 */
+
+    /* For the integer types. */
+    size_t block_depth; /* the steps of a column that share a scale and a zero point; 0 for all */
+    bool has_zero_points;
+} weight_format;
 
 /* A way to multiply matrices of one type. */
 typedef struct multiplier multiplier;
 struct multiplier {
     const simd_table *simd;
     weft_type type;
-    bool packs_panels;   /* a packed b is made of row-major panels, or else of plain columns */
-    size_t scratch_size; /* for each thread, a multiple of 64 */
+    bool packs_panels;    /* a packed b is made of row-major panels, or else of plain columns */
+    size_t scratch_size;  /* for each thread, a multiple of 64 */
+    weight_format format; /* if it has a type, every b must be packed */
 
     /* On the calling thread. No size is 0. */
     void (*compute)(const multiplier *self, const product *job, void *scratch);
@@ -34,23 +48,35 @@ struct multiplier {
 /* Takes any numeric type but the 16-bit floating ones. Loads OpenBLAS if it is to do the work. */
 weft_status choose_multiplier(multiplier *chosen, const cpu_instance *cpu, weft_type type);
 
+/*
+ * During `prepare`: changes a float32 multiplier into one that packs a constant input as narrowly
+ * as host->storage_type() asks. Other multipliers stay as they are, as do those for small matrices.
+ * The result is for that input alone, whose matrices are `depth` by `columns`.
+ */
+void narrow_multiplier(multiplier *self, const weft_node *node, size_t input, size_t depth,
+                       size_t columns);
+
 multiplier tiled_multiplier(const simd_table *simd);
 multiplier integer_multiplier(const simd_table *simd, weft_type type);
 
 /* Gives NULL, or why OpenBLAS cannot be used. */
 const char *openblas_multiplier(multiplier *made, const simd_table *simd, weft_type type);
 
-/*
- * In either layout a packed b is padded with zeros to whole panels, and the panel that begins with
- * column j starts at element j * depth.
- */
+/* In every layout a packed b is padded with zeros to whole panels. */
 static inline size_t packed_columns(const multiplier *self, size_t columns)
 {
     return round_up(columns, self->simd->panel_width);
 }
 
+/* The bytes that a packed b takes for each of its packed_columns(), scales included. */
+size_t packed_column_bytes(const multiplier *self, size_t depth);
+
+/* Only good for matrix_from() and matrix_at(), at row 0 and the first column of a panel. */
 static inline matrix packed_matrix(const multiplier *self, const void *packed, size_t depth)
 {
+    if (self->format.type != WEFT_UNDEFINED) {
+        return (matrix){(void *)packed, WEFT_UINT8, 0, (ptrdiff_t)packed_column_bytes(self, depth)};
+    }
     return (matrix){(void *)packed, self->type, 1, (ptrdiff_t)depth};
 }
 
@@ -80,11 +106,22 @@ typedef struct weight_layout {
     size_t sections;
 } weight_layout;
 
-/* The elements that one of the matrices takes when packed, or SIZE_MAX if they are too many. */
+/* The bytes that one of the matrices takes when packed, or SIZE_MAX if they are too many. */
 size_t packed_size(const multiplier *self, const weight_layout *layout);
 
+/*
+ * Writes `count` times packed_size() bytes. A narrow multiplier takes float32 alone, and a product
+ * must not reach from one of its matrices into the next.
+ */
 void pack_weights(const multiplier *self, void *packed, const void *weights, weft_type type,
                   const weight_layout *layout);
+
+/* Text for the layout of host->shared_pack() that tells one format from another. */
+typedef struct format_name {
+    char text[64];
+} format_name;
+
+format_name name_of_format(const weight_format *format);
 
 /*
  * During `prepare`: packs a constant input, or finds it packed by another node, and drops the
