@@ -330,6 +330,7 @@ static weft_host host = {
     .parallel_for = parallel_for,
     .team = team,
     .barrier = barrier,
+    .convert = weft_convert,
     .storage_type = storage_type,
 };
 
