@@ -12,6 +12,7 @@
 
 enum {
     CACHE_LINE = 64,
+    ROUNDED_UNITS = 256,
     GROUP_WEIGHTS = 65536 /* of R, for the units that are multiplied and finished together */
 };
 
@@ -175,6 +176,23 @@ static void advance_stage(const slice *part, const frame_stage *now, bool backwa
     }
 }
 
+/* Leaves the slice's part of a float32 state with the values of the layer's half type. */
+static void round_state(const slice *part, matrix state, size_t rows)
+{
+    const recurrent_layer *layer = part->work->layer;
+    uint16_t halves[ROUNDED_UNITS];
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t done = 0; done < part->units; done += ROUNDED_UNITS) {
+            const size_t count = at_most(part->units - done, ROUNDED_UNITS);
+            float *values = matrix_at(state, row, part->first_unit + done);
+            (void)host->convert(halves, layer->state_type, values, WEFT_FLOAT32, count,
+                                layer->state_rounding);
+            (void)host->convert(values, WEFT_FLOAT32, halves, layer->state_type, count,
+                                layer->state_rounding);
+        }
+    }
+}
+
 static void write_output(const slice *part, size_t frame, matrix hidden, size_t rows)
 {
     const workspace *work = part->work;
@@ -204,6 +222,12 @@ static void advance(const slice *part, size_t frame, size_t stage, size_t sums_r
         .result = is_last ? direction->hidden[1 - before] : direction->staged,
     };
     advance_stage(part, &now, frame % 2 != 0);
+    if (is_last && work->layer->state_type != WEFT_UNDEFINED) {
+        round_state(part, now.result, now.rows);
+        if (work->layer->cell->has_memory) {
+            round_state(part, direction->memory, now.rows);
+        }
+    }
     if (is_last && work->call->outputs[OUTPUT_Y] != NULL) {
         write_output(part, frame, now.result, now.rows);
     }

@@ -35,6 +35,30 @@ static weft_status read_attributes(recurrent_layer *layer, const weft_node *node
     return read_gate_functions(node, layer->functions, cell->function_count, layer->directions);
 }
 
+/* A stream hands its state on in the outputs' precision, so a whole run must keep no more. */
+static weft_status read_state_rounding(recurrent_layer *layer, const weft_node *node)
+{
+    const weft_type type = host->input_type(node, INPUT_X);
+    const char *rounding = host->attribute_string(node, "state_rounding", NULL);
+    if (rounding == NULL) {
+        layer->state_type = type == wide_type(type) ? WEFT_UNDEFINED : type;
+        return WEFT_OK;
+    }
+    if (type != WEFT_FLOAT32) {
+        return host->fail(WEFT_ERROR_MODEL, "X is %s, but must be float32 with state_rounding",
+                          host->type_name(type));
+    }
+    const bool truncates = strcmp(rounding, "truncate") == 0;
+    if (!truncates && strcmp(rounding, "nearest-even") != 0) {
+        return host->fail(WEFT_ERROR_MODEL,
+                          "state_rounding is \"%s\", but must be nearest-even or truncate",
+                          rounding);
+    }
+    layer->state_type = WEFT_BFLOAT16;
+    layer->state_rounding = truncates ? WEFT_ROUND_TRUNCATE : WEFT_ROUND_NEAREST_EVEN;
+    return WEFT_OK;
+}
+
 weft_status prepare_recurrent(weft_setup *setup, const recurrent_cell *cell)
 {
     recurrent_layer *layer = host->node_memory(setup->node, 1, sizeof(*layer));
@@ -44,6 +68,7 @@ weft_status prepare_recurrent(weft_setup *setup, const recurrent_cell *cell)
     setup->state = layer;
     layer->cell = cell;
     TRY(read_attributes(layer, setup->node));
+    TRY(read_state_rounding(layer, setup->node));
     weft_type type = wide_type(host->input_type(setup->node, INPUT_X));
     const cpu_instance *cpu = setup->instance;
     if (type == WEFT_FLOAT64 && !cpu->prefers_openblas) {

@@ -67,8 +67,10 @@ typedef struct recurrent_layer {
     bool reverses; /* the only direction does */
     bool batch_first;
     bool input_forget;
-    float clip;          /* 0 for none */
-    int64_t hidden_size; /* 0 if the node does not say */
+    float clip;           /* 0 for none */
+    int64_t hidden_size;  /* 0 if the node does not say */
+    weft_type state_type; /* a half type to which each step rounds the state, or WEFT_UNDEFINED */
+    weft_rounding state_rounding;
     gate_function functions[2 * MOST_GATE_FUNCTIONS];
     const void *packed[PARAMETER_COUNT]; /* those that are constant */
 } recurrent_layer;
