@@ -22,6 +22,7 @@ provider_LTLIBRARIES =
 
 include core/core.am
 include providers/common/common.am
+include providers/bf16-emulation/bf16-emulation.am
 include providers/cpu-blas/cpu-blas.am
 include decoder/decoder.am
 include tools/tools.am

@@ -9,21 +9,39 @@
 /* The opset in which recipes are written, whatever the model's is. */
 #define RECIPE_OPSET 18
 
-weft_status build_int_attribute(model *owner, weft_node *node, const char *name, int64_t number)
+weft_status build_attribute(model *owner, weft_node *node, attribute added)
 {
     size_t count = node->attribute_count;
     attribute *longer = region_new(&owner->memory, count + 1, sizeof *longer);
-    const int64_t *kept = region_copy(&owner->memory, &number, 1, sizeof number);
-    if (longer == NULL || kept == NULL) {
+    if (longer == NULL) {
         return OUT_OF_MEMORY;
     }
     for (size_t i = 0; i < count; i++) {
         longer[i] = node->attributes[i];
     }
-    longer[count] = (attribute){name, ATTRIBUTE_INT, 1, .ints = kept};
+    longer[count] = added;
     node->attributes = longer;
     node->attribute_count++;
     return WEFT_OK;
+}
+
+weft_status build_int_attribute(model *owner, weft_node *node, const char *name, int64_t number)
+{
+    const int64_t *kept = region_copy(&owner->memory, &number, 1, sizeof number);
+    return kept != NULL
+               ? build_attribute(owner, node, (attribute){name, ATTRIBUTE_INT, 1, .ints = kept})
+               : OUT_OF_MEMORY;
+}
+
+weft_node *build_cast(model *owner, value *from, value *to)
+{
+    weft_node *node = node_new(owner, "", "Cast", RECIPE_OPSET, 1, 1);
+    if (node == NULL || build_int_attribute(owner, node, "to", to->type) != WEFT_OK) {
+        return NULL;
+    }
+    node->inputs[0] = from;
+    node->outputs[0] = to;
+    return node;
 }
 
 weft_status add_node(builder at, const node_recipe *recipe, value **output)

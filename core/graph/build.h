@@ -26,7 +26,11 @@ typedef struct node_recipe {
 /* The output is named after input 0. */
 weft_status add_node(builder at, const node_recipe *recipe, value **output);
 
+weft_status build_attribute(model *owner, weft_node *node, attribute added);
 weft_status build_int_attribute(model *owner, weft_node *node, const char *name, int64_t number);
+
+/* A Cast that is in no graph yet, or NULL when memory runs out. */
+weft_node *build_cast(model *owner, value *from, value *to);
 
 /* An If whose one output is named and typed as `like`. The caller fills in what the branches give.
  */

@@ -87,7 +87,8 @@ static void try_link(const compiler *job, chain *found, weft_node *node)
         return;
     }
     placement where = choose_runner(&job->providers, node, NULL);
-    if (where.kernel != NULL && (found->count == 0 || where.owner == found->places[0].owner)) {
+    if (where.kernel != NULL && where.wrapped == NULL && where.caster == NULL &&
+        (found->count == 0 || where.owner == found->places[0].owner)) {
         found->links[found->count] = node;
         found->places[found->count++] = where;
     }

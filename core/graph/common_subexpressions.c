@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/graph/place.h"
 #include "core/graph/uses.h"
 
 static weft_status remember(compiler *job, table *seen, digest key, void *item)
@@ -98,14 +99,22 @@ static bool in_reach(const weft_node *earlier, const graph *scope)
     return scope != NULL;
 }
 
+/* A provider may choose nodes by name, and compute them in its own way. */
+static bool same_runner(const compiler *job, weft_node *a, weft_node *b)
+{
+    const provider_list *providers = &job->providers;
+    return providers->count == 1 ||
+           choose_runner(providers, a, NULL).owner == choose_runner(providers, b, NULL).owner;
+}
+
 weft_status merge_node(compiler *job, table *seen, weft_node *node, bool *merged)
 {
     if (node->output_count == 0) {
         return WEFT_OK;
     }
     digest key = node_digest(node);
-    const weft_node *earlier = table_get(seen, &key, sizeof key);
-    if (earlier == NULL || !in_reach(earlier, node->owner)) {
+    weft_node *earlier = table_get(seen, &key, sizeof key);
+    if (earlier == NULL || !in_reach(earlier, node->owner) || !same_runner(job, earlier, node)) {
         return remember(job, seen, key, node);
     }
     for (size_t i = 0; i < node->output_count; i++) {

@@ -62,6 +62,7 @@ weft_status compile_model(compiler *job)
     graph *top = job->source->top;
     bool optimize = weft_options_number(job->options, "optimize", 0) != 0;
     graph_add_uses(top);
+    TRY(return_inner_values(job));
     if (optimize) {
         remove_dead_code(top);
     }
@@ -73,12 +74,13 @@ weft_status compile_model(compiler *job)
     TRY(restrict_outputs(job));
     TRY(layout_read(job->options, &job->source->signature, &job->states));
     TRY(add_state_nodes(job));
-    if (optimize) {
+    if (optimize && weft_options_number(job->options, "fuse", 0) != 0) {
         TRY(fuse(job, top));
         mark_levels(top, 0);
         TRY(form_chains(job, top));
     }
     TRY(place_graph(job, top));
+    TRY(wrap_outputs(job));
     TRY(form_partitions(job, top));
     choose_input_memory(top);
     TRY(insert_transfers(job, top));

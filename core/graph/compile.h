@@ -31,6 +31,8 @@ weft_status compile_model(compiler *job);
 
 /* ---- The passes, in the order in which they run ---- */
 
+weft_status return_inner_values(compiler *job);
+
 /* One walk that infers types and, if `optimize` is set, merges and folds what it can. */
 weft_status simplify(compiler *job, bool optimize);
 void remove_dead_code(graph *scope);
@@ -44,6 +46,10 @@ void mark_levels(graph *scope, size_t depth);
 /* Fuses what is left of the elementwise nodes, and places the chains. It needs the levels. */
 weft_status form_chains(compiler *job, graph *scope);
 weft_status place_graph(compiler *job, graph *scope);
+
+/* Passes the outputs that no kernel computes, such as views of inputs, through the first wrapper.
+ */
+weft_status wrap_outputs(compiler *job);
 
 /* Gathers the nodes that a provider's compiler has claimed into partitions. */
 weft_status form_partitions(compiler *job, graph *scope);

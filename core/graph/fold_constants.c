@@ -30,20 +30,15 @@ static size_t size_limit(const weft_node *node)
 static weft_status isolate(compiler *job, const weft_node *node, graph *scope)
 {
     model *owner = job->source;
-    weft_node *copy =
-        node_new(owner, node->domain, node->op, node->opset, node->input_count, node->output_count);
+    weft_node *copy = node_clone(owner, node);
     scope->outputs = region_new(&owner->memory, node->output_count, sizeof(value *));
     if (copy == NULL || scope->outputs == NULL) {
         return OUT_OF_MEMORY;
     }
-    copy->attribute_count = node->attribute_count;
-    copy->attributes = node->attributes;
-    for (size_t i = 0; i < node->input_count; i++) {
-        copy->inputs[i] = node->inputs[i];
-    }
     for (size_t i = 0; i < node->output_count; i++) {
         if (node->outputs[i] != NULL) {
-            copy->outputs[i] = value_new(owner, scope, "", node->outputs[i]->type);
+            copy->outputs[i] =
+                value_new(owner, scope, node->outputs[i]->name, node->outputs[i]->type);
             if (copy->outputs[i] == NULL) {
                 return OUT_OF_MEMORY;
             }

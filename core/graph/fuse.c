@@ -6,7 +6,8 @@
 #include "core/graph/place.h"
 #include "core/graph/uses.h"
 
-/* The one provider that would get all of the matched nodes but the core's own, or NULL. */
+/* The one provider that would get all of the matched nodes but the core's own, or NULL. A wrapper
+ * must see each of its nodes. */
 static provider *common_provider(const compiler *job, const match *found)
 {
     provider *common = NULL;
@@ -15,7 +16,8 @@ static provider *common_provider(const compiler *job, const match *found)
         if (where.builtin != NULL) {
             continue;
         }
-        if (where.owner == NULL || (common != NULL && where.owner != common)) {
+        if (where.owner == NULL || where.wrapped != NULL ||
+            (common != NULL && where.owner != common)) {
             return NULL;
         }
         common = where.owner;

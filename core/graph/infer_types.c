@@ -125,7 +125,8 @@ static weft_status ask_kernel(weft_node *node, const placement *where)
     for (size_t i = 0; i < node->output_count; i++) {
         types[i] = node->outputs[i] != NULL ? node->outputs[i]->type : WEFT_UNDEFINED;
     }
-    weft_setup setup = {sizeof setup, node, where->owner->instance, where->kernel->data, NULL};
+    const provider *owner = where->wrapped != NULL ? where->wrapped : where->owner;
+    weft_setup setup = {sizeof setup, node, owner->instance, where->kernel->data, NULL};
     where->kernel->infer_types(&setup, types);
     for (size_t i = 0; i < node->output_count; i++) {
         if (node->outputs[i] != NULL) {

@@ -3,19 +3,37 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/half.h"
 #include "core/runtime/builtin.h"
 
 /* Exporters round constants such as the root of 2 in their own ways. */
 #define NUMBER_TOLERANCE 2e-7F
 
+bool only_float(const value *candidate, float *element)
+{
+    const constant *weights = candidate->weights;
+    return weights != NULL && weights->tensor.count == 1 && is_float32_or_half(candidate->type) &&
+           weft_convert(element, WEFT_FLOAT32, constant_elements(weights), candidate->type, 1,
+                        WEFT_ROUND_NEAREST_EVEN) == WEFT_OK;
+}
+
 bool scalar_constant(const value *candidate, float *element)
 {
-    constant *weights = candidate->weights;
-    if (weights == NULL || weights->tensor.type != WEFT_FLOAT32 || weights->tensor.rank != 0) {
+    return only_float(candidate, element) && candidate->weights->tensor.rank == 0;
+}
+
+/* A half-precision model has the number as near as its type allows. */
+static bool is_number(const value *candidate, float number)
+{
+    float element = 0;
+    float stored = 0;
+    float nearest = 0;
+    if (!scalar_constant(candidate, &element)) {
         return false;
     }
-    memcpy(element, constant_elements(weights), sizeof *element);
-    return true;
+    weft_convert(&stored, candidate->type, &number, WEFT_FLOAT32, 1, WEFT_ROUND_NEAREST_EVEN);
+    weft_convert(&nearest, WEFT_FLOAT32, &stored, candidate->type, 1, WEFT_ROUND_NEAREST_EVEN);
+    return fabsf(element - nearest) <= NUMBER_TOLERANCE * fabsf(nearest);
 }
 
 bool single_integer(const value *candidate, int64_t *element)
@@ -115,9 +133,7 @@ static bool match_term(const term *pattern, value *candidate, const graph *scope
         found->named[pattern->name] = candidate;
     }
     if (pattern->is_number) {
-        float element = 0;
-        return scalar_constant(candidate, &element) &&
-               fabsf(element - pattern->number) <= NUMBER_TOLERANCE * fabsf(pattern->number);
+        return is_number(candidate, pattern->number);
     }
     if (pattern->forms[0] != NULL) {
         return match_forms(pattern, candidate, scope, found);

@@ -55,7 +55,10 @@ typedef struct match {
  */
 bool match_pattern(const term *pattern, weft_node *root, match *found);
 
-/* Whether it is a float32 constant of rank 0, and if so its element. */
+/* Whether it is a float32 or half constant with one element, and if so that element. */
+bool only_float(const value *candidate, float *element);
+
+/* The same, for rank 0. */
 bool scalar_constant(const value *candidate, float *element);
 
 /* Whether it is an int64 constant of shape [1], and if so its element. `candidate` may be NULL. */

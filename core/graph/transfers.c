@@ -53,7 +53,8 @@ static placement place_dense(const compiler *job, weft_node *node, provider *dev
         provider *candidate = job->providers.items[i];
         placement where = {0};
         if (memory_of(candidate) == device && offer_node(candidate, node, &where) == NULL &&
-            where.kernel != NULL && input_in_set(where.kernel->strided_inputs, 0)) {
+            where.kernel != NULL && where.wrapped == NULL && where.caster == NULL &&
+            input_in_set(where.kernel->strided_inputs, 0)) {
             where.builtin = &builtin_dense;
             return where;
         }

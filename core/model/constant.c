@@ -58,15 +58,50 @@ weft_status constant_fill(constant *weights, const void *elements)
     return WEFT_OK;
 }
 
+static void widen_elements(const constant *half, float *to)
+{
+    const char *from = constant_elements(half);
+    size_t size = tensor_bytes(&half->tensor);
+    for (size_t offset = 0; offset < size; offset += STRETCH) {
+        size_t length = stretch_at(offset, size);
+        weft_convert(to + offset / sizeof(uint16_t), WEFT_FLOAT32, from + offset, half->tensor.type,
+                     length / sizeof(uint16_t), WEFT_ROUND_NEAREST_EVEN);
+        drop_stored(half, offset, length);
+    }
+}
+
 void constant_copy(const constant *weights, void *to)
 {
-    copy_elements(weights, to, constant_elements(weights));
+    const struct derivation *derived = &weights->derived;
+    if (derived->source == NULL || weights->heap != NULL) {
+        copy_elements(weights, to, constant_elements(weights));
+    } else if (derived->change == NULL) {
+        widen_elements(derived->source, to);
+    } else {
+        constant_copy(derived->source, to);
+        derived->change(derived->instance, to, weights->tensor.count);
+    }
+}
+
+static weft_status load_derived(constant *weights)
+{
+    void *elements = memory_aligned(constant_size(weights));
+    if (elements == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    constant_copy(weights, elements);
+    weights->heap = elements;
+    weights->tensor.data = elements;
+    return WEFT_OK;
 }
 
 weft_status constant_load(constant *weights)
 {
     if (weights->tensor.data != NULL) {
         return WEFT_OK;
+    }
+    if (weights->derived.source != NULL) {
+        return load_derived(weights);
     }
     if (constant_elements(weights) == NULL) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "a constant is read after it has been dropped");
@@ -89,7 +124,7 @@ static void release_elements(constant *weights)
 
 void constant_unload(constant *weights)
 {
-    if (weights->stored != NULL) {
+    if (weights->stored != NULL || weights->derived.source != NULL) {
         release_elements(weights);
     }
 }
@@ -130,7 +165,10 @@ digest constant_digest(constant *weights)
     digest hash = {0};
     digest_add(&hash, &tensor->type, sizeof tensor->type);
     digest_add(&hash, tensor->dims, (size_t)tensor->rank * sizeof *tensor->dims);
-    if (tensor->type == WEFT_STRING) {
+    if (weights->derived.source != NULL) {
+        digest parts[] = {constant_digest(weights->derived.source), weights->derived.identity};
+        digest_add(&hash, parts, sizeof parts);
+    } else if (tensor->type == WEFT_STRING) {
         digest_strings(&hash, weights);
     } else {
         digest_numbers(&hash, weights);

@@ -5,10 +5,18 @@
 #include "core/base/table.h"
 #include "core/base/tensor.h"
 
+/* Another constant's elements, changed by a wrapper or else widened to float32. */
+struct derivation {
+    struct constant *source;
+    weft_change_fn *change; /* NULL to widen */
+    void *instance;
+    digest identity; /* of all that decides what `change` does */
+};
+
 /*
  * The elements lie in a mapped file (`stored`), on the heap (`heap`), or both. Mapped bytes are
  * little-endian and dense but may be unaligned, and go away with the model. Strings are on
- * the heap, with their bytes after the elements.
+ * the heap, with their bytes after the elements. A derived constant has none until it is loaded.
  */
 typedef struct constant {
     weft_tensor tensor; /* `data` is NULL until constant_load() */
@@ -18,6 +26,7 @@ typedef struct constant {
     bool file_backed; /* `stored` is in a mapping of ours, whose pages may be dropped */
     bool hashed;
     digest hash;
+    struct derivation derived;      /* `source` is NULL if it has elements of its own */
     struct constant *transposition; /* a matrix that has been found to be its own, or NULL */
     weft_type exact_in;             /* a narrower type that holds its elements, if one is known */
     size_t readers;                 /* that the planner has yet to reach */
@@ -45,7 +54,8 @@ void constant_copy(const constant *weights, void *to);
 /* Points `tensor.data` at aligned elements: `stored` itself if it is aligned, else a copy. */
 weft_status constant_load(constant *weights);
 
-/* Undoes constant_load() for a stored constant, and drops its mapped pages. It can load again. */
+/* Undoes constant_load() for a stored or derived constant, and drops its mapped pages. It can load
+ * again. */
 void constant_unload(constant *weights);
 
 /* Frees the elements of a constant that nothing will read again. */

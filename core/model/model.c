@@ -62,6 +62,35 @@ weft_node *node_new(model *owner, const char *domain, const char *op, int32_t op
     return node;
 }
 
+weft_node *node_clone(model *owner, const weft_node *like)
+{
+    weft_node *node =
+        node_new(owner, like->domain, like->op, like->opset, like->input_count, like->output_count);
+    if (node != NULL) {
+        memcpy(node->inputs, like->inputs, like->input_count * sizeof(value *));
+        memcpy(node->outputs, like->outputs, like->output_count * sizeof(value *));
+        node->name = like->name;
+        node->attribute_count = like->attribute_count;
+        node->attributes = like->attributes;
+    }
+    return node;
+}
+
+value *value_derive(model *owner, const value *from, weft_type type)
+{
+    value *fresh = value_new(owner, from->owner, from->name, type);
+    constant *weights = constant_new(owner);
+    if (fresh == NULL || weights == NULL) {
+        return NULL;
+    }
+    weights->tensor = from->weights->tensor;
+    weights->tensor.type = type;
+    weights->tensor.data = NULL;
+    weights->derived.source = from->weights;
+    fresh->weights = weights;
+    return fresh;
+}
+
 /* The pointers that lead to a node from either side. */
 static weft_node **link_from_before(const weft_node *node)
 {

@@ -38,6 +38,7 @@ typedef struct value {
     struct provider *device;    /* whose memory holds it; NULL for the host's */
     struct value *next_form;    /* the same elements, made dense or copied to another memory */
     struct value *original;     /* the value of which it is such a form */
+    struct value *wide_form;    /* of a half-precision one: its last Cast to float32 */
     bool strided;               /* it may be a view that is not dense */
     bool shape_like;            /* computed from shapes and small integer constants alone */
     struct provider *wanted_on; /* the one device that reads it, unless `wanted_on_host` */
@@ -82,6 +83,7 @@ typedef struct attribute {
         const weft_port *type; /* with no name */
     };
     unsigned asked_as; /* a bit for each kind that it has been looked up as */
+    bool must_be_read; /* a wrapper has added it */
 } attribute;
 
 struct weft_node {
@@ -147,6 +149,12 @@ value *value_new(model *owner, graph *scope, const char *name, weft_type type);
 constant *constant_new(model *owner);
 weft_node *node_new(model *owner, const char *domain, const char *op, int32_t opset,
                     size_t input_count, size_t output_count);
+
+/* A node like `like`, in no graph and with no place, that has lists of its own. */
+weft_node *node_clone(model *owner, const weft_node *like);
+
+/* A constant value of `type` whose elements are made from those of another when they are needed. */
+value *value_derive(model *owner, const value *from, weft_type type);
 
 /* Puts a node before `position`, or last if that is NULL, and makes it its outputs' producer. */
 void graph_insert(graph *scope, weft_node *position, weft_node *node);

@@ -334,14 +334,15 @@ static weft_host host = {
     .storage_type = storage_type,
 };
 
-static void detect_features(void)
+static void complete_table(void)
 {
+    add_wrapping_calls(&host);
     host.cpu_features = cpu_features();
 }
 
 const weft_host *host_table(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, detect_features);
+    pthread_once(&once, complete_table);
     return &host;
 }

@@ -16,4 +16,7 @@ weft_status registry_add_extension(weft_registry *registry, const char *name,
 const char *settings_option(const weft_settings *settings, const char *key);
 uint32_t cpu_features(void);
 
+/* Fills in those that are for wrappers. */
+void add_wrapping_calls(weft_host *host);
+
 #endif

@@ -165,6 +165,13 @@ static weft_status add_device(plugin *module, const void *extension)
     return require(device->synchronize != NULL, "weft_device", "synchronize");
 }
 
+static weft_status add_wrapper(plugin *module, const void *extension)
+{
+    weft_wrapper wrapper = {0};
+    TRY(copy_sized(&wrapper, sizeof wrapper, extension, "weft_wrapper"));
+    return copy_kernel(&module->wrapper_kernel, wrapper.kernel);
+}
+
 static weft_status remember(weft_registry *registry, weft_status status)
 {
     if (status != WEFT_OK) {
@@ -186,6 +193,9 @@ weft_status registry_add_extension(weft_registry *registry, const char *name, co
     }
     if (strcmp(name, WEFT_EXTENSION_DEVICE) == 0) {
         return remember(registry, add_device(registry->module, extension));
+    }
+    if (strcmp(name, WEFT_EXTENSION_WRAPPER) == 0) {
+        return remember(registry, add_wrapper(registry->module, extension));
     }
 
     /* The plugin decides whether it can do without. */

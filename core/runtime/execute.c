@@ -2,7 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
-#include "core/runtime/transfer.h"
+#include "core/runtime/events.h"
 
 /* ---- Memory for outputs ---- */
 
@@ -120,7 +120,7 @@ static void gather_arguments(weft_context *context, const step *self, weft_call 
     call->stream = context->spaces[self->space].stream;
 }
 
-static weft_status reshape_like_input(weft_call *call)
+weft_status reshape_like_input(weft_call *call)
 {
     if (call->input_count > 0 && call->inputs[0] != NULL && call->outputs[0] != NULL) {
         call->outputs[0]->rank = call->inputs[0]->rank;
@@ -179,16 +179,11 @@ static weft_status execute_step(weft_context *context, const step *self)
 
 static weft_status observe_step(weft_context *context, const step *self)
 {
-    weft_event event = {sizeof event, self->name, self->op, self->runner, context->depth, 0, 0};
-    event.start_ns = clock_ns(CLOCK_MONOTONIC);
+    int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     context->depth++;
     weft_status status = execute_step(context, self);
     context->depth--;
-    TRY(status);
-    TRY(transfer_wait(&context->spaces[self->space]));
-    event.end_ns = clock_ns(CLOCK_MONOTONIC);
-    context->observer(context->observer_user, &event);
-    return WEFT_OK;
+    return status == WEFT_OK ? event_report(context, self, start_ns) : status;
 }
 
 static weft_status check_cancelled(weft_context *context)

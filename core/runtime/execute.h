@@ -64,6 +64,9 @@ weft_status context_wait(const weft_context *context, weft_status status);
 weft_status execute_program(weft_context *context, const program *body);
 weft_status execute_kernel(weft_context *context, const step *self);
 
+/* The `reshape` of a kernel that has none. */
+weft_status reshape_like_input(weft_call *call);
+
 /* Gives memory to a target whose rank and dims are set, and finishes its tensor. */
 weft_status allocate_target(weft_context *context, const target *output);
 

@@ -6,6 +6,7 @@
 #include "core/graph/lifetimes.h"
 #include "core/graph/place.h"
 #include "core/graph/uses.h"
+#include "core/runtime/events.h"
 #include "core/runtime/prepare.h"
 
 struct cleanup {
@@ -193,13 +194,10 @@ static weft_status begin_step(planner *self, const weft_node *node, step *made)
 
     made->inputs = region_new(&steps->memory, made->input_count, sizeof(operand));
     made->outputs = region_new(&steps->memory, made->output_count, sizeof(target));
-    made->name = region_text(&steps->memory, node->name);
-    made->op = region_text(&steps->memory, node->op);
     made->label = region_text(&steps->memory, node_label(node).text);
     made->runner = placement_runner(where);
-    bool complete = made->inputs != NULL && made->outputs != NULL && made->name != NULL &&
-                    made->op != NULL && made->label != NULL;
-    return complete ? WEFT_OK : OUT_OF_MEMORY;
+    bool complete = made->inputs != NULL && made->outputs != NULL && made->label != NULL;
+    return complete ? event_describe(&steps->memory, node, made) : OUT_OF_MEMORY;
 }
 
 static weft_status plan_step(planner *self, weft_node *node, step *made)
@@ -211,7 +209,7 @@ static weft_status plan_step(planner *self, weft_node *node, step *made)
     self->steps->slot_count += node->kept_count;
     if (node->placement->kernel != NULL) {
         TRY(prepare_kernel(&self->constants, node, made));
-        made->in_place = in_place_inputs(node, made->kernel);
+        made->in_place = in_place_inputs(node, node->placement->kernel);
         made->builtin = node->is_remembered ? &builtin_remembered : made->builtin;
     }
     for (size_t i = 0; i < made->input_count; i++) {
@@ -293,8 +291,8 @@ static weft_status plan_graph(planner *self, graph *scope, program *body)
 static void count_reader(void *user, value **read)
 {
     (void)user;
-    if ((*read)->weights != NULL) {
-        (*read)->weights->readers++;
+    for (constant *item = (*read)->weights; item != NULL; item = item->derived.source) {
+        item->readers++;
     }
 }
 

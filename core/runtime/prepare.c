@@ -8,7 +8,7 @@
 #define SHARED_BYTES 4096
 
 typedef struct upload {
-    const constant *weights;
+    constant *weights;
     provider *device;
 } upload;
 
@@ -17,6 +17,7 @@ static weft_status copy_elements(void *user, void *packed)
     const upload *job = user;
     size_t bytes = tensor_bytes(&job->weights->tensor);
     if (job->device != NULL) {
+        TRY(job->weights->derived.source != NULL ? constant_load(job->weights) : WEFT_OK);
         return transfer_now(job->device, packed, NULL, constant_elements(job->weights), bytes);
     }
     constant_copy(job->weights, packed);
@@ -52,7 +53,7 @@ weft_status keep_constant(constant_store *store, constant *weights, provider *de
         constant_copy(weights, *data);
         return WEFT_OK;
     }
-    if (device == NULL && !store->lasting) {
+    if (device == NULL && !store->lasting && weights->derived.source == NULL) {
         TRY(constant_load(weights));
         *data = weights->tensor.data;
         return WEFT_OK;
@@ -80,6 +81,9 @@ void pass_constant(const constant_store *store, constant *weights)
     if (!store->lasting) {
         return;
     }
+    if (weights->derived.source != NULL) {
+        pass_constant(store, weights->derived.source);
+    }
     weights->readers--;
     if (constant_size(weights) < SHARED_BYTES) {
         return;
@@ -99,39 +103,78 @@ static void attach(weft_node *node, preparation *state)
     }
 }
 
-weft_status prepare_kernel(constant_store *store, weft_node *node, step *self)
+weft_status call_prepare(preparation *state, const weft_kernel *kernel, weft_call *call)
 {
-    plan *steps = store->steps;
-    const weft_kernel *kernel = node->placement->kernel;
-    provider *owner = node->placement->owner;
-    weft_setup setup = {sizeof setup, node, owner->instance, kernel->data, NULL};
-    preparation state = {steps, store->lasting, owner, node, NULL};
-    state.dropped = region_new(&steps->memory, node->input_count, sizeof(bool));
-    if (state.dropped == NULL) {
-        return OUT_OF_MEMORY;
-    }
-    attach(node, &state);
+    weft_node *node = state->node;
+    preparation *outer = node->setup;
+    weft_setup setup = {sizeof setup, node, state->owner->instance, kernel->data, NULL};
+    attach(node, state);
     weft_status status = kernel->prepare != NULL ? kernel->prepare(&setup) : WEFT_OK;
-    attach(node, NULL);
+    attach(node, outer);
     if (setup.state != NULL && kernel->destroy != NULL) {
-        TRY(plan_on_free(steps, kernel->destroy, setup.state));
+        TRY(plan_on_free(state->steps, kernel->destroy, setup.state));
     }
-    TRY(status);
+    *call = (weft_call){.size = sizeof *call,
+                        .instance = setup.instance,
+                        .data = kernel->data,
+                        .state = setup.state,
+                        .input_count = node->input_count,
+                        .output_count = node->output_count};
+    return status;
+}
 
-    self->kernel = kernel;
-    self->call = (weft_call){.size = sizeof self->call,
-                             .instance = owner->instance,
-                             .data = kernel->data,
-                             .state = setup.state,
-                             .input_count = node->input_count,
-                             .output_count = node->output_count};
-    for (size_t i = 0; i < node->input_count; i++) {
-        if (state.dropped[i]) {
-            self->inputs[i].fixed = shape_slot(steps, node->inputs[i]->weights);
-            if (self->inputs[i].fixed == NULL) {
-                return OUT_OF_MEMORY;
-            }
+/* Gives the step the constants that its kernel has dropped or changed. */
+static weft_status fix_constants(constant_store *store, const preparation *state,
+                                 const weft_node *original, step *self)
+{
+    for (size_t i = 0; i < original->input_count; i++) {
+        value *input = state->node->inputs[i];
+        if (state->dropped[i]) {
+            self->inputs[i].fixed = shape_slot(store->steps, input->weights);
+            TRY(self->inputs[i].fixed != NULL ? WEFT_OK : OUT_OF_MEMORY);
+        } else if (input != original->inputs[i]) {
+            TRY(keep_constant(store, input->weights, NULL, &self->inputs[i].fixed));
         }
     }
     return WEFT_OK;
+}
+
+static weft_status prepare_wrapper(constant_store *store, preparation *state, step *self)
+{
+    weft_node *original = state->node;
+    placement next = next_runner(state->owner, original);
+    if (!is_wrappable(&next)) {
+        return weft_fail(WEFT_ERROR_UNSUPPORTED,
+                         "%s needs a later provider with a kernel in host memory, such as "
+                         "cpu-blas, but only %s takes the node",
+                         state->owner->module->name, next.owner->module->name);
+    }
+    state->node = node_clone(state->changes, original);
+    if (state->node == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    state->node->placement = original->placement;
+    TRY(call_prepare(state, self->kernel, &self->call));
+    TRY(node_check_attributes(state->node));
+    return fix_constants(store, state, original, self);
+}
+
+weft_status prepare_kernel(constant_store *store, weft_node *node, step *self)
+{
+    const placement *where = node->placement;
+    preparation state = {store->steps, store->lasting, where->owner, .node = node};
+    state.dropped = region_new(&store->steps->memory, node->input_count, sizeof(bool));
+    if (state.dropped == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    self->kernel = kernel_to_call(where);
+    if (where->wrapped == NULL) {
+        TRY(call_prepare(&state, self->kernel, &self->call));
+        return fix_constants(store, &state, node, self);
+    }
+    state.changes = memory_new(1, sizeof *state.changes);
+    weft_status status =
+        state.changes != NULL ? prepare_wrapper(store, &state, self) : OUT_OF_MEMORY;
+    model_free(state.changes);
+    return status;
 }

@@ -9,8 +9,9 @@ typedef struct preparation {
     plan *steps;
     bool lasting; /* see plan_build() */
     provider *owner;
-    const weft_node *node; /* of a partition, the whole and not a member */
-    bool *dropped;         /* for each of its inputs */
+    weft_node *node; /* of a partition, the whole and not a member */
+    bool *dropped;   /* for each of its inputs */
+    model *changes;  /* for a wrapper: holds `node`, which is a copy, and what it is given */
 } preparation;
 
 /* The constants of a plan that is being built. */
@@ -19,6 +20,10 @@ typedef struct constant_store {
     bool lasting; /* see plan_build() */
     table kept;   /* from a value's id to its slot */
 } constant_store;
+
+/* Calls the `prepare` of a kernel of the state's owner, and fills `call` with what never changes.
+ */
+weft_status call_prepare(preparation *state, const weft_kernel *kernel, weft_call *call);
 
 /* Prepares the kernel of a placed node, and fills the step's `call` and its constant inputs. */
 weft_status prepare_kernel(constant_store *store, weft_node *node, step *self);

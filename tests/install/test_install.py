@@ -137,7 +137,12 @@ def test_only_versioned_weft_symbols_are_exported(library: str, libdir: Path) ->
 
 def test_the_libraries_bring_no_cxx_runtime(libdir: Path) -> None:
     """libarchive would, with libxml2 and ICU, so it is loaded only for a bundle."""
-    for library in ["libweft.so.0", "libweft-decoder.so.0", "weft/providers/cpu-blas.so"]:
+    for library in [
+        "libweft.so.0",
+        "libweft-decoder.so.0",
+        "weft/providers/cpu-blas.so",
+        "weft/providers/bf16-emulation.so",
+    ]:
         needed = output_of("ldd", libdir / library)
         assert "libc.so" in needed
         assert "libstdc++" not in needed

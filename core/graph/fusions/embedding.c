@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "core/base/half.h"
 #include "core/graph/fusions.h"
 #include "core/graph/fusions/facts.h"
 #include "core/graph/uses.h"
@@ -23,11 +24,12 @@ enum {
 
 static bool is_large_table(const value *candidate)
 {
-    return is_matrix(candidate) && candidate->type == WEFT_FLOAT32 &&
+    return is_matrix(candidate) && is_float32_or_half(candidate->type) &&
            tensor_bytes(&candidate->weights->tensor) >= LEAST_TABLE_BYTES;
 }
 
-static bool band_is_transposed(const constant *embedding, const constant *other, size_t first)
+static inline bool band_is_transposed(const constant *embedding, const constant *other,
+                                      size_t first, size_t size)
 {
     const size_t rows = (size_t)embedding->tensor.dims[0];
     const size_t columns = (size_t)embedding->tensor.dims[1];
@@ -37,9 +39,8 @@ static bool band_is_transposed(const constant *embedding, const constant *other,
     bool differs = false;
     for (size_t column = 0; column < columns; column++) {
         for (size_t row = first; row < end; row++) {
-            differs |=
-                memcmp(by_row + (row * columns + column) * sizeof(float),
-                       by_column + (column * rows + row) * sizeof(float), sizeof(float)) != 0;
+            differs |= memcmp(by_row + (row * columns + column) * size,
+                              by_column + (column * rows + row) * size, size) != 0;
         }
     }
     return !differs;
@@ -54,7 +55,9 @@ static bool is_transposition(constant *embedding, constant *other)
     }
     bool equal = other->tensor.dims[0] == dims[1] && other->tensor.dims[1] == dims[0];
     for (size_t row = 0; equal && row < (size_t)dims[0]; row += BAND) {
-        equal = band_is_transposed(embedding, other, row);
+        equal = embedding->tensor.type == WEFT_FLOAT32
+                    ? band_is_transposed(embedding, other, row, sizeof(float))
+                    : band_is_transposed(embedding, other, row, sizeof(uint16_t));
         if (!equal || (row + BAND) % RESIDENT_ROWS == 0 || row + BAND >= (size_t)dims[0]) {
             constant_unload(embedding);
             constant_unload(other);
@@ -79,6 +82,7 @@ static const weft_node *find_tied_product(const graph *scope, constant *embeddin
          node = node->previous) {
         const value *weights = node_input(node, 1);
         if ((node_is(node, "MatMul") || node_is(node, "Gemm")) && is_large_table(weights) &&
+            weights->type == embedding->tensor.type &&
             (node_int(node, "transB", 0) != 0 ? is_copy : is_transposition)(embedding,
                                                                             weights->weights)) {
             return node;

@@ -249,9 +249,5 @@ bool is_single(const value *candidate)
 
 bool single_constant(const value *candidate, float *element)
 {
-    if (candidate->weights == NULL || candidate->type != WEFT_FLOAT32 || !is_single(candidate)) {
-        return false;
-    }
-    memcpy(element, constant_elements(candidate->weights), sizeof *element);
-    return true;
+    return only_float(candidate, element) && is_single(candidate);
 }

@@ -14,7 +14,7 @@ int64_t last_size(const value *constant_value);
 /* Whether it has the shape [] or [1]. */
 bool is_single(const value *candidate);
 
-/* Whether it is that and a float32 constant, and if so its element. */
+/* Whether it is that and a float32 or half constant, and if so its element. */
 bool single_constant(const value *candidate, float *element);
 
 /* Whether its rank is at least `count`. */
