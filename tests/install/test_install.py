@@ -148,8 +148,9 @@ def test_the_libraries_bring_no_cxx_runtime(libdir: Path) -> None:
         assert "libstdc++" not in needed
 
 
-def test_a_provider_exports_its_entry_and_does_not_link_the_core(libdir: Path) -> None:
-    provider = libdir / "weft/providers/cpu-blas.so"
+@pytest.mark.parametrize("name", ["cpu-blas", "bf16-emulation"])
+def test_a_provider_exports_its_entry_and_does_not_link_the_core(libdir: Path, name: str) -> None:
+    provider = libdir / f"weft/providers/{name}.so"
     assert exported(provider) == {"weft_provider_entry"}
     assert "libweft" not in output_of("readelf", "--dynamic", provider)
 
