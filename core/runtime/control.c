@@ -70,15 +70,19 @@ typedef struct progress {
 } progress;
 
 /* While the loop runs, a scan output's first dimension is its capacity. */
-static weft_status append_scan(weft_context *context, const target *output, const weft_tensor *row,
-                               const progress *at)
+static weft_status append_scan(weft_context *context, const step *self, size_t index,
+                               const weft_tensor *row, const progress *at)
 {
+    const target *output = &self->outputs[index];
     const int64_t trip = at->trip;
     const weft_tensor *scan = &target_slot(context, output)->tensor;
     if (trip > 0 && (scan->rank != row->rank + 1 ||
                      memcmp(&scan->dims[1], row->dims, (size_t)row->rank * sizeof(int64_t)) != 0)) {
-        return weft_fail(WEFT_ERROR_ARGUMENT, "a scan output changes its shape to %s",
-                         shape_of(row).text);
+        return weft_fail(
+            WEFT_ERROR_ARGUMENT,
+            "a scan output changes its shape to %s, so the trips of \"%s\" cannot be stacked; "
+            "return a value that keeps its shape, or watch this one with weft_run_observe()",
+            shape_of(row).text, self->event->outputs[index]);
     }
     if (trip == 0 || trip == scan->dims[0]) {
         int64_t rows = trip > 0 ? trip * 2 : 8;
@@ -121,7 +125,7 @@ static weft_status run_trip(weft_context *context, const step *self, progress *a
         if (i < carried) {
             slot_share(target_slot(context, &self->outputs[i]), made);
         } else {
-            TRY(append_scan(context, &self->outputs[i], &made->tensor, at));
+            TRY(append_scan(context, self, i, &made->tensor, at));
         }
     }
     slots_empty(context, &body->leftover);

@@ -60,8 +60,7 @@ typedef struct step {
     int64_t numbers[BUILTIN_NUMBERS];
     program *bodies[BUILTIN_BODIES];
 
-    const char *name;
-    const char *op;
+    const weft_event *event; /* without its depth and times */
     const char *label;
     const char *runner;
 } step;

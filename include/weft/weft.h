@@ -363,9 +363,28 @@ typedef struct weft_event {
     int32_t depth; /* 0 in the top graph */
     int64_t start_ns;
     int64_t end_ns;
+    size_t input_count; /* an If or Loop also reads what its bodies return */
+    const char *const *inputs;
+    size_t output_count; /* an input or output that is left out has the name "" */
+    const char *const *outputs;
 } weft_event;
 
 typedef void weft_event_fn(void *user, const weft_event *event);
+
+/*
+ * During the callback, on the event that it was given: a copy on the host of one of the node's
+ * inputs or outputs, which the caller releases. It is NULL for all but tensors of numbers, and
+ * where the run has no elements, as of packed weights or an input that an output has overwritten.
+ */
+WEFT_EXPORT weft_status weft_event_get(const weft_event *event, const char *name,
+                                       weft_value **copy);
+
+/*
+ * Likewise: overwrites an output with a tensor of its type and shape, for the nodes that follow.
+ * It is WEFT_ERROR_UNSUPPORTED for strings, and for views and whatever else shares its memory.
+ */
+WEFT_EXPORT weft_status weft_event_set(const weft_event *event, const char *name,
+                                       const weft_value *given);
 
 WEFT_EXPORT weft_status weft_run_create(weft_session *session, weft_run **run);
 WEFT_EXPORT void weft_run_free(weft_run *run);

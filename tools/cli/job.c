@@ -47,7 +47,7 @@ static weft_status read_feed(cli_arguments *arguments, const char *feed, job *wo
     return read_value_file(separator + 1, work->signature->inputs[index], &work->inputs[index]);
 }
 
-weft_status job_open_with_inputs(cli_arguments *arguments, job *work)
+static weft_status check_feeds(cli_arguments *arguments)
 {
     const char *feed = NULL;
     for (size_t i = 0; (feed = cli_each(arguments, "input", i)) != NULL; i++) {
@@ -55,14 +55,61 @@ weft_status job_open_with_inputs(cli_arguments *arguments, job *work)
             return cli_misuse(arguments, "--input is \"%s\", but must be NAME=FILE", feed);
         }
     }
+    return WEFT_OK;
+}
+
+weft_status job_read_inputs(cli_arguments *arguments, job *work)
+{
+    TRY(check_feeds(arguments));
+    for (size_t i = 0; cli_each(arguments, "input", i) != NULL; i++) {
+        TRY(read_feed(arguments, cli_each(arguments, "input", i), work));
+    }
+    return WEFT_OK;
+}
+
+/* A quoted item of a list may hold anything but its own quote. */
+static void print_item(FILE *list, const char *item)
+{
+    char quote = strchr(item, '"') != NULL ? '\'' : '"';
+    (void)fprintf(list, "%c%s%c,", quote, item, quote);
+}
+
+/* Each --value follows what the key lists already. */
+static weft_status add_inner_values(const cli_arguments *arguments, weft_options *options)
+{
+    if (cli_value(arguments, "value") == NULL) {
+        return WEFT_OK;
+    }
+    char *text = NULL;
+    size_t size = 0;
+    FILE *list = open_memstream(&text, &size);
+    if (list == NULL) {
+        return cli_out_of_memory();
+    }
+    for (size_t i = 0; weft_options_text(options, "inner_values", i) != NULL; i++) {
+        print_item(list, weft_options_text(options, "inner_values", i));
+    }
+    for (size_t i = 0; cli_each(arguments, "value", i) != NULL; i++) {
+        print_item(list, cli_each(arguments, "value", i));
+    }
+    weft_status status = fclose(list) == 0 && text != NULL
+                             ? weft_options_set(options, "inner_values", text)
+                             : cli_out_of_memory();
+    free(text);
+    return cli_context(status, "--value");
+}
+
+weft_status job_open_with_inputs(cli_arguments *arguments, job *work)
+{
+    TRY(check_feeds(arguments));
     weft_options *options = NULL;
     TRY(cli_open_options(arguments, &options));
-    weft_status status = job_open(cli_model(arguments), options, work);
-    weft_options_free(options);
-    for (size_t i = 0; status == WEFT_OK && (feed = cli_each(arguments, "input", i)) != NULL; i++) {
-        status = read_feed(arguments, feed, work);
+    weft_status status = add_inner_values(arguments, options);
+    if (status == WEFT_OK) {
+        status = job_open(cli_model(arguments), options, work);
     }
-    return status;
+    weft_options_free(options);
+    return status == WEFT_OK ? job_read_inputs(arguments, work) : status;
 }
 
 void release_values(weft_value **values, size_t count)

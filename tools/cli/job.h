@@ -24,6 +24,9 @@ weft_status job_open(const char *model, const weft_options *options, job *work);
 /* Opens the model that the command line names, and reads the files of its --input flags. */
 weft_status job_open_with_inputs(cli_arguments *arguments, job *work);
 
+/* The second half of that, for a job that is open. */
+weft_status job_read_inputs(cli_arguments *arguments, job *work);
+
 /* Runs the model, in place of the outputs of the last run. */
 weft_status job_execute(job *work);
 
