@@ -1,7 +1,15 @@
-/* The core's Gather of a constant matrix, which reads the copy that a product has packed. */
+/*
+ * Gathers that read packed weights: the core's own, which shares the copy that a product has
+ * packed, and the plain one on a table that is to be kept in fewer bytes.
+ */
 #include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/ops/indexing.h"
+
+/* Smaller tables save little, and are often read whole or hold something other than embeddings. */
+enum {
+    LEAST_NARROW_TABLE = 65536
+};
 
 typedef struct gather_state {
     product_state product;
@@ -31,6 +39,29 @@ static weft_status prepare_gather(weft_setup *setup)
     return pack_constant_matrix(setup, 0, (state->axis == 0) != state->transposes);
 }
 
+static const char *supports_table(const weft_setup *setup)
+{
+    const weft_tensor *table = host->constant(setup->node, 0);
+    int64_t axis = host->attribute_int(setup->node, "axis", 0);
+    if (table == NULL || table->rank != 2 || table->count < LEAST_NARROW_TABLE ||
+        table->type != WEFT_FLOAT32 || (axis != 0 && axis != -2)) {
+        return "it does not take rows of a large constant float32 matrix";
+    }
+    return check_types(setup, "Ai>A");
+}
+
+/* A table that stays float32 is not packed. */
+static weft_status prepare_table(weft_setup *setup)
+{
+    const cpu_instance *cpu = setup->instance;
+    const int64_t *dims = host->constant(setup->node, 0)->dims;
+    gather_state state = {.product.multiplier = tiled_multiplier(cpu->simd)};
+    narrow_multiplier(&state.product.multiplier, setup->node, 0, (size_t)dims[1], (size_t)dims[0]);
+    TRY(keep_state(setup, &state, sizeof(state)));
+    const bool is_narrow = state.product.multiplier.format.type != WEFT_UNDEFINED;
+    return is_narrow ? pack_constant_matrix(setup, 0, true) : WEFT_OK;
+}
+
 static weft_tensor gathered_shape(const weft_call *call)
 {
     const bool transposes = ((const gather_state *)call->state)->transposes;
@@ -57,32 +88,35 @@ static weft_status run_gather(weft_call *call)
     const matrix out = state->axis == 0 ? transposed(dense_matrix(data, WEFT_FLOAT32, depth))
                                         : dense_matrix(data, WEFT_FLOAT32, indices->count);
     for (size_t i = 0; i < indices->count; i++) {
-        int64_t index = ((const int64_t *)indices->data)[i];
+        int64_t index = integer_at(indices, i);
         if (index < -columns || index >= columns) {
             return host->fail(WEFT_ERROR_ARGUMENT,
                               "indices[%zu] is %" PRId64 ", but the axis has size %" PRId64, i,
                               index, columns);
         }
-        matrix column = packed_column(packer, state->product.packed, depth,
-                                      (size_t)(index < 0 ? index + columns : index));
-        copy_matrix(packer->simd, matrix_from(out, 0, i), column, depth, 1);
+        unpack_column(packer, matrix_from(out, 0, i), state->product.packed, depth,
+                      (size_t)(index < 0 ? index + columns : index));
     }
     return WEFT_OK;
 }
 
+static weft_status run_table(weft_call *call)
+{
+    const gather_state *state = call->state;
+    return state->product.packed != NULL ? run_gather(call)
+                                         : gather_by_rule(call, &(index_rule){INDEX_SLICES, 0});
+}
+
+#define GATHER                                                                                     \
+    .op = "Gather", .required_inputs = 2, .max_inputs = 2, .max_outputs = 1,                       \
+    .reshape = reshape_gather
+
 weft_status register_gather_weights(weft_registry *registry)
 {
-    static const weft_kernel kernel = {
-        .domain = "weft",
-        .op = "Gather",
-        .last_opset = 1,
-        .required_inputs = 2,
-        .max_inputs = 2,
-        .max_outputs = 1,
-        .supports = supports_gather,
-        .prepare = prepare_gather,
-        .reshape = reshape_gather,
-        .run = run_gather,
+    static const weft_kernel kernels[] = {
+        {GATHER, .domain = "weft", .last_opset = 1, .supports = supports_gather,
+         .prepare = prepare_gather, .run = run_gather},
+        {GATHER, .supports = supports_table, .prepare = prepare_table, .run = run_table},
     };
-    return add_kernels(registry, &kernel, 1);
+    return add_kernels(registry, kernels, COUNT_OF(kernels));
 }

@@ -64,6 +64,7 @@ weft_status pack_constant_matrix(weft_setup *setup, size_t input, bool is_transp
         .transposed = is_transposed,
         .sections = 1,
     };
+    narrow_multiplier(&state->multiplier, setup->node, input, layout.depth, layout.columns);
     return share_weights(&state->multiplier, setup->node, input, &layout, &state->packed);
 }
 

@@ -61,4 +61,10 @@ static inline size_t round_up(size_t count, size_t multiple)
     return parts_of(count, multiple) * multiple;
 }
 
+/* The size of equal parts that are no larger than `most`, a multiple of `grain`. */
+static inline size_t even_part(size_t count, size_t most, size_t grain)
+{
+    return count <= most ? count : round_up(parts_of(count, parts_of(count, most)), grain);
+}
+
 #endif

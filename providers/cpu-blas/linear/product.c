@@ -120,6 +120,8 @@ static void multiply_part(void *user, size_t index, size_t worker)
     size_t *side = shared->cuts_rows ? &part.rows : &part.columns;
     *side = at_most(*side - first, shared->part_size);
     part.a = matrix_from(part.a, row, 0);
+    part.a_zero_points = matrix_from(part.a_zero_points, row, 0);
+    part.a_scales = matrix_from(part.a_scales, row, 0);
     part.b = matrix_from(part.b, 0, column);
     part.start = matrix_from(part.start, row, column);
     part.out = matrix_from(part.out, row, column);

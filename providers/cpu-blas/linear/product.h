@@ -30,6 +30,7 @@ typedef struct weight_format {
     /* For the integer types. */
     size_t block_depth; /* the steps of a column that share a scale and a zero point; 0 for all */
     bool has_zero_points;
+    bool is_balanced; /* rounded from float32 by pack_weights(); see balance.c */
 } weight_format;
 
 /* A way to multiply matrices of one type. */
@@ -62,7 +63,7 @@ multiplier integer_multiplier(const simd_table *simd, weft_type type);
 /* Gives NULL, or why OpenBLAS cannot be used. */
 const char *openblas_multiplier(multiplier *made, const simd_table *simd, weft_type type);
 
-/* In every layout a packed b is padded with zeros to whole panels. */
+/* In every layout a packed b is padded to whole panels: with zeros, unless it is balanced. */
 static inline size_t packed_columns(const multiplier *self, size_t columns)
 {
     return round_up(columns, self->simd->panel_width);
@@ -80,16 +81,12 @@ static inline matrix packed_matrix(const multiplier *self, const void *packed, s
     return (matrix){(void *)packed, self->type, 1, (ptrdiff_t)depth};
 }
 
-/* One column of a packed b, as a plain matrix. */
-static inline matrix packed_column(const multiplier *self, const void *packed, size_t depth,
-                                   size_t column)
-{
-    const size_t width = self->packs_panels ? self->simd->panel_width : 1;
-    matrix panel = matrix_from(packed_matrix(self, packed, depth), 0, column - column % width);
-    return matrix_from(dense_matrix(panel.data, self->type, width), 0, column % width);
-}
+/* Copies one column of a b that pack_weights() has packed to a column of `out`. */
+void unpack_column(const multiplier *self, matrix out, const void *packed, size_t depth,
+                   size_t column);
 
-/* Writes packed_columns() times `depth` elements, converted to the multiplier's type. */
+/* Writes packed_columns() times `depth` elements, converted to a floating format or the
+ * multiplier's type. */
 void pack_matrix(const multiplier *self, void *packed, matrix b, size_t depth, size_t columns);
 
 /* Equal matrices that lie one after another in a constant input. */

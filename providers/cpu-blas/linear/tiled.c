@@ -12,22 +12,31 @@ enum {
     LEAST_THIN = 136 * 1024 /* less may well be in the L2 cache, where thin_gemm() is slower */
 };
 
-/* The size of equal parts that are no larger than `most`, a multiple of `grain`. */
-static size_t even_part(size_t count, size_t most, size_t grain)
+static simd_storage storage_of(const multiplier *self)
 {
-    return count <= most ? count : round_up(parts_of(count, parts_of(count, most)), grain);
+    const weft_type type = self->format.type;
+    return type == WEFT_BFLOAT16  ? SIMD_BFLOAT16
+           : type == WEFT_FLOAT16 ? SIMD_FLOAT16
+                                  : SIMD_FLOAT32;
+}
+
+/* The floats that one step of a packed panel takes the room of. */
+static size_t step_floats(const multiplier *self)
+{
+    return self->simd->panel_width / (storage_of(self) == SIMD_FLOAT32 ? 1 : 2);
 }
 
 static const float *packed_block(const product *job, size_t width, size_t step, size_t column)
 {
-    return (const float *)job->b.data + column * job->depth + step * width;
+    return (const float *)matrix_at(job->b, 0, column) + step * width;
 }
 
 /* Points `block` at the part of b from depth `step` and `column` on. */
 static void find_b(const multiplier *self, const product *job, simd_gemm *block, size_t step,
                    size_t column, float *scratch)
 {
-    const size_t width = self->simd->panel_width;
+    const size_t width = step_floats(self);
+    block->b_storage = storage_of(self);
     block->b_depth_stride = (ptrdiff_t)width;
     if (job->b_is_packed) {
         block->b = packed_block(job, width, step, column);
@@ -96,8 +105,9 @@ static void multiply_blocks(const multiplier *self, const product *job, void *sc
 static size_t thin_columns(const multiplier *self, const product *job)
 {
     const simd_table *simd = self->simd;
+    const size_t floats = job->columns / simd->panel_width * step_floats(self) * job->depth;
     const bool suits = job->b_is_packed && job->rows > simd->tile_rows / 2 &&
-                       job->rows <= simd->tile_rows && job->columns * job->depth >= LEAST_THIN &&
+                       job->rows <= simd->tile_rows && floats >= LEAST_THIN &&
                        job->rows * job->depth * sizeof(float) <= self->scratch_size;
     return suits ? job->columns - job->columns % (SIMD_THIN_SECTIONS * simd->panel_width) : 0;
 }
@@ -112,6 +122,7 @@ static void multiply_thin(const multiplier *self, const product *job, size_t col
         .depth = job->depth,
         .a = a.data,
         .b = job->b.data,
+        .b_storage = storage_of(self),
         .start = job->start.data,
         .start_stride = job->start.row_stride,
         .out = job->out.data,

@@ -63,15 +63,20 @@ static bool gather_one_of_vector(const weft_call *call)
     return true;
 }
 
-static weft_status run_gather(weft_call *call)
+weft_status gather_by_rule(weft_call *call, const index_rule *indexing)
 {
     if (gather_one_of_vector(call)) {
         return WEFT_OK;
     }
     pick_plan picks;
-    TRY(plan_picks(&picks, call->state, call->inputs[0], call->inputs[1], call->outputs[0]));
+    TRY(plan_picks(&picks, indexing, call->inputs[0], call->inputs[1], call->outputs[0]));
     walk_parallel(call, &picks.positions, PICK_COST + picks.block.count, gather_span, &picks);
     return WEFT_OK;
+}
+
+static weft_status run_gather(weft_call *call)
+{
+    return gather_by_rule(call, call->state);
 }
 
 static const char *supports_gather(const weft_setup *setup)

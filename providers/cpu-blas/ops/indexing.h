@@ -51,4 +51,7 @@ enum {
  */
 size_t find_blocks(const pick_plan *picks, const walk_span *span, size_t first, ptrdiff_t *offsets);
 
+/* The `run` of a Gather. */
+weft_status gather_by_rule(weft_call *call, const index_rule *indexing);
+
 #endif

@@ -32,8 +32,7 @@ INLINE void prefetch(prefetcher *ahead, size_t vectors)
 {
     UNROLL
     for (size_t done = 0; done < vectors; done += LINE_VECTORS) {
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any tensor. */
-        __builtin_prefetch((const void *)(ahead->start + ahead->offset), 0, 2);
+        prefetch_far(ahead->start + ahead->offset);
         ahead->offset += ahead->leap;
         ahead->offset -= ahead->offset >= ahead->bytes ? ahead->bytes : 0;
     }
@@ -48,11 +47,6 @@ typedef struct tile {
     float *out;
     size_t columns;
 } tile;
-
-INLINE size_t smaller(size_t one, size_t other)
-{
-    return one < other ? one : other;
-}
 
 INLINE vec load_some(const float *from, size_t count)
 {

@@ -23,13 +23,14 @@ typedef vec tile_sums[TILE_ROWS][MOST_VECTORS];
 
 /* One step of depth. Whichever of a and b has fewer values here is held in registers. */
 INLINE void add_products(tile_sums sums, ptrdiff_t rows, ptrdiff_t vectors, const float *a,
-                         ptrdiff_t a_row_stride, const float *b, ptrdiff_t b_panel_stride)
+                         ptrdiff_t a_row_stride, const float *b, ptrdiff_t b_panel_stride,
+                         simd_storage storage)
 {
     if (rows < vectors) {
         UNROLL
         for (ptrdiff_t v = 0; v < vectors; v++) {
-            vec weights =
-                vec_load(b + v / PANEL_VECTORS * b_panel_stride + v % PANEL_VECTORS * LANES);
+            vec weights = vec_load_weights(b + v / PANEL_VECTORS * b_panel_stride,
+                                           v % PANEL_VECTORS, storage);
             UNROLL
             for (ptrdiff_t row = 0; row < rows; row++) {
                 sums[row][v] = vec_fma(vec_all(a[row * a_row_stride]), weights, sums[row][v]);
@@ -42,15 +43,15 @@ INLINE void add_products(tile_sums sums, ptrdiff_t rows, ptrdiff_t vectors, cons
         vec factor = vec_all(a[row * a_row_stride]);
         UNROLL
         for (ptrdiff_t v = 0; v < vectors; v++) {
-            vec weights =
-                vec_load(b + v / PANEL_VECTORS * b_panel_stride + v % PANEL_VECTORS * LANES);
+            vec weights = vec_load_weights(b + v / PANEL_VECTORS * b_panel_stride,
+                                           v % PANEL_VECTORS, storage);
             sums[row][v] = vec_fma(factor, weights, sums[row][v]);
         }
     }
 }
 
 INLINE void multiply_tile(const simd_gemm *block, const strip *at, size_t panel, ptrdiff_t rows,
-                          ptrdiff_t panels)
+                          ptrdiff_t panels, simd_storage storage)
 {
     const ptrdiff_t vectors = panels * PANEL_VECTORS;
     const size_t column = panel * PANEL_WIDTH;
@@ -74,11 +75,11 @@ INLINE void multiply_tile(const simd_gemm *block, const strip *at, size_t panel,
 #pragma GCC unroll 4
     for (size_t left = block->depth; left > 0; left--) {
         if (panels == 1) {
-            /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside b. */
-            __builtin_prefetch((const void *)ahead, 0, 2);
+            prefetch_far(ahead);
             ahead += at->ahead_step;
         }
-        add_products(sums, rows, vectors, a, block->a_row_stride, b, block->b_panel_stride);
+        add_products(sums, rows, vectors, a, block->a_row_stride, b, block->b_panel_stride,
+                     storage);
         a += block->a_depth_stride;
         b += block->b_depth_stride;
     }
@@ -94,31 +95,44 @@ INLINE void multiply_tile(const simd_gemm *block, const strip *at, size_t panel,
     }
 }
 
-INLINE void multiply_tiles(const simd_gemm *block, const strip *at, size_t panels, ptrdiff_t rows)
+INLINE void multiply_tiles(const simd_gemm *block, const strip *at, size_t panels, ptrdiff_t rows,
+                           simd_storage storage)
 {
     const size_t most = TILE_ROWS / (size_t)rows;
     const size_t wide = most >= MOST_PANELS ? MOST_PANELS : most >= 2 ? 2 : 1;
     size_t panel = 0;
     for (; panel + wide <= panels; panel += wide) {
-        multiply_tile(block, at, panel, rows, (ptrdiff_t)wide);
+        multiply_tile(block, at, panel, rows, (ptrdiff_t)wide, storage);
     }
     if (wide > 2 && panel + 2 <= panels) {
-        multiply_tile(block, at, panel, rows, 2);
+        multiply_tile(block, at, panel, rows, 2, storage);
         panel += 2;
     }
     if (wide > 1 && panel < panels) {
-        multiply_tile(block, at, panel, rows, 1);
+        multiply_tile(block, at, panel, rows, 1, storage);
     }
 }
 
 /* The unrolled loop makes a copy of the tiles for each number of rows. */
-static void multiply_panels(const simd_gemm *block, const strip *at, size_t panels, size_t rows)
+INLINE void multiply_rows(const simd_gemm *block, const strip *at, size_t panels, size_t rows,
+                          simd_storage storage)
 {
     UNROLL
     for (size_t candidate = 1; candidate <= TILE_ROWS; candidate++) {
         if (rows == candidate) {
-            multiply_tiles(block, at, panels, (ptrdiff_t)candidate);
+            multiply_tiles(block, at, panels, (ptrdiff_t)candidate, storage);
         }
+    }
+}
+
+static void multiply_panels(const simd_gemm *block, const strip *at, size_t panels, size_t rows)
+{
+    if (block->b_storage == SIMD_FLOAT32) {
+        multiply_rows(block, at, panels, rows, SIMD_FLOAT32);
+    } else if (block->b_storage == SIMD_BFLOAT16) {
+        multiply_rows(block, at, panels, rows, SIMD_BFLOAT16);
+    } else {
+        multiply_rows(block, at, panels, rows, SIMD_FLOAT16);
     }
 }
 
@@ -155,7 +169,7 @@ static void gemm(const simd_gemm *block)
     strip at = {.ahead = (uintptr_t)block->b};
     if (block->next_b != NULL) {
         at.ahead = (uintptr_t)block->next_b;
-        at.ahead_step = (PANEL_WIDTH * sizeof(float) + strips - 1) / strips;
+        at.ahead_step = (step_floats(block->b_storage) * sizeof(float) + strips - 1) / strips;
     }
 
     size_t done = 0;

@@ -16,6 +16,8 @@ enum {
 };
 
 typedef float vec __attribute__((vector_size(32)));
+typedef uint32_t vec_bits __attribute__((vector_size(32)));
+typedef int16_t vec_shorts __attribute__((vector_size(32)));
 
 INLINE vec vec_all(float x)
 {
@@ -81,6 +83,39 @@ INLINE void vec_transpose(vec rows[LANES])
         rows[i] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x20);
         rows[i + 4] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x31);
     }
+}
+
+/* Both widen LANES halves. A shuffle leaves the multipliers free, where a shift might not. */
+INLINE vec vec_load_bfloat16(const void *from)
+{
+    const __m256i places = _mm256_setr_epi32(0x01008080, 0x03028080, 0x05048080, 0x07068080,
+                                             0x09088080, 0x0b0a8080, 0x0d0c8080, 0x0f0e8080);
+    return (vec)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(from)), places);
+}
+
+INLINE vec vec_load_float16(const void *from)
+{
+    return _mm256_cvtph_ps(_mm_loadu_si128(from));
+}
+
+/* Both widen signed bytes: two for each lane, or one. */
+INLINE vec_shorts vec_load_bytes(const void *from)
+{
+    return (vec_shorts)_mm256_cvtepi8_epi16(_mm_loadu_si128(from));
+}
+
+INLINE vec_bits vec_load_lane_bytes(const void *from)
+{
+    return (vec_bits)_mm256_cvtepi8_epi32(_mm_loadl_epi64(from));
+}
+
+/* Adds to each lane the products of its two shorts. */
+INLINE vec_bits vec_add_pairs(vec_bits sums, vec_shorts a, vec_shorts b)
+{
+    sums += (vec_bits)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+    /* Or else GCC regroups the additions of an unrolled loop, and runs out of registers. */
+    __asm__("" : "+x"(sums));
+    return sums;
 }
 
 #endif

@@ -16,6 +16,8 @@ enum {
 };
 
 typedef float vec __attribute__((vector_size(16)));
+typedef uint32_t vec_bits __attribute__((vector_size(16)));
+typedef int16_t vec_shorts __attribute__((vector_size(16)));
 
 INLINE vec vec_all(float x)
 {
@@ -78,6 +80,56 @@ INLINE void vec_transpose(vec rows[LANES])
     for (size_t i = 0; i < LANES; i++) {
         rows[i] = (vec){in[0][i], in[1][i], in[2][i], in[3][i]};
     }
+}
+
+INLINE vec_bits vec_load_halves(const void *from)
+{
+    uint16_t halves __attribute__((vector_size(LANES * sizeof(uint16_t))));
+    memcpy(&halves, from, sizeof(halves));
+    return __builtin_convertvector(halves, vec_bits);
+}
+
+/* Both widen LANES halves. */
+INLINE vec vec_load_bfloat16(const void *from)
+{
+    return (vec)(vec_load_halves(from) << 16);
+}
+
+/* A denormal is made as a difference of normal numbers, since denormal floats may read as zero. */
+INLINE vec vec_load_float16(const void *from)
+{
+    const vec_bits half = vec_load_halves(from);
+    const vec_bits exponent = half & 0x7c00U;
+    const vec_bits is_denormal = (vec_bits)(exponent == 0);
+    const vec_bits is_special = (vec_bits)(exponent == 0x7c00U);
+    const vec_bits moved = ((half & 0x7fffU) << 13) + (112U << 23) + (is_denormal & (1U << 23));
+    const vec magnitude = (vec)(moved | (is_special & 0x7f800000U)) -
+                          (vec)(is_denormal & (vec_bits)vec_all(0x1p-14F));
+    return (vec)((vec_bits)magnitude | (half & 0x8000U) << 16);
+}
+
+/* Both widen signed bytes: two for each lane, or one. */
+INLINE vec_shorts vec_load_bytes(const void *from)
+{
+    int8_t bytes __attribute__((vector_size(2 * LANES)));
+    memcpy(&bytes, from, sizeof(bytes));
+    return __builtin_convertvector(bytes, vec_shorts);
+}
+
+INLINE vec_bits vec_load_lane_bytes(const void *from)
+{
+    int8_t bytes __attribute__((vector_size(LANES)));
+    memcpy(&bytes, from, sizeof(bytes));
+    return __builtin_convertvector(bytes, vec_bits);
+}
+
+/* Adds to each lane the products of its two shorts. */
+INLINE vec_bits vec_add_pairs(vec_bits sums, vec_shorts a, vec_shorts b)
+{
+    typedef int32_t ints __attribute__((vector_size(sizeof(vec))));
+    const ints first = ((ints)((vec_bits)a << 16) >> 16) * ((ints)((vec_bits)b << 16) >> 16);
+    const ints second = ((ints)a >> 16) * ((ints)b >> 16);
+    return sums + (vec_bits)first + (vec_bits)second;
 }
 
 #endif

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "providers/cpu-blas/simd/cell.h"
+#include "providers/cpu-blas/simd/integer.h"
 
 typedef enum simd_unary {
     SIMD_RELU,
@@ -37,12 +38,18 @@ typedef void simd_unary_fn(float *out, const float *in, size_t count);
 typedef void simd_binary_fn(float *out, const float *a, size_t a_step, const float *b,
                             size_t b_step, size_t count);
 
+typedef enum simd_storage {
+    SIMD_FLOAT32,
+    SIMD_BFLOAT16,
+    SIMD_FLOAT16
+} simd_storage;
+
 /*
  * out = activation(start + a b), for a block that fits the cache. Every element is summed in the
  * order of depth, so its bits do not depend on how a product is cut into blocks.
  *
  * b is a row of panels, each `panel_width` columns wide and readable to that width. All strides
- * count floats.
+ * count floats, of which each holds two elements of a 16-bit b.
  */
 typedef struct simd_gemm {
     size_t rows;
@@ -52,6 +59,7 @@ typedef struct simd_gemm {
     ptrdiff_t a_row_stride;
     ptrdiff_t a_depth_stride;
     const float *b;
+    simd_storage b_storage;
     ptrdiff_t b_depth_stride;
     ptrdiff_t b_panel_stride;
     const float *next_b; /* what to prefetch meanwhile, laid out as a packed b; or NULL */
@@ -123,6 +131,18 @@ typedef struct simd_unpacked {
 typedef void simd_rotate_fn(float *out, const float *in, const float *cosines,
                             const float *partners, const float *sines, float sign, size_t count);
 
+/* An 8-bit code stands for scale * (code - zero_point). The zero point is one of the codes. */
+typedef struct simd_coding {
+    float scale;
+    int32_t zero_point;
+    bool is_signed;
+} simd_coding;
+
+typedef struct simd_range {
+    float least;
+    float most;
+} simd_range;
+
 typedef struct simd_table {
     const char *name;
     simd_unary_fn *unary[SIMD_UNARY_COUNT];
@@ -141,11 +161,17 @@ typedef struct simd_table {
     simd_copy_fn *transpose;
     void (*finish_cells)(const cell_step *step);
 
+    /* The first passes over NaN. The second rounds to even, saturates, and makes NaN the lowest. */
+    void (*widen_range)(simd_range *range, const float *in, size_t count);
+    void (*quantize)(uint8_t *out, const float *in, size_t count, simd_coding coding);
+    void (*dequantize)(float *out, const uint8_t *in, size_t count, simd_coding coding);
+
     void (*gemm)(const simd_gemm *block);
     void (*by_columns)(const simd_unpacked *job);
     void (*add_by_rows)(const simd_unpacked *job); /* adds to `out` */
     void (*thin_gemm)(const simd_gemm *block);
     void (*double_gemm)(const simd_double_gemm *job);
+    simd_integer_kernels integer;
     size_t panel_width;
     size_t tile_rows;  /* the most rows that share one pass over b */
     size_t block_rows; /* the largest block that suits the caches */

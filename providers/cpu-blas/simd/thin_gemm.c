@@ -26,29 +26,30 @@ typedef struct turn {
     size_t ahead_stride; /* in bytes, to the same place in the next section */
 } turn;
 
-INLINE void add_step(strip_sums sums, ptrdiff_t rows, const float *a, const float *b)
+INLINE void add_step(strip_sums sums, ptrdiff_t rows, const float *a, const float *b,
+                     simd_storage storage)
 {
     UNROLL
     for (ptrdiff_t row = 0; row < rows; row++) {
         UNROLL
         for (ptrdiff_t v = 0; v < PANEL_VECTORS; v++) {
-            sums[row][v] = vec_fma(vec_all(a[row]), vec_load(b + v * LANES), sums[row][v]);
+            sums[row][v] = vec_fma(vec_all(a[row]), vec_load_weights(b, v, storage), sums[row][v]);
         }
     }
 }
 
-INLINE void prefetch_step(uintptr_t address)
+INLINE void prefetch_step(uintptr_t address, simd_storage storage)
 {
     UNROLL
-    for (size_t line = 0; line < PANEL_WIDTH; line += LINE_FLOATS) {
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside b. */
-        __builtin_prefetch((const void *)(address + line * sizeof(float)), 0, 2);
+    for (size_t line = 0; line < step_floats(storage); line += LINE_FLOATS) {
+        prefetch_far(address + line * sizeof(float));
     }
 }
 
 /* Prefetches as much as it reads, in equal shares from all sections. */
-INLINE void take_turn(strip_sums kept, turn now, ptrdiff_t rows)
+INLINE void take_turn(strip_sums kept, turn now, ptrdiff_t rows, simd_storage storage)
 {
+    const size_t width = step_floats(storage);
     strip_sums sums;
     UNROLL
     for (ptrdiff_t i = 0; i < rows * PANEL_VECTORS; i++) {
@@ -57,15 +58,15 @@ INLINE void take_turn(strip_sums kept, turn now, ptrdiff_t rows)
     for (; now.depth >= SIMD_THIN_SECTIONS; now.depth -= SIMD_THIN_SECTIONS) {
         UNROLL
         for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
-            prefetch_step(now.ahead + section * now.ahead_stride);
-            add_step(sums, rows, now.a, now.b);
+            prefetch_step(now.ahead + section * now.ahead_stride, storage);
+            add_step(sums, rows, now.a, now.b, storage);
             now.a += rows;
-            now.b += PANEL_WIDTH;
+            now.b += width;
         }
-        now.ahead += PANEL_WIDTH * sizeof(float);
+        now.ahead += width * sizeof(float);
     }
     for (size_t step = 0; step < now.depth; step++) {
-        add_step(sums, rows, now.a + step * (size_t)rows, now.b + step * PANEL_WIDTH);
+        add_step(sums, rows, now.a + step * (size_t)rows, now.b + step * width, storage);
     }
     UNROLL
     for (ptrdiff_t i = 0; i < rows * PANEL_VECTORS; i++) {
@@ -75,19 +76,20 @@ INLINE void take_turn(strip_sums kept, turn now, ptrdiff_t rows)
 
 /* Adds to `sums` for the panel at `b`, and those at the same place in the other sections. */
 INLINE void multiply_sections(strip_sums *sums, const simd_gemm *block, const float *b,
-                              size_t section_floats, ptrdiff_t rows)
+                              size_t section_floats, ptrdiff_t rows, simd_storage storage)
 {
+    const size_t width = step_floats(storage);
     for (size_t step = 0; step < block->depth; step += TURN_DEPTH) {
         turn now = {
             .a = block->a + step * (size_t)rows,
             .depth = block->depth - step < TURN_DEPTH ? block->depth - step : TURN_DEPTH,
-            .ahead = (uintptr_t)(b + step * PANEL_WIDTH) + LEAD_BYTES,
+            .ahead = (uintptr_t)(b + step * width) + LEAD_BYTES,
             .ahead_stride = section_floats * sizeof(float) + STAGGER_BYTES,
         };
         for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
-            now.b = b + section * section_floats + step * PANEL_WIDTH;
-            take_turn(sums[section], now, rows);
-            now.ahead += now.depth / SIMD_THIN_SECTIONS * PANEL_WIDTH * sizeof(float);
+            now.b = b + section * section_floats + step * width;
+            take_turn(sums[section], now, rows, storage);
+            now.ahead += now.depth / SIMD_THIN_SECTIONS * width * sizeof(float);
         }
     }
 }
@@ -110,8 +112,9 @@ static void store_sums(strip_sums sums, const simd_gemm *block, size_t column)
     }
 }
 
-static void thin_gemm(const simd_gemm *block)
+INLINE void multiply_columns(const simd_gemm *block, simd_storage storage)
 {
+    const size_t panel_floats = block->depth * step_floats(storage);
     const size_t section_columns = block->columns / SIMD_THIN_SECTIONS;
     for (size_t column = 0; column < section_columns; column += PANEL_WIDTH) {
         strip_sums sums[SIMD_THIN_SECTIONS];
@@ -122,13 +125,25 @@ static void thin_gemm(const simd_gemm *block)
         UNROLL
         for (size_t rows = TILE_ROWS / 2 + 1; rows <= TILE_ROWS; rows++) {
             if (rows == block->rows) {
-                multiply_sections(sums, block, block->b + column * block->depth,
-                                  section_columns * block->depth, (ptrdiff_t)rows);
+                multiply_sections(sums, block, block->b + column / PANEL_WIDTH * panel_floats,
+                                  section_columns / PANEL_WIDTH * panel_floats, (ptrdiff_t)rows,
+                                  storage);
             }
         }
         for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
             store_sums(sums[section], block, section * section_columns + column);
         }
+    }
+}
+
+static void thin_gemm(const simd_gemm *block)
+{
+    if (block->b_storage == SIMD_FLOAT32) {
+        multiply_columns(block, SIMD_FLOAT32);
+    } else if (block->b_storage == SIMD_BFLOAT16) {
+        multiply_columns(block, SIMD_BFLOAT16);
+    } else {
+        multiply_columns(block, SIMD_FLOAT16);
     }
     for (ptrdiff_t row = 0; block->activation != NULL && row < (ptrdiff_t)block->rows; row++) {
         float *sums = block->out + row * block->out_stride;

@@ -5,6 +5,7 @@
  * - TIER(name), which makes a global name distinct;
  * - `vec`, LANES floats, on which C's operators work lane by lane, and the vec_ functions that
  *   have no operator;
+ * - `vec_bits` and `vec_shorts`, the same bytes as one unsigned or two signed integers a lane;
  * - the sizes of the matrix product's tiles and blocks.
  */
 #ifndef CPU_BLAS_SIMD_TIER_H
@@ -28,9 +29,7 @@ enum {
     PANEL_WIDTH = PANEL_VECTORS * LANES
 };
 
-/* The bits of a vec. A comparison gives a vec_mask, with all of a lane's bits set where it holds.
- */
-typedef uint32_t vec_bits __attribute__((vector_size(sizeof(vec))));
+/* What a comparison gives, with all of a lane's bits set where it holds. */
 typedef int32_t vec_mask __attribute__((vector_size(sizeof(vec))));
 
 INLINE vec vec_load(const float *from)
@@ -78,14 +77,52 @@ INLINE float vec_sum(vec x)
     return x[0];
 }
 
+/* Two shorts, in every lane. */
+INLINE vec_shorts vec_all_pairs(const int16_t *pair)
+{
+    uint32_t both = 0;
+    memcpy(&both, pair, sizeof(both));
+    return (vec_shorts)((vec_bits){0} + both);
+}
+
+/* One of the vectors of a panel's step, which begins at `step`. */
+INLINE vec vec_load_weights(const float *step, ptrdiff_t vector, simd_storage storage)
+{
+    if (storage == SIMD_FLOAT32) {
+        return vec_load(step + vector * LANES);
+    }
+    const float *halves = step + vector * LANES / 2;
+    return storage == SIMD_BFLOAT16 ? vec_load_bfloat16(halves) : vec_load_float16(halves);
+}
+
+/* The floats that one step of a panel takes the room of. */
+INLINE size_t step_floats(simd_storage storage)
+{
+    return storage == SIMD_FLOAT32 ? PANEL_WIDTH : PANEL_WIDTH / 2;
+}
+
+/* Into the second-level cache. The address is a number, since it may lie outside any object. */
+INLINE void prefetch_far(uintptr_t address)
+{
+    __builtin_prefetch((const void *)address, 0, 2); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+INLINE size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
 /* Each file puts its kernels in the table. */
 void TIER(simd_fill)(simd_table *table);
 void TIER(simd_fill_attention)(simd_table *table);
 void TIER(simd_fill_cell)(simd_table *table);
+void TIER(simd_fill_codes)(simd_table *table);
 void TIER(simd_fill_double_gemm)(simd_table *table);
 void TIER(simd_fill_elementwise)(simd_table *table);
 void TIER(simd_fill_gemm)(simd_table *table);
+void TIER(simd_fill_integer_gemm)(simd_table *table);
 void TIER(simd_fill_normalize)(simd_table *table);
+void TIER(simd_fill_quantize)(simd_table *table);
 void TIER(simd_fill_thin_gemm)(simd_table *table);
 void TIER(simd_fill_transpose)(simd_table *table);
 

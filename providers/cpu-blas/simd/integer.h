@@ -1,0 +1,85 @@
+/*
+ * The kernels for weights of 8 and 4 bits, and how those are laid out.
+ *
+ * A panel is a run of blocks of depth. A block holds a float scale for each of the panel's columns,
+ * then perhaps an int8 zero point for each, and then signed codes in groups of SIMD_GROUP_DEPTH
+ * steps. A group is two pairs of steps, and a pair has two bytes for each column. With 4 bits, the
+ * second pair lies in the high halves of the first one's bytes. Nothing need be aligned.
+ */
+#ifndef CPU_BLAS_SIMD_INTEGER_H
+#define CPU_BLAS_SIMD_INTEGER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    SIMD_GROUP_DEPTH = 4,
+    SIMD_WIDEST_PANEL = 16, /* of any tier */
+
+    /* So many products of a 16-bit number and a difference of two bytes always fit 32 bits. */
+    SIMD_SAFE_DEPTH = 256
+};
+
+/* Where a code of 8 bits lies among its block's. */
+static inline size_t simd_code_index(size_t panel_width, size_t step, size_t column)
+{
+    return (step / 2 * panel_width + column) * 2 + step % 2;
+}
+
+/*
+ * Adds a b to `out`. Each block of depth is cut into spans, whose sums are exact but for wrapping
+ * around. All three depths are whole groups, and the last block and its last span may be short.
+ */
+typedef struct simd_integer_gemm {
+    size_t rows;
+    size_t columns;
+    size_t depth;
+    size_t block_depth;
+    size_t span_depth;
+    const int16_t *a;
+    size_t a_stride;
+    const float *a_scales;  /* for each row; NULL to add the bare sums to an int32 `out` */
+    const uint32_t *a_sums; /* of each span, as spans by rows; NULL if b has no zero points */
+    const uint8_t *b;
+    size_t panel_bytes;
+    bool has_nibbles;
+    void *out;
+    ptrdiff_t out_stride;
+} simd_integer_gemm;
+
+/*
+ * Rounds a row to whole multiples of the scale that it returns, within 32767 either way. The scale
+ * is NaN if an element is not finite.
+ */
+typedef float simd_quantize_row_fn(int16_t *out, const float *in, size_t count);
+
+/* out = in - zero_point, for bytes of either kind. */
+typedef void simd_widen_row_fn(int16_t *out, const uint8_t *in, size_t count, bool is_signed,
+                               int16_t zero_point);
+
+/*
+ * One block of one panel on its way to 8 bits. A weight is kept as
+ * offsets[step] + factors[step] * scales[column] * code.
+ */
+typedef struct simd_weight_block {
+    size_t depth;         /* whole groups */
+    const float *weights; /* depth by panel_width */
+    const float *offsets;
+    const float *factors;
+} simd_weight_block;
+
+/* Gathers something of each weight in `kept`, which is laid out as the weights are. */
+typedef void simd_survey_fn(float *kept, const simd_weight_block *block);
+
+typedef struct simd_integer_kernels {
+    void (*gemm)(const simd_integer_gemm *job);
+    simd_quantize_row_fn *quantize_row;
+    simd_widen_row_fn *widen_row;
+    uint32_t (*sum_row)(const int16_t *in, size_t count); /* wraps around */
+    simd_survey_fn *find_offsets; /* keeps what lies nearest to 0 between `kept` and the weight */
+    simd_survey_fn *find_factors; /* keeps the greatest share of a column's largest magnitude */
+    void (*encode)(uint8_t *out, const simd_weight_block *block); /* scales and codes */
+} simd_integer_kernels;
+
+#endif
