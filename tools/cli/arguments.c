@@ -274,7 +274,7 @@ static weft_status apply_setting(const char *setting, weft_options *options)
 }
 
 /* Nothing else would notice such a key: only a provider that opens looks at its own. */
-static void warn_if_not_listed(const char *setting, const weft_options *options)
+static void warn_if_not_listed(const char *flag, const char *setting, const weft_options *options)
 {
     const char *dot = memrchr(setting, '.', strcspn(setting, "="));
     if (dot == NULL) {
@@ -288,8 +288,8 @@ static void warn_if_not_listed(const char *setting, const weft_options *options)
         }
     }
     (void)fprintf(stderr,
-                  "weft: warning: --set %s has no effect: \"%.*s\" is not among the providers\n",
-                  setting, (int)length, setting);
+                  "weft: warning: --%s %s has no effect: \"%.*s\" is not among the providers\n",
+                  flag, setting, (int)length, setting);
 }
 
 weft_status cli_apply_options(cli_arguments *arguments, weft_options *options)
@@ -312,7 +312,21 @@ weft_status cli_apply_options(cli_arguments *arguments, weft_options *options)
         TRY(status);
     }
     for (size_t i = 0; cli_each(arguments, "set", i) != NULL; i++) {
-        warn_if_not_listed(cli_each(arguments, "set", i), options);
+        warn_if_not_listed("set", cli_each(arguments, "set", i), options);
+    }
+    return WEFT_OK;
+}
+
+weft_status cli_apply_settings(cli_arguments *arguments, const char *flag, weft_options *options)
+{
+    const char *setting = NULL;
+    for (size_t i = 0; (setting = cli_each(arguments, flag, i)) != NULL; i++) {
+        weft_status status = apply_setting(setting, options);
+        if (status == WEFT_ERROR_CONFIG) {
+            return cli_misuse(arguments, "--%s: %s", flag, weft_last_error());
+        }
+        TRY(status);
+        warn_if_not_listed(flag, setting, options);
     }
     return WEFT_OK;
 }

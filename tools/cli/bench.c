@@ -165,9 +165,7 @@ static weft_status bench_model(cli_arguments *arguments)
 
 static const cli_flag flags[] = {
     JOB_INPUT_FLAG,
-    {"dim", "NAME=SIZE",
-     "size of a named dimension of made-up inputs (default: 1); may be repeated", NULL},
-    {"shape", "NAME=A,B,...", "whole shape of a made-up input; may be repeated", NULL},
+    MADE_UP_INPUT_FLAGS,
     {"runs", "N", "timed runs (default: as many as fit in 2 seconds)", NULL},
     {"warmup", "N", "runs before those (default: 3)", NULL},
     {"profile", "FILE", "write one run as a Chrome trace, for Perfetto", NULL},

@@ -55,6 +55,7 @@ typedef struct cli_command {
 extern const cli_command cli_run_command;
 extern const cli_command cli_decode_command;
 extern const cli_command cli_inspect_command;
+extern const cli_command cli_compare_command;
 extern const cli_command cli_edit_command;
 extern const cli_command cli_verify_command;
 extern const cli_command cli_bench_command;
@@ -92,6 +93,9 @@ weft_status cli_open_options(cli_arguments *arguments, weft_options **options);
 
 /* The last step of that, for options that the command has opened itself. */
 weft_status cli_apply_options(cli_arguments *arguments, weft_options *options);
+
+/* Applies each KEY=VALUE of a flag that is like --set. */
+weft_status cli_apply_settings(cli_arguments *arguments, const char *flag, weft_options *options);
 
 /* ---- Output ---- */
 

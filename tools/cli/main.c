@@ -8,8 +8,9 @@
 #define EXIT_USAGE 2
 
 static const cli_command *const commands[] = {
-    &cli_run_command,    &cli_decode_command, &cli_inspect_command,   &cli_edit_command,
-    &cli_verify_command, &cli_bench_command,  &cli_providers_command, NULL,
+    &cli_run_command,     &cli_decode_command,    &cli_inspect_command,
+    &cli_compare_command, &cli_edit_command,      &cli_verify_command,
+    &cli_bench_command,   &cli_providers_command, NULL,
 };
 
 /* Messages quote models, so they get the same care as other text from there. */

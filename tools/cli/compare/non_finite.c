@@ -1,0 +1,114 @@
+/*
+ * Models mask scores with infinities, or with numbers so low that adding to them or narrowing them
+ * overflows. Such an infinity is no fault. It is known by descent: it goes back to a constant or an
+ * input that holds a mask's number, through values that all hold one.
+ */
+#include "tools/cli/compare/non_finite.h"
+
+#include <math.h>
+
+#include "tools/cli/numbers.h"
+
+typedef struct census {
+    size_t nans;
+    size_t infinities;
+    size_t zeros;
+    size_t count;
+    double lowest;
+    double highest;
+} census;
+
+static census take_census(const weft_value *elements)
+{
+    census found = {0};
+    if (elements == NULL || floats_in(weft_value_type(elements)) == 0) {
+        return found;
+    }
+    double numbers[NUMBER_BLOCK];
+    while (found.count < count_numbers(elements)) {
+        size_t count = read_numbers(elements, found.count, numbers);
+        for (size_t i = 0; i < count; i++) {
+            found.nans += isnan(numbers[i]) != 0;
+            found.infinities += isinf(numbers[i]) != 0;
+            found.zeros += numbers[i] == 0;
+            found.lowest = numbers[i] < found.lowest ? numbers[i] : found.lowest;
+            found.highest = numbers[i] > found.highest ? numbers[i] : found.highest;
+        }
+        found.count += count;
+    }
+    return found;
+}
+
+/* A weight that has overflowed is positive infinity too, so that is a mask only where it is placed.
+ */
+static weft_status masks_given(const weft_event *event, const traced *made, size_t input,
+                               unsigned *holds)
+{
+    weft_value *elements = NULL;
+    TRY(event->inputs[input][0] != '\0' ? weft_event_get(event, event->inputs[input], &elements)
+                                        : WEFT_OK);
+    census given = take_census(elements);
+    weft_value_release(elements);
+    if (given.lowest == HALF_MASK || given.lowest <= WIDE_MASK) {
+        *holds |= HOLDS_LOW_MASK;
+    }
+    if (isinf(given.highest) && op_is_among(made, " Where Pad Expand Concat ")) {
+        *holds |= HOLDS_HIGH_MASK;
+    }
+    return WEFT_OK;
+}
+
+/* A step that Weft has added is part of the node that reads it, and so is a fault that it makes. */
+static unsigned held_by_sources(const traced *made)
+{
+    unsigned holds = 0;
+    for (size_t i = 0; i < made->source_count; i++) {
+        const traced *source = made->sources[i];
+        if (source != NULL) {
+            holds |= source->is_shown ? source->holds & ~(unsigned)MAKES_FAULT : source->holds;
+        }
+    }
+    return holds;
+}
+
+static unsigned masks_made(const traced *made, const census *found, unsigned given)
+{
+    bool is_signless = op_is_among(made, " ConstantOfShape ") ||
+                       (op_is_among(made, " Neg Sub ") && (given & HOLDS_HIGH_MASK) != 0) ||
+                       (op_is_among(made, " Neg ") && (given & HOLDS_LOW_MASK) != 0);
+    if (is_signless) {
+        return HOLDS_LOW_MASK | HOLDS_HIGH_MASK;
+    }
+    bool is_log_of_flags =
+        op_is_among(made, " Log ") && found->zeros + found->infinities == found->count;
+    return is_log_of_flags ? HOLDS_LOW_MASK : 0;
+}
+
+weft_status look_for_fault(const weft_event *event, traced *made, const weft_value *elements,
+                           fault *first)
+{
+    unsigned given = held_by_sources(made);
+    made->holds = elements == NULL ? given & ~(unsigned)MAKES_FAULT : 0;
+    census found = take_census(elements);
+    if (found.nans + found.infinities == 0 && found.lowest > HALF_MASK) {
+        return WEFT_OK;
+    }
+    for (size_t i = 0; i < made->source_count; i++) {
+        TRY(made->sources[i] == NULL ? masks_given(event, made, i, &given) : WEFT_OK);
+    }
+    made->holds = (given & (HOLDS_LOW_MASK | HOLDS_HIGH_MASK)) | masks_made(made, &found, given);
+    if (found.nans == 0 && (isfinite(found.lowest) || (made->holds & HOLDS_LOW_MASK) != 0) &&
+        (isfinite(found.highest) || (made->holds & HOLDS_HIGH_MASK) != 0)) {
+        return WEFT_OK;
+    }
+    bool is_new = (given & HOLDS_FAULT) == 0 || (given & MAKES_FAULT) != 0;
+    made->holds |= is_new ? HOLDS_FAULT | MAKES_FAULT : HOLDS_FAULT;
+
+    bool is_of_masked_row = op_is_among(made, " Softmax ") && (given & HOLDS_LOW_MASK) != 0;
+    bool outranks = first->where.value == NULL || (first->is_of_masked_row && !is_of_masked_row);
+    if (is_new && made->is_shown && outranks) {
+        *first = (fault){
+            {made, made->runs}, found.nans, found.infinities, found.count, is_of_masked_row};
+    }
+    return WEFT_OK;
+}
