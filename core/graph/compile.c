@@ -1,5 +1,7 @@
 #include "core/graph/compile.h"
 
+#include <string.h>
+
 #include "core/base/error.h"
 #include "core/graph/uses.h"
 
@@ -57,10 +59,24 @@ static void describe_outputs(const graph *top)
     }
 }
 
+/* DynamicQuantizeLinear, and the operators that contain one, find one scale for all rows. */
+static bool quantizes_dynamically(const graph *scope)
+{
+    bool found = false;
+    for (const weft_node *node = scope->first; node != NULL && !found; node = node->next) {
+        found = strncmp(node->op, "DynamicQuantize", strlen("DynamicQuantize")) == 0;
+        for (size_t i = 0; i < node->attribute_count && !found; i++) {
+            found = node_subgraph(node, i) != NULL && quantizes_dynamically(node_subgraph(node, i));
+        }
+    }
+    return found;
+}
+
 weft_status compile_model(compiler *job)
 {
     graph *top = job->source->top;
     bool optimize = weft_options_number(job->options, "optimize", 0) != 0;
+    bool fuses = optimize && weft_options_number(job->options, "fuse", 0) != 0;
     graph_add_uses(top);
     TRY(return_inner_values(job));
     if (optimize) {
@@ -70,11 +86,14 @@ weft_status compile_model(compiler *job)
     describe_outputs(top);
     if (optimize) {
         remove_dead_code(top);
+        TRY(fuses ? fuse_quantized(job, top) : WEFT_OK);
+        TRY(fold_remaining(job, top));
     }
     TRY(restrict_outputs(job));
     TRY(layout_read(job->options, &job->source->signature, &job->states));
+    job->states.mixes_rows = quantizes_dynamically(top);
     TRY(add_state_nodes(job));
-    if (optimize && weft_options_number(job->options, "fuse", 0) != 0) {
+    if (fuses) {
         TRY(fuse(job, top));
         mark_levels(top, 0);
         TRY(form_chains(job, top));

@@ -36,6 +36,12 @@ weft_status return_inner_values(compiler *job);
 /* One walk that infers types and, if `optimize` is set, merges and folds what it can. */
 weft_status simplify(compiler *job, bool optimize);
 void remove_dead_code(graph *scope);
+
+/* simplify() leaves quantised matrices unfolded for the first of these, and the second folds the
+ * rest. */
+weft_status fuse_quantized(compiler *job, graph *scope);
+weft_status fold_remaining(compiler *job, graph *scope);
+
 weft_status restrict_outputs(compiler *job);
 weft_status add_state_nodes(compiler *job);
 weft_status fuse(compiler *job, graph *scope);

@@ -109,6 +109,13 @@ static weft_status fuse_round(compiler *job, graph *scope, const fusion *rules)
     return WEFT_OK;
 }
 
+weft_status fuse_quantized(compiler *job, graph *scope)
+{
+    TRY(fuse_round(job, scope, quantized_fusions));
+    remove_dead_code(scope);
+    return WEFT_OK;
+}
+
 /* Each round sees the nodes that earlier ones made. */
 weft_status fuse(compiler *job, graph *scope)
 {

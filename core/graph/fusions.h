@@ -22,6 +22,12 @@ typedef struct recipe {
     } numbers[FUSED_ATTRIBUTES]; /* for the attributes to point at */
 } recipe;
 
+/* Whether a product has no activation yet, and a recipe has room for it with one. */
+bool is_unfinished_product(const weft_node *node);
+
+/* Starts the weft domain's form of such a product. */
+void recipe_like(recipe *fused, const weft_node *product);
+
 void recipe_add_int(recipe *fused, const char *name, int64_t number);
 void recipe_add_float(recipe *fused, const char *name, float number);
 
@@ -36,6 +42,7 @@ typedef struct fusion {
 } fusion;
 
 /* Each table ends with a fusion that has no pattern. */
+extern const fusion quantized_fusions[];
 extern const fusion activation_fusions[];
 extern const fusion layer_norm_fusions[];
 extern const fusion rms_norm_fusions[]; /* which are part of a layer norm too */

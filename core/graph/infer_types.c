@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/error.h"
+#include "core/graph/match.h"
 #include "core/graph/place.h"
 #include "core/runtime/control.h"
 
@@ -15,6 +16,7 @@ enum {
     AS_INPUT_0 = 0,
     AS_INPUT_1 = -1,
     AS_INPUT_2 = -2,
+    AS_INPUT_5 = -5,
     AS_INPUT_7 = -7
 };
 
@@ -24,9 +26,11 @@ typedef struct type_rule {
     int rest;              /* and of the others */
     const char *attribute; /* that gives output 0 another type, as a number */
     const char *tensor;    /* an attribute that gives output 0 its own type */
+    weft_type second;      /* of output 1, if it differs from the rest */
+    weft_type fallback;    /* where the input that gives the type is left out */
 } type_rule;
 
-/* The outputs of every other standard operator have the type of input 0. */
+/* The outputs of every other operator have the type of input 0. */
 static const type_rule rules[] = {
     {"And", .first = WEFT_BOOL},
     {"ArgMax", .first = WEFT_INT64},
@@ -40,6 +44,7 @@ static const type_rule rules[] = {
     {"ConvInteger", .first = WEFT_INT32},
     {"DequantizeLinear", AS_INPUT_1, .attribute = "output_dtype"},
     {"Dropout", .rest = WEFT_BOOL},
+    {"DynamicQuantizeLinear", WEFT_UINT8, WEFT_UINT8, .second = WEFT_FLOAT32},
     {"Equal", .first = WEFT_BOOL},
     {"EyeLike", .attribute = "dtype"},
     {"Greater", .first = WEFT_BOOL},
@@ -62,7 +67,7 @@ static const type_rule rules[] = {
     {"Or", .first = WEFT_BOOL},
     {"QLinearConv", .first = AS_INPUT_7},
     {"QLinearMatMul", .first = AS_INPUT_7},
-    {"QuantizeLinear", AS_INPUT_2, .attribute = "output_dtype"},
+    {"QuantizeLinear", AS_INPUT_2, .attribute = "output_dtype", .fallback = WEFT_UINT8},
     {"RandomNormal", WEFT_FLOAT32, .attribute = "dtype"},
     {"RandomNormalLike", .attribute = "dtype"},
     {"RandomUniform", WEFT_FLOAT32, .attribute = "dtype"},
@@ -71,6 +76,10 @@ static const type_rule rules[] = {
     {"Unique", .rest = WEFT_INT64},
     {"Where", .first = AS_INPUT_1},
     {"Xor", .first = WEFT_BOOL},
+    {MICROSOFT_DOMAIN ".GatherBlockQuantized", .first = AS_INPUT_2},
+    {MICROSOFT_DOMAIN ".MatMulIntegerToFloat", .first = AS_INPUT_2},
+    {WEFT_DOMAIN ".QuantizedGather", .first = AS_INPUT_2},
+    {WEFT_DOMAIN ".QuantizedMatMul", .first = AS_INPUT_5},
 };
 
 weft_type numbered_type(int64_t number)
@@ -87,7 +96,7 @@ static const type_rule *rule_for(const weft_node *node)
         return &sizes;
     }
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        if (node_is(node, rules[i].op)) {
+        if (node_has_operator(node, rules[i].op)) {
             return &rules[i];
         }
     }
@@ -108,12 +117,15 @@ static weft_type apply_rule(const weft_node *node, const type_rule *rule, size_t
             return numbered_type(number);
         }
     }
+    if (output == 1 && rule->second != WEFT_UNDEFINED) {
+        return rule->second;
+    }
     int choice = output == 0 ? rule->first : rule->rest;
     if (choice > 0) {
         return (weft_type)choice;
     }
     const value *input = node_input(node, (size_t)-choice);
-    return input != NULL ? input->type : WEFT_UNDEFINED;
+    return input != NULL ? input->type : rule->fallback;
 }
 
 static weft_status ask_kernel(weft_node *node, const placement *where)

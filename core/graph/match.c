@@ -69,23 +69,23 @@ static bool match_inputs(const term *pattern, const weft_node *node, bool swappe
     return true;
 }
 
-/* ANY_OP stands for the standard operators and the fused ones. */
-static bool has_operator(const weft_node *node, const char *op)
+bool node_has_operator(const weft_node *node, const char *op)
 {
-    bool standard = node->domain[0] == '\0';
     if (strcmp(op, ANY_OP) == 0) {
-        return standard || node->fused != NULL;
+        return node->domain[0] == '\0' || node->fused != NULL ||
+               strcmp(node->domain, MICROSOFT_DOMAIN) == 0;
     }
-    if (strncmp(op, WEFT_DOMAIN ".", strlen(WEFT_DOMAIN ".")) == 0) {
-        return strcmp(node->domain, WEFT_DOMAIN) == 0 &&
-               strcmp(op + strlen(WEFT_DOMAIN "."), node->op) == 0;
+    const size_t length = strlen(node->domain);
+    if (length == 0) {
+        return strcmp(op, node->op) == 0;
     }
-    return standard && strcmp(op, node->op) == 0;
+    return strncmp(op, node->domain, length) == 0 && op[length] == '.' &&
+           strcmp(op + length + 1, node->op) == 0;
 }
 
 static bool match_node(const term *pattern, weft_node *node, match *found)
 {
-    if (!has_operator(node, pattern->op) || node->output_count != 1) {
+    if (!node_has_operator(node, pattern->op) || node->output_count != 1) {
         return false;
     }
     bool commutes = node_is(node, "Add") || node_is(node, "Mul");

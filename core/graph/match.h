@@ -33,7 +33,14 @@ typedef struct term {
     bool (*accepts)(const value *candidate); /* a further test, or NULL */
 } term;
 
+#define MICROSOFT_DOMAIN "com.microsoft"
+
+/* Any operator that is standard, fused or of that domain. */
 #define ANY_OP "*"
+
+/* `op` is written as in a term. */
+bool node_has_operator(const weft_node *node, const char *op);
+
 #define ANY(label) (&(const term){.name = (label)})
 #define SUCH_THAT(label, test) (&(const term){.name = (label), .accepts = (test)})
 #define NUMBER(amount) (&(const term){.is_number = true, .number = (amount)})

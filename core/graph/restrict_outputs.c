@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/build.h"
+#include "core/graph/fusions/quantized.h"
 #include "core/graph/place.h"
 #include "core/graph/uses.h"
 #include "core/runtime/arguments.h"
@@ -59,25 +60,46 @@ static weft_node *sole_producer(const graph *scope, const value *made)
     return made->uses == 1 && made->owner == scope ? made->producer : NULL;
 }
 
-/* The product with which a value's head begins, or NULL. */
-static weft_node *head_product(const graph *scope, const value *made)
+/* The node before those that only map a value, or NULL. */
+static weft_node *head_start(const graph *scope, const value *made)
 {
     weft_node *node = sole_producer(scope, made);
     while (node != NULL && node->output_count == 1 && mapped_input(node) != NULL) {
         node = sole_producer(scope, *mapped_input(node));
     }
-    return node != NULL && node->output_count == 1 && is_product(node) ? node : NULL;
+    return node != NULL && node->output_count == 1 ? node : NULL;
+}
+
+/* The product with which a value's head begins, or NULL. */
+static weft_node *head_product(const graph *scope, const value *made)
+{
+    weft_node *node = head_start(scope, made);
+    return node != NULL && is_product(node) ? node : NULL;
 }
 
 /* ---- The last position ---- */
 
+/*
+ * The product of a head that keeps rows apart, or NULL. A DynamicQuantizeLinear before it still
+ * sees every position, as it must to find the same scale.
+ */
+static weft_node *rowwise_product(const graph *scope, const value *made)
+{
+    weft_node *node = head_start(scope, made);
+    while (node != NULL && is_per_tensor(node) && node->inputs[0] != NULL) {
+        node = head_start(scope, node->inputs[0]);
+    }
+    if (node == NULL) {
+        return NULL;
+    }
+    return (node_is(node, "MatMul") && is_product(node)) || is_quantized_product(node) ? node
+                                                                                       : NULL;
+}
+
 static weft_status cut_to_last_position(compiler *job, graph *scope, value **output, value *columns)
 {
     (void)columns;
-    builder at = {job->source, scope, head_product(scope, *output)};
-    if (at.node != NULL && !node_is(at.node, "MatMul")) {
-        at.node = NULL;
-    }
+    builder at = {job->source, scope, rowwise_product(scope, *output)};
     value **read = at.node != NULL ? &at.node->inputs[0] : output;
     node_recipe slice = {"Slice", .inputs = {*read}};
     TRY(build_integers(at, &(int64_t){-1}, 1, &slice.inputs[1]));

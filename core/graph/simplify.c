@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/graph/fusions/quantized.h"
+#include "core/graph/match.h"
 #include "core/graph/uses.h"
 #include "core/runtime/builtin.h"
 
@@ -112,6 +114,11 @@ static bool asks_for_what_is_present(const weft_node *node)
            node->output_count == 1 && is_surely_present(node->inputs[0]);
 }
 
+static bool gives_tensors(const weft_node *node)
+{
+    return node->output_count == 0 || node->outputs[0] == NULL || is_plain_tensor(node->outputs[0]);
+}
+
 static weft_status reduce_node(simplifier *self, weft_node *node)
 {
     if (changes_nothing(node)) {
@@ -128,14 +135,24 @@ static weft_status reduce_node(simplifier *self, weft_node *node)
     }
     bool merged = false;
     TRY(merge_node(self->job, &self->seen, node, &merged));
-    bool tensors =
-        node->output_count == 0 || node->outputs[0] == NULL || is_plain_tensor(node->outputs[0]);
-    return merged || !tensors ? WEFT_OK : fold_node(self->job, node);
+    bool waits = merged || (node->output_count == 1 && is_coded_matrix(node->outputs[0]));
+    return waits || !gives_tensors(node) ? WEFT_OK : fold_node(self->job, node);
+}
+
+/* These brought types of 16 and 4 bits before the standard had them, and mean the same. */
+static void standardize(weft_node *node)
+{
+    if (node_has_operator(node, MICROSOFT_DOMAIN ".QuantizeLinear") ||
+        node_has_operator(node, MICROSOFT_DOMAIN ".DequantizeLinear")) {
+        node->domain = "";
+        node->opset = 21;
+    }
 }
 
 /* Sets `*next` to the node to look at after this one. */
 static weft_status simplify_node(simplifier *self, weft_node *node, weft_node **next)
 {
+    standardize(node);
     TRY(update_reads(self, node->inputs, node->input_count));
     TRY(node_is(node, "Scan") ? lower_scan(self->job, node) : WEFT_OK);
     *next = node->next;
@@ -169,6 +186,21 @@ static weft_status simplify_graph(simplifier *self, graph *scope)
         }
     }
     return update_reads(self, scope->outputs, scope->output_count);
+}
+
+weft_status fold_remaining(compiler *job, graph *scope)
+{
+    weft_node *next = NULL;
+    for (weft_node *node = scope->first; node != NULL; node = next) {
+        next = node->next;
+        for (size_t i = 0; i < node->attribute_count; i++) {
+            if (node_subgraph(node, i) != NULL) {
+                TRY(fold_remaining(job, node_subgraph(node, i)));
+            }
+        }
+        TRY(node_is_pure(node) && gives_tensors(node) ? fold_node(job, node) : WEFT_OK);
+    }
+    return WEFT_OK;
 }
 
 weft_status simplify(compiler *job, bool optimize)

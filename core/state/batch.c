@@ -312,6 +312,9 @@ static bool ends_the_call(weft_status status)
 
 weft_status batch_step(weft_run *run, weft_stream *const *first, size_t count)
 {
+    if (run->session->states.mixes_rows) {
+        return WEFT_OK;
+    }
     batch group = {run, *first, *first, .count = 1};
     choose_guess(&group);
     find_mates(&group, first, count);

@@ -42,6 +42,7 @@ typedef struct state_layout {
     state_link *links;
     port_layout *inputs; /* in the order of the signature */
     port_layout *outputs;
+    bool mixes_rows; /* the graph is known to, so its streams are never batched */
 } state_layout;
 
 /* The outputs must have their real types. Free `memory` even if this fails. */

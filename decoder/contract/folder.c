@@ -11,16 +11,21 @@
 
 #define SUBFOLDER "/onnx"
 
-/* The first that is whole is taken. A decoder without a cache is the last resort. */
+/* A decoder without a cache is the last resort. */
+/* clang-format off */
+#define LAYOUTS(ending) \
+    {"encoder_model" ending, NULL, "decoder_model_merged" ending}, \
+    {"encoder_model" ending, "decoder_model" ending, "decoder_with_past_model" ending}, \
+    {"encoder_model" ending, NULL, "model" ending}, \
+    {"encoder_model" ending, NULL, "decoder_model" ending}
+/* clang-format on */
+
+/* The first that is whole is taken. Optimum's quantiser gives its files the second ending. */
 static const struct layout {
+    const char *encoder;
     const char *first;
     const char *step;
-} layouts[] = {
-    {NULL, "decoder_model_merged.onnx"},
-    {"decoder_model.onnx", "decoder_with_past_model.onnx"},
-    {NULL, "model.onnx"},
-    {NULL, "decoder_model.onnx"},
-};
+} layouts[] = {LAYOUTS(".onnx"), LAYOUTS("_quantized.onnx")};
 
 /* ---- Files ---- */
 
@@ -82,7 +87,8 @@ static weft_status find_models(const char *path, const char *subfolder, export_f
     if (layout == NULL) {
         return no_models(path);
     }
-    TRY(find_file(place, "encoder_model.onnx", &folder->models[MODEL_ENCODER]));
+    const char *encoder = has_file(place, layout->encoder) ? layout->encoder : layouts[0].encoder;
+    TRY(find_file(place, encoder, &folder->models[MODEL_ENCODER]));
     TRY(find_file(place, layout->first, &folder->models[MODEL_FIRST]));
     return find_file(place, layout->step, &folder->models[MODEL_STEP]);
 }

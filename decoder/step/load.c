@@ -99,7 +99,7 @@ static void find_abilities(step_member *member)
     member->takes_prompts = takes_prompts(contract);
     member->facts.selects = contract->selects;
     member->facts.takes_features = contract_find(contract, ENCODER_INPUTS, ROLE_FEATURES) >= 0;
-    member->facts.batches = member->takes_prompts && member->takes_columns;
+    member->facts.batches = member->takes_prompts && member->takes_columns && !member->mixes_rows;
     member->pads_sources = true;
     member->pads_prompts = true;
     for (model_kind model = 0; model < MODEL_COUNT; model++) {
@@ -200,6 +200,16 @@ static weft_status set_session_keys(const step_member *member, model_kind model,
 
 /* ---- Opening ---- */
 
+/* DynamicQuantizeLinear, and the operators that contain one, find one scale for all rows. */
+static bool quantizes_dynamically(const weft_report *report)
+{
+    bool found = false;
+    for (size_t i = 0; i < report->node_count && !found; i++) {
+        found = strncmp(report->nodes[i]->op, "DynamicQuantize", strlen("DynamicQuantize")) == 0;
+    }
+    return found;
+}
+
 /* A session must be told its states when it opens, so the contract is first read from the files. */
 static weft_status open_sessions(step_member *member, const member_plan *plan,
                                  weft_options *options, weft_report *reports[MODEL_COUNT])
@@ -209,6 +219,7 @@ static weft_status open_sessions(step_member *member, const member_plan *plan,
         if (plan->paths[model] != NULL) {
             TRY(weft_inspect(plan->paths[model], options, WEFT_STAGE_STORED, &reports[model]));
             signatures[model] = reports[model]->signature;
+            member->mixes_rows |= quantizes_dynamically(reports[model]);
         }
     }
     TRY(describe(member, plan, signatures));

@@ -28,6 +28,7 @@ struct step_member {
     model_limits limits;
     bool takes_prompts; /* whole, and not a token at a time */
     bool takes_columns; /* as the last input of the first and step models */
+    bool mixes_rows;    /* a row's result depends on the others, so inputs never share a run */
     bool pads_sources;
     bool pads_prompts;
 };

@@ -15,6 +15,7 @@ typedef struct cpu_instance {
 weft_status register_attention(weft_registry *registry);
 weft_status register_ops(weft_registry *registry);
 weft_status register_linear(weft_registry *registry);
+weft_status register_quantized(weft_registry *registry);
 weft_status register_recurrent(weft_registry *registry);
 
 #endif

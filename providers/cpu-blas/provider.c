@@ -13,6 +13,7 @@ static weft_status load(const weft_host *given, weft_registry *registry)
     host = given;
     TRY(register_attention(registry));
     TRY(register_linear(registry));
+    TRY(register_quantized(registry));
     TRY(register_recurrent(registry));
     return register_ops(registry);
 }

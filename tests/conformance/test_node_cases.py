@@ -4,10 +4,11 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
 
-from support.cli import SOURCE_DIR, weft
+from support.cli import SOURCE_DIR, run_model, weft
 from support.graphs import graphs_in
 
 CASES = sorted((Path(onnx.__file__).parent / "backend/test/data/node").glob("test_*"))
@@ -15,10 +16,6 @@ PAGE = (SOURCE_DIR / "docs/operators.md").read_text(encoding="utf-8")
 
 # Cases that are refused although Weft has their operators, by a part of the reason given.
 REFUSED = {
-    "no kernel for float16": [
-        "test_attention_4d_fp16_expanded",
-        "test_attention_4d_gqa_with_past_and_present_fp16_expanded",
-    ],
     "training": [
         "test_batchnorm_epsilon_training_mode",
         "test_batchnorm_example_training_mode",
@@ -35,6 +32,9 @@ REFUSED = {
     ],
     "the oldest supported is 7": ["test_not_2d", "test_not_3d", "test_not_4d"],
 }
+
+# Their expected results wrap around, where the standard says that they saturate.
+MISTAKEN = {f"test_qlinearmatmul_{rank}D_int8_float{bits}" for rank in (2, 3) for bits in (16, 32)}
 
 
 def documented(heading: str) -> set[str]:
@@ -59,13 +59,30 @@ def verdicts() -> dict[str, tuple[str, str]]:
 
 
 def test_no_case_gives_a_wrong_answer(verdicts):
-    assert {name: why for name, (verdict, why) in verdicts.items() if verdict == "fail"} == {}
+    failures = {name: why for name, (verdict, why) in verdicts.items() if verdict == "fail"}
+    assert failures.keys() == MISTAKEN, failures
+
+
+@pytest.mark.parametrize("name", sorted(MISTAKEN))
+def test_mistaken_cases_differ_only_where_the_result_saturates(name):
+    folder = CASES[0].with_name(name)
+    model = onnx.load(folder / "model.onnx")
+    *inputs, stored = (
+        onnx.numpy_helper.to_array(onnx.load_tensor(path))
+        for path in sorted(folder.glob("test_data_set_0/*.pb"))
+    )
+    a, a_scale, a_zero, b, b_scale, b_zero, y_scale, y_zero = (np.float64(x) for x in inputs)
+    exact = np.rint((a - a_zero) @ (b - b_zero) * a_scale * b_scale / y_scale) + y_zero
+    (got,) = run_model(
+        model, {port.name: x for port, x in zip(model.graph.input, inputs, strict=True)}
+    )
+    np.testing.assert_array_equal(got, np.where(exact < -128, -128, stored))
 
 
 def test_exactly_the_cases_with_documented_operators_pass(verdicts):
     operators = documented("The core") | documented("cpu-blas")
     claimed = {case.name for case in CASES if is_claimed(case, operators)}
-    excused = {name for names in REFUSED.values() for name in names}
+    excused = MISTAKEN.union(*REFUSED.values())
     assert {
         name for name, (verdict, _) in verdicts.items() if verdict == "pass"
     } == claimed - excused

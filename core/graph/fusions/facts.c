@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "core/graph/fusions/quantized.h"
 #include "core/graph/match.h"
 #include "core/runtime/builtin.h"
 
@@ -49,6 +50,22 @@ static bool is_elementwise(const weft_node *node)
 {
     return IS_ONE_OF(node, "Add", "Cast", "Div", "Gelu", "Mul", "Neg", "Pow", "Reciprocal", "Relu",
                      "Rotary", "Sigmoid", "Sqrt", "Sub", "Swish", "Tanh", "Where");
+}
+
+/* The other outputs of DynamicQuantizeLinear are a scale and a zero point. */
+static bool is_dynamic_parameter(const value *made)
+{
+    const weft_node *node = made->producer;
+    return node != NULL && node_is(node, "DynamicQuantizeLinear") && node->outputs[0] != made;
+}
+
+/* Whether it has the rank of the first input of the quantised operator that makes it. */
+static bool keeps_rank(const value *made)
+{
+    const weft_node *node = made->producer;
+    return is_quantized_product(node) ||
+           (IS_ONE_OF(node, "DequantizeLinear", "DynamicQuantizeLinear", "QuantizeLinear") &&
+            !is_dynamic_parameter(made));
 }
 
 /* ---- Ranks ---- */
@@ -115,7 +132,9 @@ static bool node_proves_axes(int *visits, const weft_node *node, int32_t count)
     if (IS_ONE_OF(node, "MatMul")) {
         return proves_axes(visits, node_input(node, 1), 2) && proves_axes(visits, first, count);
     }
-    if (IS_ONE_OF(node, "Gather") && is_matrix(first)) {
+    const bool gathers = IS_ONE_OF(node, "Gather", "QuantizedGather") ||
+                         node_has_operator(node, MICROSOFT_DOMAIN ".GatherBlockQuantized");
+    if (gathers && is_matrix(first)) {
         return proves_axes(visits, node_input(node, 1), count - 1);
     }
     if (IS_ONE_OF(node, "Conv", "Flatten", "Gemm")) {
@@ -141,6 +160,9 @@ static bool proves_axes(int *visits, const value *candidate, int32_t count)
     if (candidate->producer == NULL) {
         return candidate->checked_rank >= count;
     }
+    if (keeps_rank(candidate)) {
+        return proves_axes(visits, node_input(candidate->producer, 0), count);
+    }
     return node_proves_axes(visits, candidate->producer, count);
 }
 
@@ -161,6 +183,9 @@ static bool proves_few_axes(int *visits, const value *candidate, int32_t count)
     const weft_node *node = candidate->producer;
     if (node == NULL) {
         return candidate->checked_rank > 0 && candidate->checked_rank <= count;
+    }
+    if (keeps_rank(candidate)) {
+        return proves_few_axes(visits, node_input(node, 0), count);
     }
     const attribute *order = node_attribute(node, "perm", ATTRIBUTE_INTS);
     if (node_is(node, "Transpose") && order != NULL) {
@@ -219,6 +244,9 @@ static bool proves_single(int *visits, const value *candidate)
     const weft_node *node = candidate->producer;
     if (node == NULL || node->input_count == 0) {
         return false;
+    }
+    if (is_dynamic_parameter(candidate)) {
+        return true;
     }
     if (node_is(node, "Slice")) {
         return is_last_size(node);

@@ -3,6 +3,7 @@
 
 #include "core/graph/fusions.h"
 #include "core/graph/fusions/facts.h"
+#include "core/graph/fusions/quantized.h"
 
 enum {
     X = 1,
@@ -20,15 +21,13 @@ static bool describe_bias(const match *found, recipe *fused)
 static bool is_product(const value *candidate)
 {
     const weft_node *node = candidate->producer;
-    if (node == NULL || node->input_count > FUSED_INPUTS ||
-        node->attribute_count >= FUSED_ATTRIBUTES ||
-        node_attribute(node, "activation", ATTRIBUTE_STRING) != NULL) {
+    if (node == NULL || !is_unfinished_product(node)) {
         return false;
     }
     if (strcmp(node->op, "MatMul") == 0) {
         return is_matrix(node_input(node, 1));
     }
-    return node_is(node, "Gemm") || node_is(node, "Conv");
+    return node_is(node, "Gemm") || node_is(node, "Conv") || is_quantized_product(node);
 }
 
 static const char *const *activation_name(const weft_node *node)
@@ -47,16 +46,8 @@ static const char *const *activation_name(const weft_node *node)
 
 static bool describe_activation(const match *found, recipe *fused)
 {
-    const weft_node *product = found->nodes[0];
     const char *const *name = activation_name(found->nodes[1]);
-    *fused =
-        (recipe){WEFT_DOMAIN, product->op, WEFT_OPSET, .attribute_count = product->attribute_count};
-    for (size_t i = 0; i < product->input_count; i++) {
-        fused->inputs[i] = product->inputs[i];
-    }
-    for (size_t i = 0; i < product->attribute_count; i++) {
-        fused->attributes[i] = product->attributes[i];
-    }
+    recipe_like(fused, found->nodes[0]);
     recipe_add_string(fused, "activation", name);
     return name != NULL;
 }
