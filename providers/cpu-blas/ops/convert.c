@@ -7,9 +7,6 @@
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/row.h"
 
-#define SIGN_BIT 0x80000000u
-#define INFINITE_BITS 0x7f800000u
-
 static inline uint32_t bits_of(float value)
 {
     uint32_t bits;
@@ -22,45 +19,6 @@ static inline float float_of(uint32_t bits)
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
-}
-
-/* Drops the low bits, rounding to nearest even. */
-static inline uint32_t round_off(uint32_t bits, unsigned dropped)
-{
-    uint32_t odd = (bits >> dropped) & 1;
-    return (bits + (1u << (dropped - 1)) - 1 + odd) >> dropped;
-}
-
-/* float16 has 13 bits less of mantissa, and an exponent whose bias is smaller by 112. */
-#define FLOAT16_REBIAS (112u << 23)
-
-static inline float from_float16(uint16_t half)
-{
-    uint32_t sign = (uint32_t)(half & 0x8000) << 16;
-    uint32_t magnitude = half & 0x7fffu;
-    uint32_t subnormal = bits_of((float)(int32_t)magnitude * 0x1p-24f);
-    uint32_t normal = (magnitude << 13) + (magnitude >= 0x7c00 ? 2 : 1) * FLOAT16_REBIAS;
-    return float_of(sign | (magnitude < 0x400 ? subnormal : normal));
-}
-
-static inline uint32_t to_float16(float value)
-{
-    uint32_t sign = (bits_of(value) & SIGN_BIT) >> 16;
-    uint32_t magnitude = bits_of(value) & ~SIGN_BIT;
-    if (magnitude >= bits_of(0x1p16f)) {
-        return sign | (magnitude > INFINITE_BITS ? 0x7e00 : 0x7c00);
-    }
-    if (magnitude < bits_of(0x1p-14f)) {
-        /* Floats near 0.5 are as far apart as subnormal float16s, so the addition rounds. */
-        return sign | (bits_of(float_of(magnitude) + 0.5f) - bits_of(0.5f));
-    }
-    return sign | round_off(magnitude - FLOAT16_REBIAS, 13);
-}
-
-static inline uint32_t to_bfloat16(float value)
-{
-    uint32_t quiet_nan = (bits_of(value) >> 16) | 0x40;
-    return isnan(value) ? quiet_nan : round_off(bits_of(value), 16);
 }
 
 /* Rounds to the odd neighbour, so that rounding further gives what one direct rounding would. */
@@ -101,8 +59,6 @@ UNARY_ROW(int32_to_float32, float, int32_t, x)
 UNARY_ROW(uint8_to_int64, int64_t, uint8_t, x)
 UNARY_ROW(uint16_to_int64, int64_t, uint16_t, x)
 UNARY_ROW(uint32_to_int64, int64_t, uint32_t, x)
-UNARY_ROW(float16_to_float32, float, uint16_t, from_float16(x))
-UNARY_ROW(bfloat16_to_float32, float, uint16_t, float_of((uint32_t)x << 16))
 
 UNARY_ROW(wrap_to_8, uint8_t, uint64_t, x)
 UNARY_ROW(wrap_to_16, uint16_t, uint64_t, x)
@@ -115,8 +71,6 @@ UNARY_ROW(uint64_to_float32, float, uint64_t, x)
 UNARY_ROW(uint64_to_float64, double, uint64_t, x)
 
 UNARY_ROW(float32_to_bool, uint8_t, float, x != 0)
-UNARY_ROW(float32_to_float16, uint16_t, float, to_float16(x))
-UNARY_ROW(float32_to_bfloat16, uint16_t, float, to_bfloat16(x))
 UNARY_ROW(float32_to_float64, double, float, x)
 
 UNARY_ROW(float64_to_bool, uint8_t, double, x != 0)
@@ -128,11 +82,10 @@ UNARY_ROW(float64_to_uint8, uint8_t, double, saturate(x, 0, UINT8_MAX))
 UNARY_ROW(float64_to_uint16, uint16_t, double, saturate(x, 0, UINT16_MAX))
 UNARY_ROW(float64_to_uint32, uint32_t, double, saturate(x, 0, UINT32_MAX))
 UNARY_ROW(float64_to_uint64, uint64_t, double, saturate_unsigned(x))
-UNARY_ROW(float64_to_float16, uint16_t, double, to_float16(to_odd_float32(x)))
-UNARY_ROW(float64_to_bfloat16, uint16_t, double, to_bfloat16(to_odd_float32(x)))
+UNARY_ROW(float64_to_odd_float32, float, double, to_odd_float32(x))
 UNARY_ROW(float64_to_float32, float, double, x)
 
-/* By source and target. Other pairs take several hops. */
+/* By source and target. The host converts to and from the halves. Other pairs take several hops. */
 static row_fn *const hops[COUNT_OF(element_types)][COUNT_OF(element_types)] = {
     [WEFT_BOOL] = {[WEFT_INT64] = uint8_to_int64, [WEFT_FLOAT32] = bool_to_float32},
     [WEFT_INT8] = {[WEFT_INT64] = int8_to_int64},
@@ -141,8 +94,6 @@ static row_fn *const hops[COUNT_OF(element_types)][COUNT_OF(element_types)] = {
     [WEFT_UINT8] = {[WEFT_INT64] = uint8_to_int64},
     [WEFT_UINT16] = {[WEFT_INT64] = uint16_to_int64},
     [WEFT_UINT32] = {[WEFT_INT64] = uint32_to_int64},
-    [WEFT_FLOAT16] = {[WEFT_FLOAT32] = float16_to_float32},
-    [WEFT_BFLOAT16] = {[WEFT_FLOAT32] = bfloat16_to_float32},
     [WEFT_INT64] = {[WEFT_BOOL] = int64_to_bool,
                     [WEFT_INT8] = wrap_to_8,
                     [WEFT_UINT8] = wrap_to_8,
@@ -156,10 +107,7 @@ static row_fn *const hops[COUNT_OF(element_types)][COUNT_OF(element_types)] = {
     [WEFT_UINT64] = {[WEFT_INT64] = wrap_to_64,
                      [WEFT_FLOAT32] = uint64_to_float32,
                      [WEFT_FLOAT64] = uint64_to_float64},
-    [WEFT_FLOAT32] = {[WEFT_BOOL] = float32_to_bool,
-                      [WEFT_FLOAT16] = float32_to_float16,
-                      [WEFT_BFLOAT16] = float32_to_bfloat16,
-                      [WEFT_FLOAT64] = float32_to_float64},
+    [WEFT_FLOAT32] = {[WEFT_BOOL] = float32_to_bool, [WEFT_FLOAT64] = float32_to_float64},
     [WEFT_FLOAT64] = {[WEFT_BOOL] = float64_to_bool,
                       [WEFT_INT8] = float64_to_int8,
                       [WEFT_INT16] = float64_to_int16,
@@ -169,22 +117,43 @@ static row_fn *const hops[COUNT_OF(element_types)][COUNT_OF(element_types)] = {
                       [WEFT_UINT16] = float64_to_uint16,
                       [WEFT_UINT32] = float64_to_uint32,
                       [WEFT_UINT64] = float64_to_uint64,
-                      [WEFT_FLOAT16] = float64_to_float16,
-                      [WEFT_BFLOAT16] = float64_to_bfloat16,
                       [WEFT_FLOAT32] = float64_to_float32},
 };
+
+static bool is_half(weft_type type)
+{
+    return type == WEFT_FLOAT16 || type == WEFT_BFLOAT16;
+}
+
+static bool host_converts(weft_type from, weft_type to)
+{
+    return (is_half(from) || from == WEFT_FLOAT32) && (is_half(to) || to == WEFT_FLOAT32);
+}
 
 /* The next type on the way from `from` to `to`. */
 static weft_type next_hop(weft_type from, weft_type to)
 {
-    if (hops[from][to] != NULL) {
+    if (hops[from][to] != NULL || host_converts(from, to)) {
         return to;
     }
-    if (from == WEFT_FLOAT16 || from == WEFT_BFLOAT16) {
+    if (is_half(from) || (from == WEFT_FLOAT64 && is_half(to))) {
         return WEFT_FLOAT32;
     }
     bool wide = from == WEFT_FLOAT32 || from == WEFT_INT64 || from == WEFT_UINT64;
     return wide && (is_floating(from) || is_floating(to)) ? WEFT_FLOAT64 : WEFT_INT64;
+}
+
+/* Both are contiguous. `goal` is the type at the end of the way. */
+static void hop(strip to, strip from, size_t count, weft_type goal)
+{
+    if (host_converts(from.type, to.type)) {
+        (void)host->convert(to.data, to.type, from.data, from.type, count, WEFT_ROUND_NEAREST_EVEN);
+        return;
+    }
+    bool rounds_again = from.type == WEFT_FLOAT64 && is_half(goal);
+    row_fn *row = rounds_again ? float64_to_odd_float32 : hops[from.type][to.type];
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): next_hop() stays within the table */
+    row(&(row_args){.out = to.data, .in = {from.data}, .count = count});
 }
 
 static void convert_chunk(strip to, strip from, size_t count)
@@ -198,8 +167,7 @@ static void convert_chunk(strip to, strip from, size_t count)
     while (from.type != to.type) {
         weft_type next = next_hop(from.type, to.type);
         void *out = next == to.type && to.step == 1 ? to.data : &spares[vacant];
-        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): next_hop() stays within the table */
-        hops[from.type][next](&(row_args){.out = out, .in = {from.data}, .count = count});
+        hop((strip){out, next, 1}, from, count, to.type);
         from = (strip){out, next, 1};
         vacant = 1 - vacant;
     }
@@ -212,6 +180,10 @@ void convert_elements(strip to, strip from, size_t count)
 {
     if (to.type == from.type) {
         copy_elements(to.data, to.step, from.data, from.step, count, element_size(to.type));
+        return;
+    }
+    if (to.step == 1 && from.step == 1 && host_converts(from.type, to.type)) {
+        hop(to, from, count, to.type);
         return;
     }
     for (size_t done = 0; done < count; done += CHUNK) {
