@@ -60,6 +60,18 @@ WEFT_EXPORT weft_status weft_model_merge_decoders(weft_model *no_cache, weft_mod
 /* Clamps and narrows the indices of each Slice that has only constant int64 ones. Counts nodes. */
 WEFT_EXPORT weft_status weft_model_slices_int32(weft_model *model, size_t *count);
 
+/* For weft_model_convert(): the model's inputs and outputs keep their types. */
+#define WEFT_CONVERT_KEEP_IO 1u
+
+/*
+ * Makes the model compute in `type`, which like the types that it replaces is float32, float16 or
+ * bfloat16. float32 remains where ONNX or exact arithmetic on sizes needs it, and in the nodes that
+ * `keep` names by operator, name or first output; that list ends with NULL, or is NULL. Counts the
+ * tensors converted, which are held in memory, and logs a warning if any had numbers out of range.
+ */
+WEFT_EXPORT weft_status weft_model_convert(weft_model *model, weft_type type, uint32_t options,
+                                           const char *const *keep, size_t *count);
+
 /* The usual `least_bytes` of weft_model_externalize(). */
 #define WEFT_EXTERNAL_BYTES 1024
 

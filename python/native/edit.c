@@ -120,6 +120,36 @@ static PyObject *model_externalize(PyObject *Py_UNUSED(module), PyObject *argume
     return PyLong_FromSize_t(count);
 }
 
+static PyObject *model_convert(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    weft_model *model = NULL;
+    int type = 0;
+    int keeps_io = 0;
+    PyObject *names = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&ipO!", as_model, &model, &type, &keeps_io, &PyTuple_Type,
+                          &names)) {
+        return NULL;
+    }
+    const char **keep = PyMem_Calloc((size_t)PyTuple_Size(names) + 1, sizeof *keep);
+    if (keep == NULL) {
+        return PyErr_NoMemory();
+    }
+    bool converts = true;
+    for (Py_ssize_t i = 0; converts && i < PyTuple_Size(names); i++) {
+        converts = PyArg_Parse(PyTuple_GetItem(names, i), "s", &keep[i]);
+    }
+    size_t count = 0;
+    if (converts) {
+        PyThreadState *thread = PyEval_SaveThread();
+        weft_status status = weft_model_convert(model, (weft_type)type,
+                                                keeps_io ? WEFT_CONVERT_KEEP_IO : 0, keep, &count);
+        PyEval_RestoreThread(thread);
+        converts = succeeded(status);
+    }
+    PyMem_Free((void *)keep);
+    return converts ? PyLong_FromSize_t(count) : NULL;
+}
+
 static PyObject *model_merge_decoders(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     weft_model *no_cache = NULL;
@@ -198,6 +228,7 @@ bool add_edit(PyObject *module)
         {"model_slices_int32", model_slices_int32, METH_O, NULL},
         {"model_embed", model_embed, METH_O, NULL},
         {"model_externalize", model_externalize, METH_VARARGS, NULL},
+        {"model_convert", model_convert, METH_VARARGS, NULL},
         {"model_merge_decoders", model_merge_decoders, METH_VARARGS, NULL},
         {"model_map_values", model_map_values, METH_O, NULL},
         {0},

@@ -132,6 +132,31 @@ static PyObject *sequence(PyObject *Py_UNUSED(module), PyObject *arguments)
     return value_object(made(status, &value), writable);
 }
 
+/* The caller holds the two buffers, which it gives by address. */
+static PyObject *convert(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *target = NULL;
+    PyObject *source = NULL;
+    int to_type = 0;
+    int from_type = 0;
+    Py_ssize_t count = 0;
+    int rounding = 0;
+    if (!PyArg_ParseTuple(arguments, "OiOini", &target, &to_type, &source, &from_type, &count,
+                          &rounding)) {
+        return NULL;
+    }
+    void *to = PyLong_AsVoidPtr(target);
+    const void *from = PyLong_AsVoidPtr(source);
+    if (PyErr_Occurred()) {
+        return NULL;
+    }
+    PyThreadState *thread = PyEval_SaveThread();
+    weft_status status = weft_convert(to, (weft_type)to_type, from, (weft_type)from_type,
+                                      (size_t)count, (weft_rounding)rounding);
+    PyEval_RestoreThread(thread);
+    return succeeded(status) ? Py_NewRef(Py_None) : NULL;
+}
+
 /* ---- Methods ---- */
 
 static void value_dealloc(value_holder *self)
@@ -211,6 +236,7 @@ bool add_value(PyObject *module)
         {"from_address", from_address, METH_VARARGS, NULL},
         {"zeros", zeros, METH_VARARGS, NULL},
         {"sequence", sequence, METH_VARARGS, NULL},
+        {"convert", convert, METH_VARARGS, NULL},
         {0},
     };
     static PyMethodDef methods[] = {

@@ -1,4 +1,4 @@
-"""Bound buffers and control flow, as transformer-deploy uses them."""
+"""Bound buffers, control flow and half precision, as transformer-deploy uses them."""
 
 import ctypes
 from typing import Any
@@ -9,7 +9,7 @@ import pytest
 import weft
 from support.cli import BUILD_DIR
 from support.graphs import floats, parse
-from support.package import DEVICE, address, assert_same, session_of
+from support.package import BFLOAT16, DEVICE, address, assert_same, session_of
 from weft import OrtValue
 
 PLUS_TWO = "(float[1, 1000] X) => (float[1, 1000] OUT) { T = Add(X, ONE) OUT = Add(T, ONE) }"
@@ -36,13 +36,13 @@ SHAPES = [(), (3, 4)]
 
 
 def run_bound(session: weft.InferenceSession, device: str, **feeds: np.ndarray) -> np.ndarray:
-    """Binds by address, as to a framework's tensors. OUT has the shape of X."""
+    """Binds by address, as to a framework's tensors. OUT has the shape and type of X."""
     values = {name: OrtValue.ortvalue_from_numpy(feed, device) for name, feed in feeds.items()}
-    out = OrtValue.ortvalue_from_shape_and_type(feeds["X"].shape, np.float32, device)
+    out = OrtValue.ortvalue_from_shape_and_type(feeds["X"].shape, feeds["X"].dtype, device)
     binding = session.io_binding()
     for name, value in values.items():
         binding.bind_input(name, device, 0, feeds[name].dtype, value.shape(), value.data_ptr())
-    binding.bind_output("OUT", device, 0, np.float32, out.shape(), out.data_ptr())
+    binding.bind_output("OUT", device, 0, feeds["X"].dtype, out.shape(), out.data_ptr())
     binding.synchronize_inputs()
     session.run_with_iobinding(binding)
     binding.synchronize_outputs()
@@ -126,6 +126,28 @@ def test_an_update_shows_through_a_view_and_not_a_clone(
     assert_same(clone.numpy(), np.zeros(shape, dtype))
 
 
+def test_buffers_convert_to_bfloat16_by_rounding_or_by_truncation() -> None:
+    rounded, truncated = weft.convert(X, "bf16"), weft.convert(X, "bf16", rounding="truncate")
+    assert_same(rounded, X.astype(BFLOAT16))
+    assert_same(truncated.view(np.uint16), (X.view(np.uint32) >> 16).astype(np.uint16))
+    assert (rounded != truncated).any()
+    cast = session_of("(float[1, 1000] X) => (bfloat16[1, 1000] OUT) { OUT = Cast<to=16>(X) }")
+    assert_same(cast.run(None, {"X": X})[0], rounded)
+    assert_same(weft.convert(rounded.tobytes(), "f32", source="bf16"), rounded[0].astype("f4"))
+
+
+def plus_two_in(half: str) -> weft.InferenceSession:
+    model = weft.edit.Model(parse(PLUS_TWO, ONE=ONE).SerializeToString())
+    model.convert(half)
+    return weft.InferenceSession(model.to_bytes())
+
+
+@pytest.mark.parametrize("half", [np.dtype(np.float16), BFLOAT16], ids=str)
+def test_bound_buffers_of_half_precision_get_x_plus_two(half: np.dtype, device: str) -> None:
+    x, one = X.astype(half), ONE.astype(half)
+    assert_same(run_bound(plus_two_in(half.name), device, X=x), x + one + one)
+
+
 @pytest.fixture
 def torch() -> Any:
     import torch
@@ -164,3 +186,20 @@ def test_pytorch_tensors_are_bound_and_fed(torch: Any) -> None:
     strided = torch.randn(1, 2000)[:, ::2]
     assert_same(session.run(None, {"X": strided})[0], (strided + 1 + 1).numpy())
     assert OrtValue.from_dlpack(torch.empty(0, 3)).shape() == [0, 3]
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("half", ["float16", "bfloat16"])
+def test_pytorch_tensors_of_half_precision_convert_and_run(torch: Any, half: str) -> None:
+    wide = torch.randn(1, 1000)
+    x = torch.from_dlpack(weft.convert(wide, half))
+    assert torch.equal(x, wide.to(getattr(torch, half)))
+    assert torch.equal(torch.from_dlpack(weft.convert(x, "float32")), x.float())
+
+    session, out = plus_two_in(half), torch.empty_like(x)
+    assert_same(session.run(None, {"X": x})[0], (x + 1 + 1).float().numpy().astype(half))
+    binding = session.io_binding()
+    binding.bind_ortvalue_input("X", OrtValue.from_dlpack(x))
+    binding.bind_ortvalue_output("OUT", OrtValue.from_dlpack(out))
+    session.run_with_iobinding(binding)
+    assert torch.equal(out, x + 1 + 1)

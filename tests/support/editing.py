@@ -1,5 +1,6 @@
 """Drives `weft edit`, and judges its results by ONNX's checker and ONNX Runtime."""
 
+import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,14 @@ def edit(*args: object, out: Path, checked: bool = True) -> onnx.ModelProto:
     if checked:
         onnx.checker.check_model(out, full_check=True)
     return onnx.load(out, load_external_data=False)
+
+
+def converted_folder(folder: Path, out: Path, to: str, *flags: object) -> Path:
+    """A copy of the folder in which every model has been converted."""
+    shutil.copytree(folder, out, ignore=shutil.ignore_patterns("*.onnx", "*.onnx?data"))
+    for path in folder.glob("*.onnx"):
+        edit("convert", path, "--to", to, *flags, out=out / path.name)
+    return out
 
 
 def refusal(*args: object, status: int = 1) -> str:

@@ -1,4 +1,5 @@
 /* weft edit */
+#include <stdlib.h>
 #include <string.h>
 
 #include <weft/decoder.h>
@@ -55,6 +56,47 @@ static weft_status merge_decoders(edit_job *job)
     return cli_value(job->arguments, "data") != NULL ? externalize(job) : WEFT_OK;
 }
 
+static weft_status read_target(cli_arguments *arguments, weft_type *type)
+{
+    static const struct {
+        const char *name;
+        weft_type type;
+    } targets[] = {{"bf16", WEFT_BFLOAT16}, {"f16", WEFT_FLOAT16}, {"f32", WEFT_FLOAT32}};
+    const char *name = cli_value(arguments, "to");
+    if (name == NULL) {
+        return cli_misuse(arguments, "give the type, as --to bf16, f16 or f32");
+    }
+    for (size_t i = 0; i < sizeof targets / sizeof *targets; i++) {
+        *type = targets[i].type;
+        if (strcmp(name, targets[i].name) == 0 || strcmp(name, weft_type_name(*type)) == 0) {
+            return WEFT_OK;
+        }
+    }
+    return cli_misuse(arguments, "--to is \"%s\", but must be bf16, f16 or f32", name);
+}
+
+static weft_status convert(edit_job *job)
+{
+    cli_arguments *arguments = job->arguments;
+    weft_type type = WEFT_UNDEFINED;
+    TRY(read_target(arguments, &type));
+    size_t kept = 0;
+    while (cli_each(arguments, "keep", kept) != NULL) {
+        kept++;
+    }
+    const char **keep = calloc(kept + 1, sizeof *keep);
+    if (keep == NULL) {
+        return cli_out_of_memory();
+    }
+    for (size_t i = 0; i < kept; i++) {
+        keep[i] = cli_each(arguments, "keep", i);
+    }
+    uint32_t options = cli_value(arguments, "keep-io") != NULL ? WEFT_CONVERT_KEEP_IO : 0;
+    weft_status status = weft_model_convert(job->models[0], type, options, keep, &job->count);
+    free((void *)keep);
+    return status;
+}
+
 static weft_status bundle(edit_job *job)
 {
     cli_arguments *arguments = job->arguments;
@@ -76,6 +118,7 @@ static const edit_verb verbs[] = {
     {"dedupe", 1, {NULL}, "duplicate initializers removed", dedupe},
     {"merge-decoders", 2, {"flag", "strict", "data"}, NULL, merge_decoders},
     {"slices-int32", 1, {NULL}, "Slice nodes narrowed", slices_int32},
+    {"convert", 1, {"to", "keep-io", "keep"}, "tensors converted", convert},
     {"externalize", 1, {"data", "least-bytes"}, "tensors in the data file", externalize},
     {"embed", 1, {NULL}, "tensors embedded", embed},
     {"bundle", 0, {"decoder"}, NULL, bundle},
@@ -91,6 +134,9 @@ static const cli_flag flags[] = {
      "externalize: the data file's name (default: OUT.data); merge-decoders: also externalize",
      NULL},
     {"least-bytes", "N", "externalize: the smallest tensor to move (default: 1024)", NULL},
+    {"to", "TYPE", "convert: bf16, f16 or f32", NULL},
+    {"keep-io", NULL, "convert: leave the types of the inputs and outputs as they are", NULL},
+    {"keep", "NAME", "convert: an operator or a node to keep in float32; may be repeated", NULL},
     {"decoder", "NAME", "bundle: use [decoder NAME] in place of MODEL", NULL},
     {0},
 };
@@ -166,13 +212,14 @@ static weft_status edit(cli_arguments *arguments)
 const cli_command cli_edit_command = {
     .name = "edit",
     .usage = "VERB MODEL... -o OUT [OPTIONS]",
-    .summary = "clean up a model, merge two decoders, or bundle a decoder",
+    .summary = "clean up or convert a model, merge two decoders, or bundle a decoder",
     .description =
         "Writes an edited model. What the edit does not touch survives, and a failure\n"
         "leaves OUT as it was.\n\nVerbs:\n"
         "  dedupe MODEL          keep one of each set of equal initializers\n"
         "  merge-decoders A B    join a decoder without a cache (A) and one with (B)\n"
         "  slices-int32 MODEL    narrow the constant indices of Slice nodes to int32\n"
+        "  convert MODEL         make it compute in bfloat16, float16 or float32\n"
         "  externalize MODEL     move large tensors to one data file beside OUT\n"
         "  embed MODEL           move external tensors into the model\n"
         "  bundle MODEL          save what \"weft decode MODEL\" reads as one file\n\n"

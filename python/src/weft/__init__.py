@@ -2,6 +2,7 @@
 
 from weft import _native, edit
 from weft._binding import IOBinding
+from weft._convert import convert
 from weft._decoder import Decoder, Hypothesis, Segment, Token
 from weft._no_effect import disable_telemetry_events, preload_dlls, set_default_logger_verbosity
 from weft._options import (
@@ -58,6 +59,7 @@ __all__ = [
     "Token",
     "Unsupported",
     "WeftWarning",
+    "convert",
     "disable_telemetry_events",
     "edit",
     "get_available_providers",

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import threading
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from weft import _native
+from weft._convert import float_type
 from weft._options import FilePath, apply_settings, open_section
+from weft._value import ElementType
 from weft.errors import InvalidArgument
 
 __all__ = ["Model", "Node", "ValueMap", "bundle", "merge_decoders"]
@@ -69,6 +72,17 @@ class Model:
         """Clamps and narrows the constant int64 indices of Slice nodes. Counts the nodes."""
         with self._lock:
             return _native.model_slices_int32(self._native)
+
+    def convert(self, to: ElementType, *, keep_io: bool = False, keep: Iterable[str] = ()) -> int:
+        """Makes the model compute in "bf16", "f16" or "f32". Counts the tensors converted.
+
+        `keep_io` leaves the types of inputs and outputs. `keep` has the operators, and the names or
+        first outputs of nodes, that stay in float32.
+        """
+        number = float_type(to, "the type to convert to")
+        names = (keep,) if isinstance(keep, str) else tuple(keep)
+        with self._lock:
+            return _native.model_convert(self._native, number, keep_io, names)
 
     def externalize(self, file_name: str | None = None, least_bytes: int = 1024) -> int:
         """Has `save` put the large tensors in one file, by default the model's name + ".data"."""

@@ -195,6 +195,11 @@ static void edits_count_what_they_change(void **state)
     expect(weft_model_slices_int32(model, &count) == WEFT_OK && count == 0);
     expect(weft_model_externalize(model, "w.bin", 8, &count) == WEFT_OK && count == 2);
     expect(weft_model_embed(model, &count) == WEFT_OK && count == 2);
+    expect(weft_model_convert(model, WEFT_BFLOAT16, 0, NULL, &count) == WEFT_OK && count == 1);
+    expect(weft_model_convert(model, WEFT_BFLOAT16, 0, NULL, &count) == WEFT_OK && count == 0);
+    expect_error(weft_model_convert(model, WEFT_INT8, 0, NULL, NULL), WEFT_ERROR_ARGUMENT, "int8");
+    expect_error(weft_model_convert(model, WEFT_FLOAT16, 2, NULL, NULL), WEFT_ERROR_ARGUMENT,
+                 "options");
     weft_model_free(model);
 }
 
@@ -274,6 +279,8 @@ static weft_status use_everything(weft_model *models[3], weft_value_map **map, v
     TRY(weft_model_merge_decoders(models[0], models[1], "flag", 0, &models[2]));
     TRY(weft_model_slices_int32(models[2], NULL));
     TRY(weft_model_dedupe(models[2], NULL));
+    TRY(weft_model_convert(models[2], WEFT_FLOAT16, WEFT_CONVERT_KEEP_IO,
+                           (const char *[]){"Add", NULL}, NULL));
     TRY(weft_model_externalize(models[2], NULL, 1, NULL));
     TRY(weft_model_map_values(models[2], map));
     TRY(weft_model_save_memory(models[2], bytes, &size));
@@ -324,6 +331,9 @@ static void edit_if_it_opens(serialised content, weft_model *partner)
     weft_value_map_free(map);
     expect_ok(weft_model_slices_int32(model, NULL));
     expect_ok(weft_model_dedupe(model, NULL));
+    weft_status converted =
+        weft_model_convert(model, WEFT_FLOAT16, WEFT_CONVERT_KEEP_IO, NULL, NULL);
+    expect(converted == WEFT_OK || converted == WEFT_ERROR_MODEL);
     expect_ok(weft_model_externalize(model, NULL, 0, NULL));
     serialised result = serialise(model);
     weft_model_free(model);
