@@ -5,6 +5,7 @@ import resource
 import subprocess
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import onnx
 import pytest
@@ -124,14 +125,32 @@ def test_a_bad_npy_file_is_refused(content, cause):
     assert cause in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("declared", "saved", "written"),
+    [
+        (ml_dtypes.bfloat16, ml_dtypes.bfloat16, np.float32),
+        (ml_dtypes.bfloat16, np.float32, np.float32),
+        (np.float16, np.float32, np.float16),
+    ],
+)
+def test_half_precision_travels_in_npy_files(declared, saved, written):
+    array = np.linspace(-3, 3, 24).reshape(4, 6).T.astype(saved)
+    save_identity(helper.np_dtype_to_tensor_dtype(np.dtype(declared)))
+    np.save("x.npy", array)
+    result = weft(*RUN)
+    assert result.returncode == 0, result.stderr
+    expected = array.astype(declared).astype(written)
+    np.testing.assert_array_equal(np.load("out/output_0.npy"), expected, strict=True)
+
+
 def test_an_output_that_npy_cannot_hold_leaves_the_old_files():
     assert weft(*RUN).returncode == 0
     before = {path: path.read_bytes() for path in Path("out").iterdir()}
-    text = "(float[n, 3] x) => (float[n, 3] y, bfloat16[n, 3] z) { y = Abs(x) z = Cast<to=16>(x) }"
+    text = "(float[n, 3] x) => (float[n, 3] y, int4[n, 3] z) { y = Abs(x) z = Cast<to=22>(x) }"
     onnx.save(parse(text), "model.onnx")
     result = weft(*RUN)
     assert (result.returncode, result.stdout) == (1, "")
-    assert "cannot hold bfloat16; use --format pb" in result.stderr
+    assert "cannot hold int4; use --format pb" in result.stderr
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
 
 

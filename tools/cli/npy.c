@@ -15,11 +15,17 @@
 static const struct {
     const char *code;
     weft_type type;
-} types[] = {
-    {"f2", WEFT_FLOAT16},   {"f4", WEFT_FLOAT32},     {"f8", WEFT_FLOAT64}, {"i1", WEFT_INT8},
-    {"i2", WEFT_INT16},     {"i4", WEFT_INT32},       {"i8", WEFT_INT64},   {"u1", WEFT_UINT8},
-    {"u2", WEFT_UINT16},    {"u4", WEFT_UINT32},      {"u8", WEFT_UINT64},  {"b1", WEFT_BOOL},
-    {"c8", WEFT_COMPLEX64}, {"c16", WEFT_COMPLEX128},
+} types
+    [] =
+        {
+            {"f2", WEFT_FLOAT16},   {"f4", WEFT_FLOAT32},
+            {"f8", WEFT_FLOAT64},   {"i1", WEFT_INT8},
+            {"i2", WEFT_INT16},     {"i4", WEFT_INT32},
+            {"i8", WEFT_INT64},     {"u1", WEFT_UINT8},
+            {"u2", WEFT_UINT16},    {"u4", WEFT_UINT32},
+            {"u8", WEFT_UINT64},    {"b1", WEFT_BOOL},
+            {"c8", WEFT_COMPLEX64}, {"c16", WEFT_COMPLEX128},
+            {"V2", WEFT_BFLOAT16}, /* as numpy.save writes an array of ml_dtypes.bfloat16 */
 };
 
 typedef struct layout {
@@ -101,8 +107,8 @@ static weft_status parse_type(const char *at, layout *array)
                          "numbers, or of strings after astype(str)");
     }
     return weft_fail(WEFT_ERROR_UNSUPPORTED,
-                     "NumPy type '%.*s' is not a type that Weft reads; give bfloat16 and "
-                     "narrower types in a .pb file",
+                     "NumPy type '%.*s' is not a type that Weft reads; give the 8-bit floats "
+                     "and narrower types in a .pb file",
                      length < 16 ? (int)length : 16, at);
 }
 
@@ -234,7 +240,7 @@ static weft_status read_strings(const layout *array, const uint8_t *elements, si
     return status;
 }
 
-weft_status npy_read(const void *bytes, size_t size, weft_value **value)
+static weft_status read_array(const void *bytes, size_t size, weft_value **value)
 {
     layout array = {0};
     size_t start = 0;
@@ -256,6 +262,26 @@ weft_status npy_read(const void *bytes, size_t size, weft_value **value)
         truths[i] = truths[i] != 0;
     }
     return WEFT_OK;
+}
+
+static weft_status convert_value(const weft_value *value, weft_type type, weft_value **converted)
+{
+    TRY(weft_value_create(type, weft_value_rank(value), weft_value_dims(value), NULL, converted));
+    return weft_convert(weft_value_data(*converted), type, weft_value_data(value),
+                        weft_value_type(value), weft_value_count(value), WEFT_ROUND_NEAREST_EVEN);
+}
+
+weft_status npy_read(const void *bytes, size_t size, weft_type wanted, weft_value **value)
+{
+    TRY(read_array(bytes, size, value));
+    weft_value *stored = *value;
+    if (weft_value_type(stored) != WEFT_FLOAT32 ||
+        (wanted != WEFT_FLOAT16 && wanted != WEFT_BFLOAT16)) {
+        return WEFT_OK;
+    }
+    weft_status status = convert_value(stored, wanted, value);
+    weft_value_release(stored);
+    return status;
 }
 
 static weft_status cannot_hold(const char *what)
@@ -293,6 +319,18 @@ static weft_status write_strings(const weft_value *value, FILE *stream)
     return WEFT_OK;
 }
 
+/* NumPy has no bfloat16 of its own, and would load one as opaque bytes. */
+static weft_status write_widened(const weft_value *value, FILE *stream)
+{
+    weft_value *wide = NULL;
+    weft_status status = convert_value(value, WEFT_FLOAT32, &wide);
+    if (status == WEFT_OK) {
+        status = npy_write(wide, stream);
+    }
+    weft_value_release(wide);
+    return status;
+}
+
 weft_status npy_write(const weft_value *value, FILE *stream)
 {
     if (value == NULL || weft_value_items(value) != NULL) {
@@ -301,6 +339,9 @@ weft_status npy_write(const weft_value *value, FILE *stream)
     weft_type type = weft_value_type(value);
     if (type == WEFT_STRING) {
         return write_strings(value, stream);
+    }
+    if (type == WEFT_BFLOAT16) {
+        return write_widened(value, stream);
     }
     const char *code = NULL;
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {

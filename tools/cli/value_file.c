@@ -33,7 +33,7 @@ static weft_status decode_value(const char *path, const char *bytes, size_t size
         return port->is_sequence
                    ? weft_fail(WEFT_ERROR_ARGUMENT, "a .npy file holds one tensor; give a sequence "
                                                     "as a SequenceProto in a .pb file")
-                   : npy_read(bytes, size, value);
+                   : npy_read(bytes, size, port->type, value);
     }
     if (size >= 4 && memcmp(bytes, "PK\3\4", 4) == 0) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "this is a zip archive, as .npz and .pt files are; "
