@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/base/half.h"
 #include "core/config/setting.h"
 #include "core/config/text.h"
 #include "core/runtime/arguments.h"
@@ -49,6 +50,8 @@ static const struct {
     double most;
 } value_ranges[] = {
     {WEFT_FLOAT32, KEY_REAL, -FLT_MAX, FLT_MAX},
+    {WEFT_FLOAT16, KEY_REAL, -65504, 65504},
+    {WEFT_BFLOAT16, KEY_REAL, -0x1.fep127, 0x1.fep127},
     {WEFT_FLOAT64, KEY_REAL, -DBL_MAX, DBL_MAX},
     {WEFT_INT32, KEY_INTEGER, INT32_MIN, INT32_MAX},
     {WEFT_INT64, KEY_INTEGER, -0x1p53, 0x1p53},
@@ -57,8 +60,9 @@ static const struct {
 
 static void store_element(weft_type type, double number, void *element)
 {
-    if (type == WEFT_FLOAT32) {
-        memcpy(element, &(float){(float)number}, sizeof(float));
+    if (is_float32_or_half(type)) {
+        (void)weft_convert(element, type, &(float){(float)number}, WEFT_FLOAT32, 1,
+                           WEFT_ROUND_NEAREST_EVEN);
     } else if (type == WEFT_FLOAT64) {
         memcpy(element, &number, sizeof number);
     } else if (type == WEFT_INT32) {

@@ -13,8 +13,11 @@
 #define TYPE(type) (1U << (type))
 #define INTEGER_TYPES (TYPE(WEFT_INT32) | TYPE(WEFT_INT64))
 #define INTEGERS INTEGER_TYPES, "int32 or int64"
-#define FLAGS INTEGER_TYPES | TYPE(WEFT_BOOL) | TYPE(WEFT_FLOAT32), "bool, int32, int64 or float32"
-#define REALS TYPE(WEFT_FLOAT32), "float32"
+#define REAL_TYPES (TYPE(WEFT_FLOAT32) | TYPE(WEFT_FLOAT16) | TYPE(WEFT_BFLOAT16))
+#define REALS REAL_TYPES, "float32, float16 or bfloat16"
+#define FLAGS                                                                                      \
+    INTEGER_TYPES | TYPE(WEFT_BOOL) | REAL_TYPES, "bool, int32, int64, float32, float16 or "       \
+                                                  "bfloat16"
 #define ANY_TYPE 0, NULL
 
 static const struct role_rule {

@@ -6,6 +6,7 @@
 
 #include "decoder/speech/given_features.h"
 #include "decoder/status.h"
+#include "decoder/step/reals.h"
 
 static bool is_length_or_mask(const weft_port *port)
 {
@@ -22,16 +23,18 @@ static weft_status find_data(ctc_encoder *encoder, const weft_signature *signatu
             continue;
         }
         bool has_frames = port->rank < 0 || port->rank == 2 || port->rank == 3;
-        if (encoder->data != NULL || port->type != WEFT_FLOAT32 || !has_frames) {
-            return weft_fail(WEFT_ERROR_CONFIG,
-                             "nothing can be given to the input \"%s\"; a CTC model takes one "
-                             "float32 input of rank 2 or 3, and lengths or masks of integers",
-                             port->name);
+        if (encoder->data != NULL || !is_real(port->type) || !has_frames) {
+            return weft_fail(
+                WEFT_ERROR_CONFIG,
+                "nothing can be given to the input \"%s\"; a CTC model takes one "
+                "floating-point input of rank 2 or 3, and lengths or masks of integers",
+                port->name);
         }
         encoder->data = port;
     }
     if (encoder->data == NULL) {
-        return weft_fail(WEFT_ERROR_CONFIG, "it has no float32 input for samples or features");
+        return weft_fail(WEFT_ERROR_CONFIG,
+                         "it has no floating-point input for samples or features");
     }
     return WEFT_OK;
 }
@@ -42,14 +45,15 @@ static weft_status find_logits(ctc_encoder *encoder, const weft_signature *signa
     bool found = false;
     for (size_t i = 0; i < signature->output_count; i++) {
         const weft_port *port = signature->outputs[i];
-        bool fits = port->type == WEFT_FLOAT32 && !port->is_sequence && !port->is_optional &&
+        bool fits = is_real(port->type) && !port->is_sequence && !port->is_optional &&
                     (port->rank < 0 || port->rank >= 2);
         if (fits && (!found || strcmp(port->name, "logits") == 0)) {
             encoder->logits = i;
             found = true;
         }
     }
-    return found ? WEFT_OK : weft_fail(WEFT_ERROR_CONFIG, "it has no float32 output for logits");
+    return found ? WEFT_OK
+                 : weft_fail(WEFT_ERROR_CONFIG, "it has no floating-point output for logits");
 }
 
 weft_status ctc_encoder_open(ctc_encoder *encoder, const weft_options *options)
@@ -129,6 +133,7 @@ static weft_status make_inputs(const ctc_encoder *encoder, const weft_value *fea
         if (port == encoder->data) {
             size_t rank = port->rank >= 0 ? (size_t)port->rank : is_waveform ? 2 : 3;
             TRY(features_view(features, rank, batch_axis(port), &inputs[i]));
+            TRY(reals_convert(&inputs[i], port->type));
         } else if (!port->has_default) {
             TRY(describe_frames(port, frames, &inputs[i]));
         }
@@ -166,6 +171,9 @@ weft_status ctc_encode(ctc_encoder *encoder, const weft_value *features, bool is
     }
     if (status == WEFT_OK) {
         status = failing_in(encoder->path, check_logits(encoder, outputs[encoder->logits]));
+    }
+    if (status == WEFT_OK) {
+        status = reals_convert(&outputs[encoder->logits], WEFT_FLOAT32);
     }
     if (status == WEFT_OK) {
         *logits = weft_value_retain(outputs[encoder->logits]);

@@ -65,6 +65,12 @@ static int64_t element(port_role role, const step_front *front, size_t row, size
     }
 }
 
+static weft_status store_real(weft_type type, char *data, size_t index, float number)
+{
+    return weft_convert(data + index * weft_type_size(type), type, &number, WEFT_FLOAT32, 1,
+                        WEFT_ROUND_NEAREST_EVEN);
+}
+
 static weft_status store(weft_type type, void *data, size_t index, int64_t number)
 {
     switch (type) {
@@ -80,6 +86,9 @@ static weft_status store(weft_type type, void *data, size_t index, int64_t numbe
     case WEFT_FLOAT32:
         ((float *)data)[index] = (float)number;
         break;
+    case WEFT_FLOAT16:
+    case WEFT_BFLOAT16:
+        return store_real(type, data, index, (float)number);
     default:
         ((uint8_t *)data)[index] = (uint8_t)number;
     }
@@ -131,7 +140,8 @@ weft_status feed_fill(const binding *input, const step_front *front, bool takes_
     bool rows_last = input->row_axis + 1 == weft_value_rank(fed->value);
     for (size_t row = 0; row < size.rows; row++) {
         if (input->role == ROLE_SCORES) {
-            ((float *)data)[row] = front->scores != NULL ? front->scores[row] : 0;
+            float score = front->scores != NULL ? front->scores[row] : 0;
+            TRY(store_real(input->port->type, data, row, score));
             continue;
         }
         for (size_t column = 0; column < size.columns; column++) {

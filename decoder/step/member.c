@@ -6,6 +6,7 @@
 #include "decoder/status.h"
 #include "decoder/step/feed.h"
 #include "decoder/step/load.h"
+#include "decoder/step/reals.h"
 #include "decoder/step/rows.h"
 
 /* A cache gets room for at most this many steps in advance, since most searches end early. */
@@ -72,10 +73,10 @@ static weft_status make_input(member_run *run, model_kind model, size_t position
         return WEFT_OK;
     }
     if (input->role == ROLE_FEATURES) {
-        *value = run->front.job->inputs[0].features;
-        return WEFT_OK;
-    }
-    if (input->role == ROLE_MEMORY) {
+        weft_value_release(made->value);
+        made->value = weft_value_retain(run->front.job->inputs[0].features);
+        TRY(reals_convert(&made->value, input->port->type));
+    } else if (input->role == ROLE_MEMORY) {
         TRY(repeat_memory(run, input, made));
     } else if (role_is_carried(input->role)) {
         *value = encoded(run, input);
@@ -96,6 +97,19 @@ static void release_outputs(member_run *run, model_kind model)
     }
 }
 
+/* What the search reads becomes float32. What goes back into a model keeps its type. */
+static weft_status widen_results(member_run *run, model_kind model)
+{
+    const binding_list *outputs = ports_of(run, outputs_of(model));
+    for (size_t i = 0; i < outputs->count; i++) {
+        const port_role role = outputs->items[i].role;
+        if (role == ROLE_LOGITS || role == ROLE_SCORES || role == ROLE_ATTENTION) {
+            TRY(reals_convert(&run->values[model].outputs[i], WEFT_FLOAT32));
+        }
+    }
+    return WEFT_OK;
+}
+
 static weft_status run_model(member_run *run, model_kind model)
 {
     release_outputs(run, MODEL_FIRST);
@@ -112,10 +126,12 @@ static weft_status run_model(member_run *run, model_kind model)
     model_runner *runner = &run->member->models[model];
     search_poll poll = run->front.job->poll;
     if (model != MODEL_STEP) {
-        return runner_run(runner, poll, values->inputs, values->outputs);
+        TRY(runner_run(runner, poll, values->inputs, values->outputs));
+    } else {
+        run->front.owners_changed = false;
+        TRY(runner_step(runner, &run->stepper, run->stream, poll, values->inputs, values->outputs));
     }
-    run->front.owners_changed = false;
-    return runner_step(runner, &run->stepper, run->stream, poll, values->inputs, values->outputs);
+    return widen_results(run, model);
 }
 
 /* ---- Starting and finishing ---- */
