@@ -203,7 +203,7 @@ def test_pasting_the_lines_reduces_the_error(node, output):
     model.graph.node[1].name = node
     model.graph.node[1].output[0] = model.graph.node[2].input[0] = output
     printed = weft(*arguments(model, {"x": X}), *EMULATED).stdout
-    Path("weft.ini").write_text(printed[printed.index("\n; The ") :])
+    Path("weft.ini").write_text(printed[printed.index("\n; Keeping ") :])
     before = run_model(model, {"x": X}, *EMULATED)[0]
     after = run_model(model, {"x": X}, *EMULATED, "--config", "weft.ini")[0]
     assert error(before, cancelled(X)) > 0.1
@@ -257,6 +257,7 @@ def test_an_overflow_is_named_though_both_sides_have_it_and_a_later_node_hides_i
         "run": 1,
         "infinities": np.count_nonzero((feeds["x"] * f16(300)).astype(f32) ** 2 >= 65520),
         "nans": 0,
+        "may_be_intended": False,
     }
     assert compare(overflowing(f16, mask, large=3), feeds)["first_non_finite"] is None
 
@@ -281,10 +282,37 @@ def test_an_overflow_in_a_loop_is_named_with_its_trip():
     assert (first["output"], first["run"]) == ("g", 4)
 
 
-def test_a_row_that_is_all_masked_does_not_drown_an_overflow():
+def test_a_masked_row_whose_nans_are_replaced_does_not_drown_an_overflow():
     feeds = {"x": X.astype(f16), "keep": np.zeros(16, bool)}
-    assert compare(overflowing(f16), feeds)["first_non_finite"]["output"] == "square"
-    assert compare(overflowing(f16, large=3), feeds)["first_non_finite"]["output"] == "weights"
+    model = overflowing(f16)
+    assert compare(model, feeds)["first_non_finite"]["output"] == "weights"
+    guard = parse("() => () { bad = IsNaN(weights) safe = Where(bad, x, weights) }").graph.node
+    model.graph.node[-1].input[1] = "safe"
+    model.graph.node.extend(guard)
+    assert compare(model, feeds)["first_non_finite"]["output"] == "square"
+
+
+def test_nor_does_the_logarithm_of_a_zero_that_is_not_used():
+    text = """(float16[3] x) => (float16[3] y) {
+        log = Log(x) near = Less(x, one) bucket = Where(near, x, log) y = Pow(bucket, power)
+    }"""
+    feeds = {"x": np.array([0, 2, 1000], f16)}
+    model = parse(text, one=f16(1), power=f16(8))
+    assert compare(model, feeds)["first_non_finite"]["output"] == "y"
+    model = parse(text, one=f16(1), power=f16(2))
+    first = compare(model, feeds, "--check")["first_non_finite"]
+    assert (first["output"], first["may_be_intended"]) == ("log", True)
+
+
+def test_nor_does_an_infinity_that_the_reference_has_too():
+    text = """(float[2] x) => (float[2] y, float[2] z) {
+        inverse = Reciprocal(x) y = Tanh(inverse) high = Add(x, big) low = Sub(high, big)
+        shifted = Sub(low, one) z = Reciprocal(shifted)
+    }"""
+    model = parse(text, big=f32(128), one=f32(1))
+    report = compare(model, {"x": np.array([0, 1.25], f32)}, *EMULATED)
+    assert report["reference_non_finite"]["output"] == "inverse"
+    assert report["first_non_finite"]["output"] == "z"
 
 
 def test_a_mask_that_rounds_to_infinity_is_no_error_until_it_makes_a_nan():

@@ -11,7 +11,7 @@ from support.cli import PROGRAM, SOURCE_DIR, weft
 from support.graphs import parse
 
 RUN = ("run", "model.onnx", "--input", "x=x.npy", "--output-dir", "out")
-COMMANDS = ["run", "inspect", "verify", "bench", "providers"]
+COMMANDS = ["run", "inspect", "compare", "verify", "bench", "providers"]
 
 
 def assert_refused(arguments, *causes, status=1):

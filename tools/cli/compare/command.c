@@ -42,7 +42,7 @@ static weft_status explain_failure(comparison *self, weft_status status)
     if (status == WEFT_ERROR_ARGUMENT) {
         (void)compare_nodes(self);
     }
-    const traced *first = self->tested.first_fault.where.value;
+    const traced *first = self->tested.culprit;
     if (first == NULL) {
         return weft_fail(status, "%s", message);
     }
@@ -69,10 +69,9 @@ static weft_status run_both(cli_arguments *arguments, comparison *self)
 
 static weft_status check(const comparison *self)
 {
-    if (self->tested.first_fault.where.value != NULL &&
-        !self->tested.first_fault.is_of_masked_row) {
-        return weft_fail(WEFT_ERROR_MODEL, "\"%s\" is not finite",
-                         self->tested.first_fault.where.value->name);
+    const traced *culprit = self->tested.culprit;
+    if (culprit != NULL && !culprit->first_fault.may_be_intended) {
+        return weft_fail(WEFT_ERROR_MODEL, "\"%s\" is not finite", culprit->name);
     }
     for (size_t i = 0; i < self->reference.outputs.count; i++) {
         double error = relative_error(&self->outputs[i]);
@@ -136,14 +135,14 @@ static const cli_flag flags[] = {
 
 const cli_command cli_compare_command = {
     .name = "compare",
-    .usage = "MODEL [--providers A] [--against B] [--input NAME=FILE...] [OPTIONS]",
+    .usage = "MODEL [--providers A] [--against B] [OPTIONS]",
     .summary = "find the nodes at which a model loses precision",
     .description =
         "Runs the model as configured and as a reference, and prints the error node by\n"
         "node, the first node to diverge and the first to go non-finite. The reference\n"
-        "has the same settings, but plain cpu-blas and float32 weights. For bf16-emulation\n"
-        "it also prints INI lines that keep the worst nodes in float32. Inputs that are\n"
-        "not given are made up, as for \"weft bench\".\n\n"
+        "has the same settings, but plain cpu-blas and float32 weights. For an emulated\n"
+        "model it also prints INI lines that keep the worst nodes in float32. Inputs that\n"
+        "are not given are made up, as for \"weft bench\".\n\n"
         "  weft compare m.onnx --providers bf16-emulation,cpu-blas --input x=x.npy\n"
         "  weft compare m.onnx --set weights=int8\n"
         "  weft compare half.onnx --against-model m.onnx\n",

@@ -4,6 +4,7 @@
  * side's as soon as it has been compared. In that run every node has the same inputs on both sides,
  * so its error is what it adds and not what it inherits.
  */
+#include <malloc.h>
 #include <math.h>
 
 #include "tools/cli/compare/comparison.h"
@@ -44,7 +45,7 @@ static weft_status follow(side *runner, const weft_event *event, size_t index, t
 {
     TRY(trace_note(&runner->steps, event, index, made));
     TRY(weft_event_get(event, event->outputs[index], elements));
-    return look_for_fault(event, *made, *elements, &runner->first_fault);
+    return look_for_fault(event, *made, *elements);
 }
 
 /* ---- The tested side ---- */
@@ -174,10 +175,21 @@ static weft_status measure(measuring *self)
     return differs ? side_watch(reference, measure_added, self) : WEFT_OK;
 }
 
+/* Left to itself, glibc reuses few of the large aligned copies, and holds as much as the spool. */
+static void give_large_blocks_back(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    (void)mallopt(M_MMAP_THRESHOLD, 1 << 18);
+#endif
+}
+
 weft_status compare_nodes(comparison *self)
 {
+    give_large_blocks_back();
     measuring state = {.whole = self};
     weft_status status = measure(&state);
     spool_close(&state.store);
+    self->tested.culprit = find_culprit(&self->tested.steps, &self->reference.steps);
+    self->reference.culprit = find_culprit(&self->reference.steps, NULL);
     return status;
 }

@@ -84,8 +84,28 @@ static unsigned masks_made(const traced *made, const census *found, unsigned giv
     return is_log_of_flags ? HOLDS_LOW_MASK : 0;
 }
 
-weft_status look_for_fault(const weft_event *event, traced *made, const weft_value *elements,
-                           fault *first)
+/* Models replace the NaNs of a row that is all masked, and T5 takes the logarithm of distance 0. */
+static bool may_be_intended(const traced *made, const census *found, unsigned given)
+{
+    return (op_is_among(made, " Softmax ") && (given & HOLDS_LOW_MASK) != 0) ||
+           (op_is_among(made, " Log ") && found->nans == 0);
+}
+
+static void note_fault(traced *made, const census *found, unsigned given)
+{
+    made->holds |= HOLDS_FAULT | (given & HOLDS_DOUBT);
+    if ((given & HOLDS_FAULT) != 0 && (given & MAKES_FAULT) == 0) {
+        return;
+    }
+    bool is_doubtful = may_be_intended(made, found, given);
+    made->holds |= is_doubtful ? MAKES_FAULT | HOLDS_DOUBT : MAKES_FAULT;
+    if (made->is_shown && made->first_fault.run == 0) {
+        made->first_fault = (fault){made->runs,        made->moment, found->nans,
+                                    found->infinities, found->count, is_doubtful};
+    }
+}
+
+weft_status look_for_fault(const weft_event *event, traced *made, const weft_value *elements)
 {
     unsigned given = held_by_sources(made);
     made->holds = elements == NULL ? given & ~(unsigned)MAKES_FAULT : 0;
@@ -97,18 +117,51 @@ weft_status look_for_fault(const weft_event *event, traced *made, const weft_val
         TRY(made->sources[i] == NULL ? masks_given(event, made, i, &given) : WEFT_OK);
     }
     made->holds = (given & (HOLDS_LOW_MASK | HOLDS_HIGH_MASK)) | masks_made(made, &found, given);
-    if (found.nans == 0 && (isfinite(found.lowest) || (made->holds & HOLDS_LOW_MASK) != 0) &&
-        (isfinite(found.highest) || (made->holds & HOLDS_HIGH_MASK) != 0)) {
-        return WEFT_OK;
-    }
-    bool is_new = (given & HOLDS_FAULT) == 0 || (given & MAKES_FAULT) != 0;
-    made->holds |= is_new ? HOLDS_FAULT | MAKES_FAULT : HOLDS_FAULT;
-
-    bool is_of_masked_row = op_is_among(made, " Softmax ") && (given & HOLDS_LOW_MASK) != 0;
-    bool outranks = first->where.value == NULL || (first->is_of_masked_row && !is_of_masked_row);
-    if (is_new && made->is_shown && outranks) {
-        *first = (fault){
-            {made, made->runs}, found.nans, found.infinities, found.count, is_of_masked_row};
+    if (found.nans > 0 || (isinf(found.lowest) && (made->holds & HOLDS_LOW_MASK) == 0) ||
+        (isinf(found.highest) && (made->holds & HOLDS_HIGH_MASK) == 0)) {
+        note_fault(made, &found, given);
     }
     return WEFT_OK;
+}
+
+/* ---- Choosing among faults ---- */
+
+static bool doubt_reaches_outputs(const trace *steps)
+{
+    const weft_signature *signature = steps->model->signature;
+    for (size_t i = 0; i < signature->output_count; i++) {
+        const traced *output = trace_find(steps, signature->outputs[i]->name);
+        if (output != NULL && (output->holds & HOLDS_DOUBT) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_sound_in(const trace *reference, const char *name)
+{
+    const traced *twin = reference != NULL ? trace_find(reference, name) : NULL;
+    return twin != NULL && twin->first_fault.run == 0;
+}
+
+const traced *find_culprit(trace *steps, const trace *reference)
+{
+    const traced *culprit = NULL;
+    int best = -1;
+    bool is_harmful = steps->count > 0 && doubt_reaches_outputs(steps);
+    for (size_t i = 0; i < steps->count; i++) {
+        fault *found = &steps->values[i]->first_fault;
+        if (found->run == 0) {
+            continue;
+        }
+        bool is_own = is_sound_in(reference, steps->values[i]->name);
+        found->may_be_intended &= !is_harmful && !is_own;
+        int rank = is_own + !found->may_be_intended;
+        if (culprit == NULL || rank > best ||
+            (rank == best && found->moment < culprit->first_fault.moment)) {
+            culprit = steps->values[i];
+            best = rank;
+        }
+    }
+    return culprit;
 }

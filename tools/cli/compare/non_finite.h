@@ -4,18 +4,13 @@
 
 #include "tools/cli/compare/trace.h"
 
-typedef struct fault {
-    sighting where;
-    size_t nans;
-    size_t infinities;
-    size_t count;
+/* Looks at what a node has just made, which may be NULL. */
+weft_status look_for_fault(const weft_event *event, traced *made, const weft_value *elements);
 
-    /* A Softmax of a row that is all masked, whose NaNs many models expect and replace. */
-    bool is_of_masked_row;
-} fault;
-
-/* Looks at what a node has just made, which may be NULL, and keeps the fault to report. */
-weft_status look_for_fault(const weft_event *event, traced *made, const weft_value *elements,
-                           fault *first);
+/*
+ * The value whose fault is to be reported, or NULL: the first that `reference` does not have too,
+ * else the first that is not intended, else the first. `reference` may be NULL.
+ */
+const traced *find_culprit(trace *steps, const trace *reference);
 
 #endif

@@ -70,7 +70,7 @@ static void mark_readers(const trace *steps, role *roles)
         const traced *value = steps->values[i];
         for (size_t j = 0; roles[i] == ROUNDED && j < value->source_count; j++) {
             if (value->sources[j] != NULL && roles[value->sources[j]->position] == EXACT) {
-                roles[i] = rounds(value) ? READER : EXACT;
+                roles[i] = rounds(value) || !value->total.is_float ? READER : EXACT;
             }
         }
     }
@@ -86,8 +86,7 @@ static void print_kept(FILE *list, const trace *steps, const role *roles)
         if (first_output == NULL || first_output->step != value->step) {
             first_output = value;
         }
-        if (roles[i] != ROUNDED && rounds(value) && value->total.is_float &&
-            printed != first_output) {
+        if (roles[i] != ROUNDED && rounds(value) && printed != first_output) {
             (void)fputs(ftell(list) > 0 ? ", " : "", list);
             print_name(list, first_output);
             printed = first_output;

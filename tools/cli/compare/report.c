@@ -80,12 +80,13 @@ static void print_sighting(const sighting *seen)
     }
 }
 
-static void print_fault(const char *title, const fault *first)
+static void print_fault(const char *title, const traced *culprit)
 {
+    const fault *first = &culprit->first_fault;
     printf("%s: ", title);
-    print_sighting(&first->where);
+    print_sighting(&(sighting){culprit, first->run});
     printf(": %zu infinite and %zu NaN of %zu%s\n", first->infinities, first->nans, first->count,
-           first->is_of_masked_row ? ", where a row is all masked" : "");
+           first->may_be_intended ? "; that may be intended, and reaches no output" : "");
 }
 
 static void print_findings(const comparison *self)
@@ -97,13 +98,13 @@ static void print_findings(const comparison *self)
     } else {
         printf("\nNo node's error is over the tolerance of %g.\n", self->tolerance);
     }
-    if (self->tested.first_fault.where.value != NULL) {
-        print_fault("First to go non-finite", &self->tested.first_fault);
+    if (self->tested.culprit != NULL) {
+        print_fault("First to go non-finite", self->tested.culprit);
     } else {
         printf("No node overflows or makes a NaN.\n");
     }
-    if (self->reference.first_fault.where.value != NULL) {
-        print_fault("In the reference, first to go non-finite", &self->reference.first_fault);
+    if (self->reference.culprit != NULL) {
+        print_fault("In the reference, first to go non-finite", self->reference.culprit);
     }
 }
 
@@ -112,8 +113,8 @@ static void print_remedy(const comparison *self)
 {
     const remedy *best = &self->keeping;
     if (best->ini != NULL) {
-        printf("\n; The %zu worst, and their readers, in float32: the outputs' error falls from "
-               "%.2e to %.2e\n%s",
+        printf("\n; Keeping %zu of the worst, with readers, lowers the outputs' error from %.2e to "
+               "%.2e\n%s",
                best->worst_count, self->error, best->error, best->ini);
     } else if (best->is_sought) {
         printf("\nKeeping up to %zu of the worst in float32 does not lower the outputs' error.\n",
@@ -211,11 +212,16 @@ static json_t *sighting_json(const sighting *seen, json_t *more)
     return joined(joined(node_json(seen->value), run), more);
 }
 
-static json_t *fault_json(const fault *first)
+static json_t *fault_json(const traced *culprit)
 {
-    return sighting_json(&first->where,
-                         json_pack("{sI sI}", "infinities", (json_int_t)first->infinities, "nans",
-                                   (json_int_t)first->nans));
+    if (culprit == NULL) {
+        return json_null();
+    }
+    const fault *first = &culprit->first_fault;
+    return sighting_json(&(sighting){culprit, first->run},
+                         json_pack("{sI sI sb}", "infinities", (json_int_t)first->infinities,
+                                   "nans", (json_int_t)first->nans, "may_be_intended",
+                                   first->may_be_intended));
 }
 
 static json_t *remedy_json(const remedy *best)
@@ -244,8 +250,8 @@ json_t *comparison_json(const comparison *self)
                      "error", error_json(self->error),
                      "worst", rows_json(self->worst, self->worst_count),
                      "first_divergence", sighting_json(&self->divergence, divergence),
-                     "first_non_finite", fault_json(&self->tested.first_fault),
-                     "reference_non_finite", fault_json(&self->reference.first_fault),
+                     "first_non_finite", fault_json(self->tested.culprit),
+                     "reference_non_finite", fault_json(self->reference.culprit),
                      "keep", remedy_json(&self->keeping));
     /* clang-format on */
 }

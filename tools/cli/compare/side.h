@@ -29,7 +29,7 @@ typedef struct side {
     json_t *providers; /* the names of those in use */
     named_values outputs;
     trace steps;
-    fault first_fault;
+    const traced *culprit; /* the value in it that is first to go non-finite, or NULL */
 } side;
 
 /* Called for each output of each node that runs. A failure ends the run. */

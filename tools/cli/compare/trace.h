@@ -11,8 +11,19 @@ enum {
     HOLDS_LOW_MASK = 1,  /* numbers far below zero that a mask brought in */
     HOLDS_HIGH_MASK = 2, /* the same with positive infinities */
     HOLDS_FAULT = 4,     /* NaN or an infinity that is neither */
-    MAKES_FAULT = 8      /* and its node's inputs had none */
+    MAKES_FAULT = 8,     /* and its node's inputs had none */
+    HOLDS_DOUBT = 16     /* the fault comes from a node where it may be intended */
 };
+
+/* The first time that a node made NaN or an infinity from inputs that had none. */
+typedef struct fault {
+    size_t run; /* 0 if it never did */
+    size_t moment;
+    size_t nans;
+    size_t infinities;
+    size_t count;
+    bool may_be_intended; /* as is the logarithm of 0, in a model that then picks another value */
+} fault;
 
 /* An output of a node, over all the times that the node runs. */
 typedef struct traced {
@@ -30,6 +41,7 @@ typedef struct traced {
     size_t source_count;
     struct traced **sources; /* by input; NULL for those that no node made or that play no part */
     unsigned holds;
+    fault first_fault;
 
     /* Where the spool has its elements from each run. */
     off_t *places;
