@@ -101,7 +101,8 @@ def build(cases: Sequence[Case], opset: int = 20) -> tuple[onnx.ModelProto, dict
             helper.make_node(case.op, inputs, outputs, domain=case.domain, **case.attributes)
         )
         graph.output.extend(onnx.ValueInfoProto(name=name) for name in outputs if name)
-    imports = [helper.make_opsetid("", opset), helper.make_opsetid("weft", 1)]
+    domains = sorted({"weft", *(case.domain for case in cases if case.domain)})
+    imports = [helper.make_opsetid("", opset), *(helper.make_opsetid(name, 1) for name in domains)]
     return helper.make_model(graph, opset_imports=imports, ir_version=9), feeds
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from support.cases import Case, Constant, any_form, array_of
+from support.cases import Case, Constant, any_form, array_of, run_cases
 
 X, W, R, B, LENGTHS, INITIAL_H, INITIAL_C, PEEPHOLES = range(8)
 
@@ -173,3 +173,23 @@ def random_layer(cell: str, random: np.random.Generator, dtype: Any = np.float32
     case.outputs = [random.random() < 0.6 for _ in case.outputs]
     case.outputs[random.integers(len(case.outputs))] = True
     return case
+
+
+def row_alone(batch: Case, row: int) -> Case:
+    inputs: list[Any] = list(batch.inputs)
+    inputs[X] = inputs[X][: inputs[LENGTHS][row], [row]]
+    inputs[LENGTHS] = None
+    inputs[INITIAL_H:PEEPHOLES] = [state[:, [row]] for state in inputs[INITIAL_H:PEEPHOLES]]
+    return Case(batch.op, inputs, batch.attributes, batch.outputs, batch.domain)
+
+
+def assert_rows_keep_their_bits(batch: Case, *flags: object) -> None:
+    """Whatever the number of threads, and whether the first few are in the batch or alone."""
+    cases = [batch, *(row_alone(batch, row) for row in range(3))]
+    runs = [run_cases(cases, *flags, "--threads", threads) for threads in (1, 3, 4)]
+    for together, *alone in runs:
+        for index, whole in enumerate(runs[0][0]):
+            np.testing.assert_array_equal(together[index], whole)
+            for row, outputs in enumerate(alone):
+                found = outputs[index]
+                np.testing.assert_array_equal(found, whole[: len(found), ..., [row], :])

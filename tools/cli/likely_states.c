@@ -33,7 +33,8 @@ static const char *const signal_words[] = {
     "lengths", "lens", "mask",     "signal", "tokens", "x",   NULL,
 };
 
-static const char *const recurrent_operators[] = {"GRU", "LSTM", "Loop", "RNN", "Scan", NULL};
+static const char *const recurrent_operators[] = {
+    "DynamicQuantizeLSTM", "GRU", "LSTM", "Loop", "RNN", "Scan", NULL};
 
 typedef struct pairing {
     const weft_signature *signature;

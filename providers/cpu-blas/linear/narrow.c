@@ -12,8 +12,7 @@ void narrow_multiplier(multiplier *self, const weft_node *node, size_t input, si
                        size_t columns)
 {
     const weft_type storage = host->storage_type(node, input);
-    if (self->type != WEFT_FLOAT32 || host->input_type(node, input) != WEFT_FLOAT32 ||
-        depth < LEAST_NARROW_SIDE || columns < LEAST_NARROW_SIDE) {
+    if (self->type != WEFT_FLOAT32 || depth < LEAST_NARROW_SIDE || columns < LEAST_NARROW_SIDE) {
         return;
     }
     if (storage == WEFT_INT8) {

@@ -107,7 +107,7 @@ typedef struct weight_layout {
 size_t packed_size(const multiplier *self, const weight_layout *layout);
 
 /*
- * Writes `count` times packed_size() bytes. A narrow multiplier takes float32 alone, and a product
+ * Writes `count` times packed_size() bytes. An int8 multiplier takes float32 alone, and a product
  * must not reach from one of its matrices into the next.
  */
 void pack_weights(const multiplier *self, void *packed, const void *weights, weft_type type,

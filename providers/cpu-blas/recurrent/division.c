@@ -15,10 +15,10 @@ void divide_work(workspace *work)
 {
     const recurrent_layer *layer = work->layer;
     const simd_table *simd = layer->multiplier.simd;
-    const size_t sums = layer->cell->gates * work->units;
+    const size_t sums = layer->form.cell->gates * work->units;
     const double cost = product_cost(work->batch, sums, work->hidden_size) * (double)work->frames +
                         product_cost(work->batch * work->frames, sums, work->features);
-    const size_t directions = layer->directions;
+    const size_t directions = layer->form.directions;
     work->threads = threads_for_cost(work->call, cost * (double)directions);
     work->shares = 1;
     if (work->threads < 2 * directions) {
@@ -33,7 +33,7 @@ void divide_work(workspace *work)
         /* A few shares must not leave threads over that slices could have used. */
         work->shares = least_rows == 1 || each % shares == 0 ? shares : work->shares;
     }
-    const double stages = (double)(work->frames * layer->cell->stage_count);
+    const double stages = (double)(work->frames * layer->form.cell->stage_count);
     const double worthy = cost / stages / (double)work->shares / WORTH_A_MEETING;
     size_t slices = at_most(each / work->shares, work->units / simd->panel_width);
     if (worthy < (double)slices) {

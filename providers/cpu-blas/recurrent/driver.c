@@ -47,10 +47,18 @@ static size_t sequence_at(const slice *part, size_t row)
     return part->work->sequence[row * part->work->shares + part->share];
 }
 
-/* Where a stage's sums for some units begin, and their columns of weights and biases. */
+/* Where a stage's sums for some units begin, and their columns of the biases. */
 static size_t column_of(const workspace *work, const recurrent_stage *stage, size_t unit)
 {
     return stage->first_gate * work->units + cell_gates(stage->kind) * unit;
+}
+
+/* A stage's columns of W or R, from those of a unit on. */
+static matrix weights_from(const slice *part, parameter which, const recurrent_stage *stage,
+                           size_t unit)
+{
+    const ptrdiff_t index = stage - part->work->layer->form.cell->stages;
+    return matrix_from(part->direction->weights[which][index], 0, cell_gates(stage->kind) * unit);
 }
 
 /* Multiplies by W as many steps from `step` on as fit a chunk. Returns the step after them. */
@@ -72,20 +80,20 @@ static size_t project_chunk(const slice *part, size_t step)
         }
         rows += running;
     }
-    for (size_t i = 0; i < layer->cell->stage_count; i++) {
-        const recurrent_stage *stage = &layer->cell->stages[i];
+    for (size_t i = 0; i < layer->form.cell->stage_count; i++) {
+        const recurrent_stage *stage = &layer->form.cell->stages[i];
         const size_t column = column_of(work, stage, part->first_unit);
         const product job = {
             .rows = rows,
             .columns = cell_gates(stage->kind) * part->units,
             .depth = work->features,
             .a = part->inputs,
-            .b = matrix_from(part->direction->weights[PARAMETER_W], 0, column),
+            .b = weights_from(part, PARAMETER_W, stage, part->first_unit),
             .b_is_packed = true,
             .start = matrix_from(part->direction->biases[PARAMETER_W], 0, column),
             .out = matrix_from(part->direction->input_sums, 0, column),
         };
-        multiply(&layer->multiplier, &job, part->scratch);
+        multiply(&work->by_weights[PARAMETER_W], &job, part->scratch);
     }
     return step;
 }
@@ -123,29 +131,29 @@ static void advance_units(const slice *part, const frame_stage *now, size_t unit
     const workspace *work = part->work;
     const recurrent_layer *layer = work->layer;
     const direction_memory *direction = part->direction;
-    const matrix weights = direction->weights[PARAMETER_R];
+    const multiplier *by = &work->by_weights[PARAMETER_R];
     const size_t column = column_of(work, now->stage, unit);
     const product job = {
         .rows = now->rows,
         .columns = cell_gates(now->stage->kind) * units,
         .depth = work->hidden_size,
         .a = now->factor,
-        .b = matrix_from(weights, 0, column),
+        .b = weights_from(part, PARAMETER_R, now->stage, unit),
         .b_is_packed = true,
-        .next_b = matrix_at(weights, 0, column_of(work, now->stage, next_unit)),
+        .next_b = weights_from(part, PARAMETER_R, now->stage, next_unit).data,
         .start = matrix_from(direction->biases[PARAMETER_R], 0, column),
         /* All of the slice's groups use one place, which so stays in the cache. */
         .out = matrix_from(direction->state_sums, 0, column_of(work, now->stage, part->first_unit)),
     };
     const matrix input_sums = matrix_from(now->input_sums, 0, column);
     prefetch_sums(input_sums, job.rows, job.columns);
-    layer->multiplier.compute(&layer->multiplier, &job, part->scratch);
+    by->compute(by, &job, part->scratch);
 
     const cell_step step = {
         .kind = now->stage->kind,
-        .functions = layer->functions + part->index * layer->cell->function_count,
-        .clip = layer->clip,
-        .input_forget = layer->input_forget,
+        .functions = layer->form.functions + part->index * layer->form.cell->function_count,
+        .clip = layer->form.clip,
+        .input_forget = layer->form.input_forget,
         .rows = now->rows,
         .units = units,
         .input_sums = input_sums.data,
@@ -185,10 +193,10 @@ static void round_state(const slice *part, matrix state, size_t rows)
         for (size_t done = 0; done < part->units; done += ROUNDED_UNITS) {
             const size_t count = at_most(part->units - done, ROUNDED_UNITS);
             float *values = matrix_at(state, row, part->first_unit + done);
-            (void)host->convert(halves, layer->state_type, values, WEFT_FLOAT32, count,
-                                layer->state_rounding);
-            (void)host->convert(values, WEFT_FLOAT32, halves, layer->state_type, count,
-                                layer->state_rounding);
+            (void)host->convert(halves, layer->form.state_type, values, WEFT_FLOAT32, count,
+                                layer->form.state_rounding);
+            (void)host->convert(values, WEFT_FLOAT32, halves, layer->form.state_type, count,
+                                layer->form.state_rounding);
         }
     }
 }
@@ -212,9 +220,9 @@ static void advance(const slice *part, size_t frame, size_t stage, size_t sums_r
     const workspace *work = part->work;
     const direction_memory *direction = part->direction;
     const size_t before = (frame + direction->reverses) % 2;
-    const bool is_last = stage + 1 == work->layer->cell->stage_count;
+    const bool is_last = stage + 1 == work->layer->form.cell->stage_count;
     const frame_stage now = {
-        .stage = &work->layer->cell->stages[stage],
+        .stage = &work->layer->form.cell->stages[stage],
         .rows = rows_running(part, frame),
         .input_sums = matrix_from(direction->input_sums, sums_row, 0),
         .previous = direction->hidden[before],
@@ -222,9 +230,9 @@ static void advance(const slice *part, size_t frame, size_t stage, size_t sums_r
         .result = is_last ? direction->hidden[1 - before] : direction->staged,
     };
     advance_stage(part, &now, frame % 2 != 0);
-    if (is_last && work->layer->state_type != WEFT_UNDEFINED) {
+    if (is_last && work->layer->form.state_type != WEFT_UNDEFINED) {
         round_state(part, now.result, now.rows);
-        if (work->layer->cell->has_memory) {
+        if (work->layer->form.cell->has_memory) {
             round_state(part, direction->memory, now.rows);
         }
     }
@@ -247,7 +255,7 @@ static void run_slice(const slice *part)
             chunk_end = project_chunk(part, step);
             sums_row = 0;
         }
-        for (size_t stage = 0; stage < work->layer->cell->stage_count; stage++) {
+        for (size_t stage = 0; stage < work->layer->form.cell->stage_count; stage++) {
             if (part->meets && step + stage > 0) {
                 host->barrier(work->call);
             }
@@ -262,7 +270,7 @@ static void run_slice(const slice *part)
 /* How many units are multiplied and finished together: a multiple of the widest tile. */
 static size_t group_units(const workspace *work)
 {
-    const size_t gates = work->layer->cell->gates;
+    const size_t gates = work->layer->form.cell->gates;
     const simd_table *simd = work->layer->multiplier.simd;
     const size_t grain = gates == 4 ? simd->block_columns / gates : simd->block_columns;
     return round_up(parts_of(GROUP_WEIGHTS, gates * work->hidden_size), grain);
@@ -284,7 +292,7 @@ static void run_member(void *user, size_t member, size_t members)
 {
     const workspace *work = user;
     const multiplier *by = &work->layer->multiplier;
-    const size_t tasks = work->layer->directions * work->shares;
+    const size_t tasks = work->layer->form.directions * work->shares;
     const size_t width = by->simd->panel_width;
     const size_t panels = work->units / width;
     const size_t slices = parts_of(members - member % tasks, tasks);
@@ -303,7 +311,7 @@ static void run_member(void *user, size_t member, size_t members)
             .group = group_units(work),
             .meets = members > tasks,
             .inputs = matrix_from(work->inputs, member * work->chunk_rows, 0),
-            .scratch = work->products + member * by->scratch_size,
+            .scratch = work->products + member * work->product_bytes,
         };
         run_slice(&part);
     }

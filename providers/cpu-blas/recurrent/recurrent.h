@@ -1,6 +1,7 @@
 /*
- * What ONNX's recurrent operators share. operators.c describes their cells, layer.c reads
- * attributes and checks shapes, parameters.c packs weights, and driver.c runs the sequences.
+ * What the recurrent operators share. operators.c registers them, layer.c prepares a node,
+ * parameters.c packs weights, quantized.c adds those that are integers, and driver.c runs the
+ * sequences.
  *
  * Hidden units are padded to whole panels of the matrix product. In weights and sums the gates of a
  * stage are interleaved, a panel of each in turn, so that any run of units has contiguous weights
@@ -9,25 +10,9 @@
 #ifndef CPU_BLAS_RECURRENT_H
 #define CPU_BLAS_RECURRENT_H
 
+#include "providers/common/recurrent.h"
 #include "providers/cpu-blas/linear/product.h"
 #include "providers/cpu-blas/recurrent/gate_function.h"
-
-enum recurrent_input {
-    INPUT_X,
-    INPUT_W,
-    INPUT_R,
-    INPUT_B,
-    INPUT_LENGTHS,
-    INPUT_INITIAL_HIDDEN,
-    INPUT_INITIAL_CELL, /* this and the peepholes only for a cell with `has_memory` */
-    INPUT_PEEPHOLES
-};
-
-enum recurrent_output {
-    OUTPUT_Y,
-    OUTPUT_FINAL_HIDDEN,
-    OUTPUT_FINAL_CELL
-};
 
 /* The inputs that are packed. */
 typedef enum parameter {
@@ -35,47 +20,19 @@ typedef enum parameter {
     PARAMETER_R,
     PARAMETER_B,
     PARAMETER_PEEPHOLES,
-    PARAMETER_COUNT
+    PARAMETER_COUNT,
+    WEIGHT_COUNT = PARAMETER_B /* those before it are matrices */
 } parameter;
-
-enum {
-    MOST_GATE_FUNCTIONS = 3,
-    MOST_STAGES = 2
-};
-
-/* One product with R, and the gates that it feeds. A later stage multiplies the last one's result.
- */
-typedef struct recurrent_stage {
-    cell_kind kind;
-    size_t first_gate;
-} recurrent_stage;
-
-typedef struct recurrent_cell {
-    size_t gates;
-    bool has_memory;
-    size_t stage_count;
-    recurrent_stage stages[MOST_STAGES];
-    size_t function_count;
-    gate_kind functions[MOST_GATE_FUNCTIONS]; /* the defaults */
-} recurrent_cell;
 
 /* A kernel's state. */
 typedef struct recurrent_layer {
-    const recurrent_cell *cell;
-    multiplier multiplier; /* its type is that of all arithmetic */
-    size_t directions;
-    bool reverses; /* the only direction does */
-    bool batch_first;
-    bool input_forget;
-    float clip;           /* 0 for none */
-    int64_t hidden_size;  /* 0 if the node does not say */
-    weft_type state_type; /* a half type to which each step rounds the state, or WEFT_UNDEFINED */
-    weft_rounding state_rounding;
-    gate_function functions[2 * MOST_GATE_FUNCTIONS];
+    recurrent_form form;
+    multiplier multiplier;               /* its type is that of all arithmetic */
+    multiplier by_weights[WEIGHT_COUNT]; /* see parameter_multiplier() */
     const void *packed[PARAMETER_COUNT]; /* those that are constant */
 } recurrent_layer;
 
-weft_status prepare_recurrent(weft_setup *setup, const recurrent_cell *cell);
+weft_status prepare_recurrent(weft_setup *setup);
 weft_status reshape_recurrent(weft_call *call);
 weft_status run_recurrent(weft_call *call);
 
@@ -85,6 +42,15 @@ size_t recurrent_scratch_size(const weft_call *call);
 /* During `prepare`: packs the constant parameters. */
 weft_status share_parameters(recurrent_layer *layer, weft_node *node);
 
+/* What packs and reads a parameter. Those of W and R may keep them in a narrow type. */
+multiplier parameter_multiplier(const recurrent_layer *layer, parameter which, size_t depth);
+
+/* A packed parameter is one such matrix for each stage of each direction, packed_size() apart. */
+static inline weight_layout gate_layout(size_t gates, size_t hidden_size, size_t depth)
+{
+    return (weight_layout){1, depth, gates * hidden_size, true, gates};
+}
+
 /*
  * During a call: the bytes that a parameter takes if the call has to pack it, else 0. SIZE_MAX if
  * that overflows.
@@ -93,6 +59,14 @@ size_t parameter_scratch_size(const weft_call *call, parameter which);
 
 /* The packed parameter, which is made in `scratch` unless it is constant. NULL if it is absent. */
 const void *packed_parameter(const weft_call *call, parameter which, void *scratch);
+
+const char *supports_quantized_lstm(const weft_setup *setup);
+
+/* Whether scales or zero points have a shape that goes with integer weights of three axes. */
+bool suits_codes(const weft_tensor *factors, const weft_tensor *codes);
+
+/* During `reshape`, once the shapes of W and R are known to be right. */
+weft_status check_quantization(const weft_call *call);
 
 /* Only for the driver's products: of dense rows and whole packed panels, from a bias or zeros. */
 multiplier double_multiplier(const simd_table *simd);

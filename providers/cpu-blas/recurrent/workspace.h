@@ -6,8 +6,9 @@
 
 typedef struct direction_memory {
     bool reverses;
-    matrix weights[2]; /* W and R, packed */
-    matrix biases[2];  /* of each; these and the peepholes have no data if they are absent */
+    matrix weights[WEIGHT_COUNT][MOST_STAGES]; /* W and R, packed */
+    matrix
+        biases[WEIGHT_COUNT]; /* of each; these and the peepholes have no data if they are absent */
     matrix peepholes;
     matrix hidden[2]; /* the state between frames t - 1 and t is in hidden[t % 2] */
     matrix memory;
@@ -23,6 +24,7 @@ typedef struct direction_memory {
 typedef struct workspace {
     const weft_call *call;
     const recurrent_layer *layer;
+    multiplier by_weights[WEIGHT_COUNT];
     size_t frames;
     size_t batch;
     size_t features;
@@ -37,8 +39,9 @@ typedef struct workspace {
     size_t *running;                /* for each frame, how many sequences have it */
     void *packing[PARAMETER_COUNT]; /* for those that are not constant */
     direction_memory directions[2];
-    matrix inputs;  /* `chunk_rows` for each thread */
-    char *products; /* the multiplier's scratch, for each thread */
+    matrix inputs;        /* `chunk_rows` for each thread */
+    char *products;       /* the multipliers' scratch, for each thread */
+    size_t product_bytes; /* of one thread */
 } workspace;
 
 /* Sets `threads` and `shares` from the sizes. */

@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 import pytest
 
-from support.cases import Case, Constant, assert_cases, build, each_tier, run_cases
+from support.cases import Constant, assert_cases, build, each_tier, run_cases
 from support.cli import WeftError
 from support.graphs import assert_matches_peer
 from support.recurrent import (
@@ -21,6 +21,7 @@ from support.recurrent import (
     R,
     W,
     X,
+    assert_rows_keep_their_bits,
     layer,
     random_layer,
     reference,
@@ -147,14 +148,6 @@ def test_no_rows_and_no_features():
     assert_cases(with_answers(cases), tolerance=1e-6)
 
 
-def row_alone(batch, row):
-    inputs = list(batch.inputs)
-    inputs[X] = inputs[X][: inputs[LENGTHS][row], [row]]
-    inputs[LENGTHS] = None
-    inputs[INITIAL_H:PEEPHOLES] = [state[:, [row]] for state in inputs[INITIAL_H:PEEPHOLES]]
-    return Case(batch.op, inputs, batch.attributes, batch.outputs)
-
-
 @each_tier
 @pytest.mark.parametrize(
     ("cell", "dtype"), [*((cell, "float32") for cell in CELLS), ("GRU", "float64")]
@@ -170,14 +163,7 @@ def test_a_row_has_the_same_bits_whatever_the_threads_and_its_batch(
     direction, lengths, sizes, cell, dtype, flags
 ):
     batch = layer(cell, np.random.default_rng(8), lengths, sizes, dtype, direction=direction)
-    cases = [batch, *(row_alone(batch, row) for row in range(3))]
-    runs = [run_cases(cases, *flags, "--threads", threads) for threads in (1, 3, 4)]
-    for together, *alone in runs:
-        for index, whole in enumerate(runs[0][0]):
-            np.testing.assert_array_equal(together[index], whole)
-            for row, outputs in enumerate(alone):
-                found = outputs[index]
-                np.testing.assert_array_equal(found, whole[: len(found), ..., [row], :])
+    assert_rows_keep_their_bits(batch, *flags)
 
 
 @each_cell
