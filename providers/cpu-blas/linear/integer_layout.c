@@ -96,7 +96,7 @@ static void pack_step(const given_block *block, uint8_t *codes, size_t step)
         }
         return;
     }
-    uint8_t *out = codes + simd_code_index(width, step / SIMD_GROUP_DEPTH * 2 + step % 2, 0);
+    uint8_t *out = codes + simd_code_index(width, step / 4 * 2 + step % 2, 0);
     const unsigned shift = step / 2 % 2 == 0 ? 0 : 4;
     for (ptrdiff_t column = 0; column < columns; column++) {
         out[2 * column] |= (uint8_t)(((in[column * stride] - middle) & 0xf) << shift);

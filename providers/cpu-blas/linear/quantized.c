@@ -21,31 +21,25 @@ typedef struct row_block {
     size_t span_depth;
     size_t first_row;
     size_t rows;
-    size_t stride;
     int16_t *elements;
     float *scales;
     float *offsets; /* what the offsets of b's steps add to all of a row's results */
     uint32_t *sums;
     float *staged;
-    float *spare; /* one row */
+    float *spare;  /* one row */
+    int16_t *line; /* one row, before it takes its place in a strip */
 } row_block;
-
-/* Rows start an odd number of lines apart, so that they do not crowd into a few cache sets. */
-static size_t row_stride(const integer_layout *layout)
-{
-    const size_t line = LINE_BYTES / sizeof(int16_t);
-    return (parts_of(layout->padded_depth, line) | 1) * line;
-}
 
 static size_t row_bytes(const integer_layout *layout)
 {
     const size_t spans = layout->blocks * parts_of(layout->padded_block, SIMD_SAFE_DEPTH);
-    return row_stride(layout) * sizeof(int16_t) + 2 * sizeof(float) + spans * sizeof(uint32_t);
+    return layout->padded_depth * sizeof(int16_t) + 2 * sizeof(float) + spans * sizeof(uint32_t);
 }
 
-static size_t staging_bytes(size_t depth)
+static size_t staging_bytes(const integer_layout *layout)
 {
-    return round_up((STAGED_ROWS + 1) * depth * sizeof(float), LINE_BYTES);
+    const size_t step_bytes = (STAGED_ROWS + 1) * sizeof(float) + sizeof(int16_t);
+    return round_up(layout->padded_depth * step_bytes, LINE_BYTES);
 }
 
 static void round_row(const row_block *block, size_t row, const float *in)
@@ -60,8 +54,7 @@ static void round_row(const row_block *block, size_t row, const float *in)
         simd->binary[SIMD_MUL](block->spare, in, 1, block->terms.factors, 1, depth);
         in = block->spare;
     }
-    block->scales[row] =
-        simd->integer.quantize_row(block->elements + row * block->stride, in, depth);
+    block->scales[row] = simd->integer.quantize_row(block->line, in, depth);
 }
 
 static void widen_row(const row_block *block, size_t row, const uint8_t *in)
@@ -71,16 +64,16 @@ static void widen_row(const row_block *block, size_t row, const uint8_t *in)
     const uint8_t *given = matrix_from(job->a_zero_points, block->first_row + row, 0).data;
     const float *scale = matrix_from(job->a_scales, block->first_row + row, 0).data;
     const int zero_point = given == NULL ? 0 : is_signed ? (int8_t)*given : *given;
-    block->multiplier->simd->integer.widen_row(block->elements + row * block->stride, in,
-                                               job->depth, is_signed, (int16_t)zero_point);
+    block->multiplier->simd->integer.widen_row(block->line, in, job->depth, is_signed,
+                                               (int16_t)zero_point);
     block->scales[row] = scale == NULL ? 1.0F : *scale;
 }
 
 /* Pads each of the row's blocks with zeros, as b's are padded. */
-static void pad_row(const row_block *block, size_t row)
+static void pad_line(const row_block *block)
 {
     const integer_layout *layout = &block->layout;
-    int16_t *elements = block->elements + row * block->stride;
+    int16_t *elements = block->line;
     const size_t unpadded = layout->block_depth == layout->padded_block ? layout->blocks - 1 : 0;
     for (size_t i = layout->blocks; i-- > unpadded;) {
         const size_t first = i * layout->block_depth;
@@ -96,7 +89,7 @@ static void pad_row(const row_block *block, size_t row)
 static void sum_spans(const row_block *block, size_t row)
 {
     const integer_layout *layout = &block->layout;
-    const int16_t *elements = block->elements + row * block->stride;
+    const int16_t *elements = block->line;
     size_t span = 0;
     for (size_t first = 0; first < layout->padded_depth; first += layout->padded_block) {
         const size_t end = at_most(first + layout->padded_block, layout->padded_depth);
@@ -104,6 +97,18 @@ static void sum_spans(const row_block *block, size_t row)
             block->sums[span++ * block->rows + row] = block->multiplier->simd->integer.sum_row(
                 elements + step, at_most(end - step, block->span_depth));
         }
+    }
+}
+
+static void store_line(const row_block *block, size_t row)
+{
+    const size_t depth = block->layout.padded_depth;
+    const size_t first = row - row % block->multiplier->simd->tile_rows;
+    const size_t rows = at_most(block->rows - first, block->multiplier->simd->tile_rows);
+    const int16_t *from = block->line;
+    int16_t *to = block->elements + first * depth + (row - first) * SIMD_GROUP_DEPTH;
+    for (size_t step = 0; step < depth; step += SIMD_GROUP_DEPTH) {
+        memcpy(to + step * rows, from + step, SIMD_GROUP_DEPTH * sizeof(*to));
     }
 }
 
@@ -124,7 +129,8 @@ static void load_rows(const row_block *block)
             } else {
                 widen_row(block, row, matrix_at(a, row - first, 0));
             }
-            pad_row(block, row);
+            pad_line(block);
+            store_line(block, row);
             if (block->multiplier->format.has_zero_points) {
                 sum_spans(block, row);
             }
@@ -153,7 +159,6 @@ static void multiply_columns(const row_block *block, size_t column, size_t colum
         .block_depth = block->layout.padded_block,
         .span_depth = block->span_depth,
         .a = block->elements,
-        .a_stride = block->stride,
         .a_scales = part.out.type == WEFT_FLOAT32 ? block->scales : NULL,
         .a_sums = self->format.has_zero_points ? block->sums : NULL,
         .b = matrix_at(part.b, 0, column),
@@ -169,15 +174,15 @@ static void multiply_columns(const row_block *block, size_t column, size_t colum
 static size_t place_rows(row_block *block, char *scratch)
 {
     const simd_table *simd = block->multiplier->simd;
-    const size_t depth = block->job->depth;
-    const size_t room = block->multiplier->scratch_size - staging_bytes(depth);
+    const size_t depth = block->layout.padded_depth;
+    const size_t room = block->multiplier->scratch_size - staging_bytes(&block->layout);
     const size_t fit = at_most(room / row_bytes(&block->layout), simd->block_rows);
     const size_t rows = even_part(block->job->rows, fit - fit % simd->tile_rows, simd->tile_rows);
-    block->stride = row_stride(&block->layout);
     block->spare = (float *)scratch;
     block->staged = block->spare + depth;
-    block->elements = (int16_t *)(scratch + staging_bytes(depth));
-    block->scales = (float *)(block->elements + rows * block->stride);
+    block->line = (int16_t *)(block->staged + STAGED_ROWS * depth);
+    block->elements = (int16_t *)(scratch + staging_bytes(&block->layout));
+    block->scales = (float *)(block->elements + rows * depth);
     block->offsets = block->scales + rows;
     block->sums = (uint32_t *)(block->offsets + rows);
     return rows;
@@ -218,6 +223,6 @@ multiplier quantized_multiplier(const simd_table *simd, weight_format format, si
     const size_t rows = at_most(ROW_BLOCK_BYTES / one, simd->block_rows);
     const size_t least = 4 * simd->tile_rows;
     made.scratch_size =
-        staging_bytes(depth) + round_up((rows < least ? least : rows) * one, LINE_BYTES);
+        staging_bytes(&layout) + round_up((rows < least ? least : rows) * one, LINE_BYTES);
     return made;
 }

@@ -2,9 +2,9 @@
  * The kernels for weights of 8 and 4 bits, and how those are laid out.
  *
  * A panel is a run of blocks of depth. A block holds a float scale for each of the panel's columns,
- * then perhaps an int8 zero point for each, and then signed codes in groups of SIMD_GROUP_DEPTH
- * steps. A group is two pairs of steps, and a pair has two bytes for each column. With 4 bits, the
- * second pair lies in the high halves of the first one's bytes. Nothing need be aligned.
+ * then perhaps an int8 zero point for each, and then signed codes, padded to whole groups of
+ * steps. Each pair of steps has two bytes for each column. With 4 bits, every second pair lies in
+ * the high halves of the bytes of the one before. Nothing need be aligned.
  */
 #ifndef CPU_BLAS_SIMD_INTEGER_H
 #define CPU_BLAS_SIMD_INTEGER_H
@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 enum {
-    SIMD_GROUP_DEPTH = 4,
+    SIMD_GROUP_DEPTH = 16,
     SIMD_WIDEST_PANEL = 16, /* of any tier */
 
     /* So many products of a 16-bit number and a difference of two bytes always fit 32 bits. */
@@ -30,6 +30,9 @@ static inline size_t simd_code_index(size_t panel_width, size_t step, size_t col
 /*
  * Adds a b to `out`. Each block of depth is cut into spans, whose sums are exact but for wrapping
  * around. All three depths are whole groups, and the last block and its last span may be short.
+ *
+ * `a` is a run of strips of `tile_rows` rows, the last of which may have fewer. In a strip the rows
+ * take turns, a group at a time.
  */
 typedef struct simd_integer_gemm {
     size_t rows;
@@ -38,7 +41,6 @@ typedef struct simd_integer_gemm {
     size_t block_depth;
     size_t span_depth;
     const int16_t *a;
-    size_t a_stride;
     const float *a_scales;  /* for each row; NULL to add the bare sums to an int32 `out` */
     const uint32_t *a_sums; /* of each span, as spans by rows; NULL if b has no zero points */
     const uint8_t *b;

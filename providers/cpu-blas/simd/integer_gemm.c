@@ -6,6 +6,7 @@
 
 enum {
     PAIR_BYTES = 2 * PANEL_WIDTH,
+    GROUP_PAIRS = SIMD_GROUP_DEPTH / 2,
     STREAMS = 4 /* runs of addresses that are prefetched at once; see thin_gemm.c */
 };
 
@@ -18,7 +19,7 @@ typedef struct tile {
     ptrdiff_t out_stride;
     uintptr_t ahead;     /* where the first stream is prefetched from */
     size_t ahead_stride; /* in bytes, to the same place in the next stream */
-    size_t ahead_step;   /* how many bytes all move on when each has had its turn */
+    size_t ahead_step;   /* how many bytes all move on with each group */
 } tile;
 
 typedef vec_bits tile_sums[TILE_ROWS][PANEL_VECTORS];
@@ -28,57 +29,51 @@ INLINE vec_shorts load_pair(const uint8_t *group, size_t pair, size_t vector, bo
     if (!has_nibbles) {
         return vec_load_bytes(group + pair * PAIR_BYTES + vector * 2 * LANES);
     }
-    const vec_shorts both = vec_load_bytes(group + vector * 2 * LANES);
-    return pair == 0 ? (vec_shorts)((vec_bits)both << 12 & 0xf000f000U) >> 12 : both >> 4;
+    const vec_shorts both = vec_load_bytes(group + pair / 2 * PAIR_BYTES + vector * 2 * LANES);
+    typedef uint16_t unsigned_shorts __attribute__((vector_size(sizeof(vec))));
+    return pair % 2 == 0 ? (vec_shorts)((unsigned_shorts)both << 12) >> 12 : both >> 4;
 }
 
-INLINE void add_group(tile_sums sums, size_t rows, const int16_t *a, size_t a_stride,
-                      const uint8_t *group, bool has_nibbles)
+INLINE void add_pair(tile_sums sums, size_t rows, const int16_t *a, const uint8_t *group,
+                     size_t pair, bool has_nibbles)
 {
+    vec_shorts weights[PANEL_VECTORS];
     UNROLL
-    for (size_t pair = 0; pair < 2; pair++) {
-        vec_shorts weights[PANEL_VECTORS];
+    for (size_t v = 0; v < PANEL_VECTORS; v++) {
+        weights[v] = load_pair(group, pair, v, has_nibbles);
+    }
+    UNROLL
+    for (size_t row = 0; row < rows; row++) {
+        const vec_shorts factors = vec_all_pairs(a + row * SIMD_GROUP_DEPTH + 2 * pair);
         UNROLL
         for (size_t v = 0; v < PANEL_VECTORS; v++) {
-            weights[v] = load_pair(group, pair, v, has_nibbles);
-        }
-        UNROLL
-        for (size_t row = 0; row < rows; row++) {
-            const vec_shorts factors = vec_all_pairs(a + row * a_stride + 2 * pair);
-            UNROLL
-            for (size_t v = 0; v < PANEL_VECTORS; v++) {
-                sums[row][v] = vec_add_pairs(sums[row][v], factors, weights[v]);
-            }
+            sums[row][v] = vec_add_pairs(sums[row][v], factors, weights[v]);
         }
     }
 }
 
 /* Returns the end of the span's codes. */
 INLINE const uint8_t *sum_span(tile_sums sums, tile *at, size_t rows, const int16_t *a,
-                               size_t a_stride, const uint8_t *codes, size_t depth,
-                               bool has_nibbles)
+                               const uint8_t *codes, size_t depth, bool has_nibbles)
 {
-    const size_t group_bytes = has_nibbles ? PAIR_BYTES : 2 * PAIR_BYTES;
-    size_t groups = depth / SIMD_GROUP_DEPTH;
+    const int16_t *end = a + depth * rows;
     UNROLL
     for (size_t i = 0; i < rows * PANEL_VECTORS; i++) {
         sums[i / PANEL_VECTORS][i % PANEL_VECTORS] = (vec_bits){0};
     }
-    for (; groups >= STREAMS; groups -= STREAMS) {
+    do {
         UNROLL
         for (size_t stream = 0; stream < STREAMS; stream++) {
             prefetch_far(at->ahead + stream * at->ahead_stride);
-            add_group(sums, rows, a, a_stride, codes, has_nibbles);
-            a += SIMD_GROUP_DEPTH;
-            codes += group_bytes;
         }
+        UNROLL
+        for (size_t pair = 0; pair < GROUP_PAIRS; pair++) {
+            add_pair(sums, rows, a, codes, pair, has_nibbles);
+        }
+        a += rows * SIMD_GROUP_DEPTH;
+        codes += GROUP_PAIRS * PAIR_BYTES / (has_nibbles ? 2 : 1);
         at->ahead += at->ahead_step;
-    }
-    for (; groups > 0; groups--) {
-        add_group(sums, rows, a, a_stride, codes, has_nibbles);
-        a += SIMD_GROUP_DEPTH;
-        codes += group_bytes;
-    }
+    } while (a < end);
     return codes;
 }
 
@@ -117,7 +112,7 @@ INLINE void add_sums(const tile *at, tile_sums sums, size_t rows, const uint8_t 
 
 INLINE void multiply_spans(const simd_integer_gemm *job, tile at, size_t rows, bool has_nibbles)
 {
-    const int16_t *a = job->a + at.first_row * job->a_stride;
+    const int16_t *a = job->a + at.first_row * job->depth;
     const size_t scale_bytes = PANEL_WIDTH * sizeof(float);
     const uint8_t *codes = at.b;
     size_t span = 0;
@@ -128,7 +123,7 @@ INLINE void multiply_spans(const simd_integer_gemm *job, tile at, size_t rows, b
         for (; step < end; span++) {
             const size_t depth = smaller(end - step, job->span_depth);
             tile_sums sums;
-            codes = sum_span(sums, &at, rows, a + step, job->a_stride, codes, depth, has_nibbles);
+            codes = sum_span(sums, &at, rows, a + step * rows, codes, depth, has_nibbles);
             if (job->a_sums != NULL) {
                 subtract_zero_points(sums, rows, block + scale_bytes,
                                      job->a_sums + span * job->rows + at.first_row);
@@ -182,13 +177,13 @@ static void multiply_panel(const simd_integer_gemm *job, tile *at, size_t panel)
  * One strip uses each weight once, as it comes from memory. The panels are cut into sections that
  * take turns, and a round of them prefetches the next panel of every section.
  */
-static void multiply_strip(const simd_integer_gemm *job, size_t panels, size_t group_bytes)
+static void multiply_strip(const simd_integer_gemm *job, size_t panels, size_t group_share)
 {
     const size_t section_panels = (panels + STREAMS - 1) / STREAMS;
     tile at = {
         .rows = job->rows,
         .ahead_stride = section_panels * job->panel_bytes,
-        .ahead_step = group_bytes,
+        .ahead_step = group_share,
     };
     for (size_t round = 0; round < section_panels; round++) {
         at.ahead = (uintptr_t)job->b + (round + 1) * job->panel_bytes;
@@ -200,32 +195,32 @@ static void multiply_strip(const simd_integer_gemm *job, size_t panels, size_t g
 }
 
 /* Each strip prefetches an equal part of as many panels again, which the caller will take next. */
-static void multiply_strips(const simd_integer_gemm *job, size_t panels, size_t group_bytes)
+static void multiply_strips(const simd_integer_gemm *job, size_t panels, size_t group_share)
 {
     const size_t strips = (job->rows + TILE_ROWS - 1) / TILE_ROWS;
     tile at = {
         .ahead = (uintptr_t)job->b + panels * job->panel_bytes,
-        .ahead_stride = (group_bytes + strips - 1) / strips,
+        .ahead_stride = (group_share + strips - 1) / strips,
     };
     at.ahead_step = STREAMS * at.ahead_stride;
-    for (size_t left = strips; left > 0; left--) {
-        at.rows = (job->rows - at.first_row + left - 1) / left;
+    for (; at.first_row < job->rows; at.first_row += TILE_ROWS) {
+        at.rows = smaller(job->rows - at.first_row, TILE_ROWS);
         for (size_t panel = 0; panel < panels; panel++) {
             multiply_panel(job, &at, panel);
             at.ahead += job->panel_bytes / strips;
         }
-        at.first_row += at.rows;
     }
 }
 
 static void integer_gemm(const simd_integer_gemm *job)
 {
     const size_t panels = (job->columns + PANEL_WIDTH - 1) / PANEL_WIDTH;
-    const size_t group_bytes = job->panel_bytes / (job->depth / SIMD_GROUP_DEPTH);
+    /* The bytes that each stream must fetch for every group that is multiplied. */
+    const size_t group_share = job->panel_bytes / (job->depth / SIMD_GROUP_DEPTH * STREAMS);
     if (job->rows <= TILE_ROWS) {
-        multiply_strip(job, panels, group_bytes);
+        multiply_strip(job, panels, group_share);
     } else {
-        multiply_strips(job, panels, group_bytes);
+        multiply_strips(job, panels, group_share);
     }
 }
 

@@ -114,7 +114,7 @@ INLINE vec_bits vec_add_pairs(vec_bits sums, vec_shorts a, vec_shorts b)
 {
     sums += (vec_bits)_mm256_madd_epi16((__m256i)a, (__m256i)b);
     /* Or else GCC regroups the additions of an unrolled loop, and runs out of registers. */
-    __asm__("" : "+x"(sums));
+    __asm__ volatile("" : "+x"(sums));
     return sums;
 }
 
