@@ -2,7 +2,7 @@
  * Gathers that read packed weights: the core's own, which shares the copy that a product has
  * packed, and the plain one on a table that is to be kept in fewer bytes.
  */
-#include "providers/common/shape.h"
+#include "providers/common/products.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/ops/indexing.h"
 
@@ -16,19 +16,6 @@ typedef struct gather_state {
     bool transposes; /* the stored matrix, before it gathers */
     int64_t axis;    /* the one that then holds the product's columns */
 } gather_state;
-
-static const char *supports_gather(const weft_setup *setup)
-{
-    const weft_tensor *weights = host->constant(setup->node, 0);
-    int64_t axis = host->attribute_int(setup->node, "axis", 0);
-    if (weights == NULL || weights->rank != 2 || weights->type != WEFT_FLOAT32) {
-        return "input 0 is not a constant float32 matrix";
-    }
-    if (host->input_type(setup->node, 1) != WEFT_INT64) {
-        return "its indices are not int64";
-    }
-    return axis == 0 || axis == 1 ? NULL : "its axis is not 0 or 1";
-}
 
 static weft_status prepare_gather(weft_setup *setup)
 {
@@ -114,7 +101,7 @@ static weft_status run_table(weft_call *call)
 weft_status register_gather_weights(weft_registry *registry)
 {
     static const weft_kernel kernels[] = {
-        {GATHER, .domain = "weft", .last_opset = 1, .supports = supports_gather,
+        {GATHER, .domain = "weft", .last_opset = 1, .supports = supports_tied_gather,
          .prepare = prepare_gather, .run = run_gather},
         {GATHER, .supports = supports_table, .prepare = prepare_table, .run = run_table},
     };

@@ -1,15 +1,9 @@
-/* How a window slides over the spatial axes of an input, which follow its batch and channels. */
+/* The patches of an input that a sliding window covers. */
 #ifndef CPU_BLAS_LINEAR_WINDOW_H
 #define CPU_BLAS_LINEAR_WINDOW_H
 
 #include "providers/common/convolution.h"
 #include "providers/cpu-blas/linear/matrix.h"
-
-weft_status read_window(const weft_node *node, window_attributes *attributes);
-
-/* `taps` holds the window's size on each spatial axis of `input`. */
-weft_status place_window(sliding_window *window, const window_attributes *attributes,
-                         const weft_tensor *input, const int64_t *taps);
 
 /* Some channels of an input, at consecutive positions of the window. */
 typedef struct patch_range {
