@@ -1,6 +1,7 @@
 """`weft compare`."""
 
 import json
+import random
 from pathlib import Path
 
 import ml_dtypes
@@ -10,6 +11,7 @@ import pytest
 
 from support.cli import run_model, weft
 from support.graphs import floats, parse
+from support.random_graphs import random_model
 
 EMULATED = ("--providers", "bf16-emulation,cpu-blas")
 X = floats(8, 16)
@@ -43,10 +45,14 @@ IN_BRANCH = f"""(float[8, 16] x) => (float[8, 16] y, float[8, 16] z) {{
 }}"""
 IN_LOOP = f"""(float[8, 16] xs) => (float[8, 16] y) {{
     n = Constant<value = int64 {{3}}>()
-    y = Loop(n, , xs) <body = trip(int64 i, bool go, float[8, 16] x) => (bool on, float[8, 16] result) {{
+    y = Loop(n, , xs) <body = trip(int64 i, bool go, float[8, 16] x)
+            => (bool on, float[8, 16] result) {{
         on = Identity(go) {CANCELLING}
     }}>
 }}"""
+
+RENAMED = f"(float[8, 16] x) => (float[8, 16] y) {{ {CANCELLING} y = Identity(result) }}"
+SETTLED = IN_BRANCH.replace("Greater(most, tiny)", "Greater(big, tiny)")
 
 
 def cancelling(text=PLAIN):
@@ -174,13 +180,23 @@ def test_values_come_from_a_device():
     assert rows(report)["y"]["added"] == 0
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_the_nodes_of_random_models_are_paired_rightly(seed):
+    model, feeds = random_model(random.Random(seed))
+    report = compare(model, feeds, "--providers", "fake-device,cpu-blas", "--tolerance", "1e-3")
+    assert report["nodes"]
+    assert report["first_divergence"] is None
+    report = compare(model, feeds, *EMULATED, "--worst", "1")
+    assert 0.5 < sum(row["share"] for row in report["nodes"]) < 1.001
+
+
 # ---- The worst nodes ----
 
 
 @pytest.mark.parametrize(
     ("text", "depth", "runs"),
-    [(PLAIN, 0, 1), (IN_BRANCH, 1, 1), (IN_LOOP, 1, 3)],
-    ids=["top", "branch", "loop"],
+    [(PLAIN, 0, 1), (IN_BRANCH, 1, 1), (IN_LOOP, 1, 3), (RENAMED, 0, 1), (SETTLED, 0, 1)],
+    ids=["top", "branch", "loop", "renamed", "settled"],
 )
 def test_the_worst_node_adds_the_error_and_does_not_inherit_it(text, depth, runs):
     model = cancelling(text)

@@ -1,10 +1,13 @@
 """The `inner_values` key, and `weft run --value`."""
 
+import random
+
 import numpy as np
 import pytest
 
 from support.cli import WeftError, run_model
-from support.graphs import floats, parse, placed_nodes
+from support.graphs import floats, graphs_in, parse, peer_outputs, placed_nodes
+from support.random_graphs import random_model
 
 X = floats(2, 4)
 W = floats(4, 3)
@@ -150,3 +153,26 @@ def test_a_misspelt_name_gets_the_nearest():
 def test_without_fusion_constants_are_still_folded():
     nodes = placed_nodes(parse(LAYER, w=W, b=B), "--set", "fuse=false")
     assert [node["op"] for node in nodes] == ["MatMul", "Add", "Relu", "Neg", "Add", "Tanh"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_models_give_the_peers_values_and_keep_their_outputs(seed):
+    rng = random.Random(seed)
+    model, feeds = random_model(rng)
+
+    def some_tensors(graphs):
+        nodes = [node for graph in graphs for node in graph.node]
+        kinds = ("Add", "Sub", "Mul", "MatMul", "Relu", "Tanh", "Transpose", "Reshape", "Slice")
+        names = [node.output[0] for node in nodes if node.op_type in kinds]
+        return rng.sample(names, min(3, len(names)))
+
+    top, *bodies = graphs_in(model.graph)
+    outer = some_tensors([top])
+    names = outer + some_tensors(bodies)
+    providers = rng.choice(["cpu-blas", "fake-device,cpu-blas"])
+    found = run_model(model, feeds, "--providers", providers, *asking(*names))
+    assert len(found) == len(model.graph.output) + len(names)
+    for name in outer:
+        model.graph.output.add().name = name
+    for got, expected in zip(found, peer_outputs(model, feeds), strict=False):
+        np.testing.assert_allclose(got, expected, rtol=1e-5, atol=1e-4, strict=True)

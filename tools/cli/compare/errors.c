@@ -189,6 +189,8 @@ weft_status compare_nodes(comparison *self)
     measuring state = {.whole = self};
     weft_status status = measure(&state);
     spool_close(&state.store);
+    trace_mark_outputs(&self->tested.steps);
+    trace_mark_outputs(&self->reference.steps);
     self->tested.culprit = find_culprit(&self->tested.steps, &self->reference.steps);
     self->reference.culprit = find_culprit(&self->reference.steps, NULL);
     return status;

@@ -52,7 +52,7 @@ static weft_status masks_given(const weft_event *event, const traced *made, size
     if (given.lowest == HALF_MASK || given.lowest <= WIDE_MASK) {
         *holds |= HOLDS_LOW_MASK;
     }
-    if (isinf(given.highest) && op_is_among(made, " Where Pad Expand Concat ")) {
+    if (isinf(given.highest) && is_among(made->op, " Where Pad Expand Concat ")) {
         *holds |= HOLDS_HIGH_MASK;
     }
     return WEFT_OK;
@@ -73,22 +73,22 @@ static unsigned held_by_sources(const traced *made)
 
 static unsigned masks_made(const traced *made, const census *found, unsigned given)
 {
-    bool is_signless = op_is_among(made, " ConstantOfShape ") ||
-                       (op_is_among(made, " Neg Sub ") && (given & HOLDS_HIGH_MASK) != 0) ||
-                       (op_is_among(made, " Neg ") && (given & HOLDS_LOW_MASK) != 0);
+    bool is_signless = is_among(made->op, " ConstantOfShape ") ||
+                       (is_among(made->op, " Neg Sub ") && (given & HOLDS_HIGH_MASK) != 0) ||
+                       (is_among(made->op, " Neg ") && (given & HOLDS_LOW_MASK) != 0);
     if (is_signless) {
         return HOLDS_LOW_MASK | HOLDS_HIGH_MASK;
     }
     bool is_log_of_flags =
-        op_is_among(made, " Log ") && found->zeros + found->infinities == found->count;
+        is_among(made->op, " Log ") && found->zeros + found->infinities == found->count;
     return is_log_of_flags ? HOLDS_LOW_MASK : 0;
 }
 
 /* Models replace the NaNs of a row that is all masked, and T5 takes the logarithm of distance 0. */
 static bool may_be_intended(const traced *made, const census *found, unsigned given)
 {
-    return (op_is_among(made, " Softmax ") && (given & HOLDS_LOW_MASK) != 0) ||
-           (op_is_among(made, " Log ") && found->nans == 0);
+    return (is_among(made->op, " Softmax ") && (given & HOLDS_LOW_MASK) != 0) ||
+           (is_among(made->op, " Log ") && found->nans == 0);
 }
 
 static void note_fault(traced *made, const census *found, unsigned given)
@@ -128,10 +128,8 @@ weft_status look_for_fault(const weft_event *event, traced *made, const weft_val
 
 static bool doubt_reaches_outputs(const trace *steps)
 {
-    const weft_signature *signature = steps->model->signature;
-    for (size_t i = 0; i < signature->output_count; i++) {
-        const traced *output = trace_find(steps, signature->outputs[i]->name);
-        if (output != NULL && (output->holds & HOLDS_DOUBT) != 0) {
+    for (size_t i = 0; i < steps->count; i++) {
+        if (steps->values[i]->is_output && (steps->values[i]->holds & HOLDS_DOUBT) != 0) {
             return true;
         }
     }
@@ -148,7 +146,7 @@ const traced *find_culprit(trace *steps, const trace *reference)
 {
     const traced *culprit = NULL;
     int best = -1;
-    bool is_harmful = steps->count > 0 && doubt_reaches_outputs(steps);
+    bool is_harmful = doubt_reaches_outputs(steps);
     for (size_t i = 0; i < steps->count; i++) {
         fault *found = &steps->values[i]->first_fault;
         if (found->run == 0) {

@@ -40,7 +40,7 @@ static double weight_of(const traced *reader, size_t input)
         return 0;
     }
     const difference *sum = &source->total;
-    bool is_summed = op_is_among(reader, " Add Sub Sum Mean Concat ") && sum->is_float;
+    bool is_summed = is_among(reader->op, " Add Sub Sum Mean Concat ") && sum->is_float;
     return is_summed && !sum->is_unbounded && sum->count > 0
                ? fmin(sum->error_squares / (double)sum->count, UNBOUNDED)
                : squared(sum);
@@ -79,19 +79,16 @@ static void spread_over_loops(const trace *steps, double carried)
     }
 }
 
-static void start_at_outputs(const comparison *self)
+static void start_at_outputs(const trace *steps)
 {
-    const named_values *outputs = &self->reference.outputs;
     double sum = 0;
-    for (size_t i = 0; i < outputs->count; i++) {
-        const traced *value = trace_find(&self->tested.steps, outputs->names[i]);
-        sum += value != NULL ? squared(&value->total) : 0;
+    for (size_t i = 0; i < steps->count; i++) {
+        traced *value = steps->values[i];
+        value->share = value->is_output ? squared(&value->total) : 0;
+        sum += value->share;
     }
-    for (size_t i = 0; sum > 0 && i < outputs->count; i++) {
-        traced *value = trace_find(&self->tested.steps, outputs->names[i]);
-        if (value != NULL) {
-            value->share += squared(&value->total) / sum;
-        }
+    for (size_t i = 0; sum > 0 && i < steps->count; i++) {
+        steps->values[i]->share /= sum;
     }
 }
 
@@ -124,7 +121,7 @@ weft_status share_out_error(comparison *self)
     for (size_t i = 0; i < steps->count; i++) {
         inherit_error(order[i]);
     }
-    start_at_outputs(self);
+    start_at_outputs(steps);
     double carried = 0;
     for (size_t i = steps->count; i-- > 0;) {
         carried += hand_back(order[i]);

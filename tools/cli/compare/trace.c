@@ -65,11 +65,11 @@ bool is_handed_on(const weft_event *event, size_t index)
     return false;
 }
 
-bool op_is_among(const traced *value, const char *ops)
+bool is_among(const char *op, const char *ops)
 {
-    size_t length = strlen(value->op);
+    size_t length = strlen(op);
     for (const char *at = ops; (at = strchr(at, ' ')) != NULL; at++) {
-        if (strncmp(at + 1, value->op, length) == 0 && at[1 + length] == ' ') {
+        if (strncmp(at + 1, op, length) == 0 && at[1 + length] == ' ') {
             return true;
         }
     }
@@ -82,22 +82,25 @@ void *with_room(void *items, size_t count, size_t size)
     return is_full ? reallocarray(items, count > 0 ? 2 * count : 1, size) : items;
 }
 
+static const weft_node_info *stored_node(const trace *steps, const char *output)
+{
+    const json_t *position = json_object_get(steps->stored, output);
+    return position != NULL ? steps->model->nodes[json_integer_value(position)] : NULL;
+}
+
 /* A half-precision node may run as a float32 kernel and a Cast, which then makes its output. */
 static weft_status describe(const trace *steps, const weft_event *event, size_t index,
                             traced *value)
 {
-    const json_t *position = json_object_get(steps->stored, event->outputs[index]);
-    const char *op = event->op;
-    if (position != NULL && strcmp(op, "Cast") == 0) {
-        op = steps->model->nodes[json_integer_value(position)]->op;
-    }
+    const weft_node_info *stored = stored_node(steps, event->outputs[index]);
+    const char *op = stored != NULL && strcmp(event->op, "Cast") == 0 ? stored->op : event->op;
     *value = (traced){
         .name = strdup(event->outputs[index]),
         .node = strdup(event->name),
         .op = strdup(op),
         .provider = strdup(event->provider),
         .depth = event->depth,
-        .is_shown = position != NULL && !is_handed_on(event, index),
+        .is_shown = stored != NULL && !is_handed_on(event, index),
         .step = (uintptr_t)event->outputs,
         .namesake = value,
         .source_count = event->input_count,
@@ -144,7 +147,7 @@ static bool feeds(const weft_event *event, size_t input, size_t output)
     if (strcmp(event->op, "If") == 0) {
         return input == 0 || (input - 1) % count == output;
     }
-    if (strcmp(event->op, "Loop") == 0 || strcmp(event->op, "Scan") == 0) {
+    if (is_among(event->op, " Loop Scan ")) {
         size_t first_result = event->input_count - count;
         return input < first_result || input - first_result == output;
     }
@@ -159,8 +162,42 @@ weft_status trace_note(trace *steps, const weft_event *event, size_t index, trac
     for (size_t i = 0; i < event->input_count; i++) {
         traced *source = feeds(event, i, index) ? trace_find(steps, event->inputs[i]) : NULL;
         value->sources[i] = source != value ? source : NULL;
+        if (source != NULL) {
+            source->is_read = true;
+        }
     }
     value->runs++;
     value->moment = ++steps->moments;
     return put_position(steps->latest, value->name, value->position);
+}
+
+/* A node that changes nothing does not run, so its output goes by the name of its input. */
+static traced *find_by_alias(const trace *steps, const char *name)
+{
+    for (size_t i = 0; i < steps->model->node_count && trace_find(steps, name) == NULL; i++) {
+        const weft_node_info *node = stored_node(steps, name);
+        if (node == NULL || node->input_count == 0 ||
+            !is_among(node->op, " Identity Cast Dropout ")) {
+            break;
+        }
+        name = node->inputs[0];
+    }
+    return trace_find(steps, name);
+}
+
+/* An output that has lost its name in another way, as in a settled If, is one that nothing reads.
+ */
+void trace_mark_outputs(trace *steps)
+{
+    bool is_one_missing = false;
+    for (size_t i = 0; steps->count > 0 && i < steps->model->signature->output_count; i++) {
+        traced *output = find_by_alias(steps, steps->model->signature->outputs[i]->name);
+        is_one_missing |= output == NULL;
+        if (output != NULL) {
+            output->is_output = true;
+        }
+    }
+    for (size_t i = 0; is_one_missing && i < steps->count; i++) {
+        steps->values[i]->is_output |= !steps->values[i]->is_read && steps->values[i]->depth == 0;
+    }
 }

@@ -34,9 +34,11 @@ typedef struct traced {
     int32_t depth;
     size_t position; /* in its trace */
     bool is_shown;   /* the model has it; the others are copies and conversions that Weft adds */
-    size_t runs;     /* so far */
-    size_t moment;   /* of its latest run; its sources' are earlier */
-    uintptr_t step;  /* tells nodes with outputs of one name apart */
+    bool is_read;
+    bool is_output; /* of the model */
+    size_t runs;    /* so far */
+    size_t moment;  /* of its latest run; its sources' are earlier */
+    uintptr_t step; /* tells nodes with outputs of one name apart */
     struct traced *namesake;
     size_t source_count;
     struct traced **sources; /* by input; NULL for those that no node made or that play no part */
@@ -75,14 +77,17 @@ void trace_free(trace *steps);
 /* Notes that a node has made its index-th output. */
 weft_status trace_note(trace *steps, const weft_event *event, size_t index, traced **made);
 
+/* After the run: finds the values that are the model's outputs. */
+void trace_mark_outputs(trace *steps);
+
 /* The latest value with the name, or NULL. `namesake` leads round the others. */
 traced *trace_find(const trace *steps, const char *name);
 
 /* Whether an output is an input under the same name, as when a branch's result leaves its If. */
 bool is_handed_on(const weft_event *event, size_t index);
 
-/* Whether a value's operator is one of `ops`, which have a blank before and after each. */
-bool op_is_among(const traced *value, const char *ops);
+/* Whether an operator is one of `ops`, which have a blank before and after each. */
+bool is_among(const char *op, const char *ops);
 
 /* Makes room for one more in an array that has only ever grown by this call. NULL on failure. */
 void *with_room(void *items, size_t count, size_t size);
