@@ -36,11 +36,11 @@ def edit(*args: object, out: Path, checked: bool = True) -> onnx.ModelProto:
     return onnx.load(out, load_external_data=False)
 
 
-def converted_folder(folder: Path, out: Path, to: str, *flags: object) -> Path:
+def converted_folder(folder: Path, out: Path, to: str, checked: bool = True) -> Path:
     """A copy of the folder in which every model has been converted."""
     shutil.copytree(folder, out, ignore=shutil.ignore_patterns("*.onnx", "*.onnx?data"))
     for path in folder.glob("*.onnx"):
-        edit("convert", path, "--to", to, *flags, out=out / path.name)
+        edit("convert", path, "--to", to, out=out / path.name, checked=checked)
     return out
 
 

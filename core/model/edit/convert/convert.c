@@ -80,7 +80,9 @@ static weft_status copy_for_node(converter *job, const flow_read *read, weft_typ
     name_map *names = &job->flow.names;
     char *base = region_format(&names->memory, "%s_%s", read->source->name, weft_type_name(type));
     char *name = base != NULL ? names_invent(names, base) : NULL;
-    return name != NULL ? make_copy(job, read->source, type, name) : OUT_OF_MEMORY;
+    TRY(name != NULL ? make_copy(job, read->source, type, name) : OUT_OF_MEMORY);
+    (*copy_in(read->source, type))->name = name;
+    return WEFT_OK;
 }
 
 static weft_status redirect_reads(converter *job)
