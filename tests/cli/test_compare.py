@@ -288,6 +288,18 @@ def test_an_overflow_is_named_in_a_node_that_would_be_fused(sign):
     assert result.returncode == 1
 
 
+def test_the_report_says_if_fusion_saves_the_outputs():
+    text = "(T[2, 64] x) => (T[2, 4] y) { a = MatMul(x, w) y = Add(a, c) }"
+    for name, kind, dtype in [("original", "float[", f32), ("half", "float16[", f16)]:
+        weights = {"w": np.full((64, 4), 32, dtype), "c": np.full(4, -1024, dtype)}
+        model = parse(text.replace("T[", kind), **weights)
+        onnx.save(model, f"{name}.onnx")
+    words = arguments(model, {"x": np.full((2, 64), 32, f16)})
+    printed = weft(*words, "--against-model", "original.onnx").stdout
+    assert "  0.00e+00   0.00e+00  y\nThat is as the model really runs" in printed
+    assert "One by one they give up to inf." in printed
+
+
 def test_an_overflow_in_a_loop_is_named_with_its_trip():
     text = """(float16[1] x, int64 n) => (float16[1] y) {
         y = Loop(n, , x) <body = trip(int64 i, bool go, float16[1] h) => (bool on, float16[1] g) {

@@ -150,7 +150,7 @@ static weft_status try_worst(comparison *self, size_t worst_count)
     }
     remedy *best = &self->keeping;
     double bound = best->ini != NULL ? best->error * WORTH_MORE_NODES : self->error;
-    if (status == WEFT_OK && error < bound) {
+    if (status == WEFT_OK && list != NULL && error < bound) {
         status = adopt(best, list, worst_count, error);
     }
     side_free(&trial);

@@ -61,6 +61,25 @@ static void print_nodes(const trace *steps)
     }
 }
 
+/* Fused nodes round less often, and their kernels may be wrong where the plain ones are not. */
+static void print_effect_of_fusion(const comparison *self)
+{
+    double fused = 0;
+    for (size_t i = 0; i < self->reference.outputs.count; i++) {
+        fused = fmax(fused, relative_error(&self->outputs[i]));
+    }
+    double apart = 0;
+    for (size_t i = 0; i < self->tested.steps.count; i++) {
+        const traced *value = self->tested.steps.values[i];
+        apart = value->is_output ? fmax(apart, relative_error(&value->total)) : apart;
+    }
+    if (fmax(fused, apart) > self->tolerance && fmax(fused, apart) > 2 * fmin(fused, apart)) {
+        printf("That is as the model really runs, with nodes fused. One by one they give up to "
+               "%.2e.\n",
+               apart);
+    }
+}
+
 static void print_outputs(const comparison *self)
 {
     printf("\nOutputs\n%10s %10s  %s\n", "error", "largest", "name");
@@ -144,6 +163,7 @@ void print_comparison(const comparison *self)
     print_side("Reference", &self->reference);
     print_nodes(&self->tested.steps);
     print_outputs(self);
+    print_effect_of_fusion(self);
     if (self->worst_count > 0) {
         print_heading("Worst nodes");
     }

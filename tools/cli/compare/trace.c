@@ -117,7 +117,7 @@ static weft_status add_value(trace *steps, const weft_event *event, size_t index
     *made = values != NULL ? calloc(1, sizeof **made) : NULL;
     steps->values = values != NULL ? values : steps->values;
     if (*made == NULL) {
-        return cli_out_of_memory();
+        return weft_fail(WEFT_ERROR_MEMORY, "out of memory");
     }
     steps->values[steps->count++] = *made;
     TRY(describe(steps, event, index, *made));
