@@ -48,7 +48,7 @@ static const float *packed_product(const example *given, const float *start)
         }
     }
     simd.gemm(&(simd_gemm){job->rows, job->columns, job->depth, job->a, (ptrdiff_t)job->a_stride, 1,
-                           packed, (ptrdiff_t)width, (ptrdiff_t)(width * job->depth),
+                           packed, SIMD_FLOAT32, (ptrdiff_t)width, (ptrdiff_t)(width * job->depth),
                            .start = start, .start_stride = (ptrdiff_t)job->out_stride, .out = out,
                            .out_stride = (ptrdiff_t)job->columns});
     return out;
