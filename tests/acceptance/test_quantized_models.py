@@ -34,9 +34,12 @@ def test_minilm_in_four_bits(form, tmp_path):
     options = {"block_size": 32, "op_types_to_quantize": ("MatMul", "Gather")}
     if form == "QDQ":
         options = {"block_size": 64, "is_symmetric": True, "quant_format": QuantFormat.QDQ}
-    path = quantizing.blockwise(published.minilm(), tmp_path / "model.onnx", **options)
+    # The quantiser raises the opset without converting the nodes.
+    newer = onnx.version_converter.convert_version(onnx.load(published.minilm()), 21)
+    onnx.save(newer, tmp_path / "float.onnx")
+    path = quantizing.blockwise(tmp_path / "float.onnx", tmp_path / "model.onnx", **options)
     (wanted,), (got,) = peer_outputs(onnx.load(path), FEEDS), run_model(path, FEEDS)
     np.testing.assert_allclose(got, wanted, atol=1e-3 * np.abs(wanted).max(), strict=True)
     ops = placed_ops(onnx.load(path))
     assert ops.count("QuantizedMatMul" if form == "QDQ" else "MatMulNBits") == 36
-    assert ops.count("Attention") == 6
+    assert ops.count("GatherBlockQuantized") == (0 if form == "QDQ" else 3)

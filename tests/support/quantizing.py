@@ -1,8 +1,9 @@
 """Quantised arrays in numpy, and models from ONNX Runtime's quantisers."""
 
+import contextlib
 import logging
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,17 +45,23 @@ def spread(parameter: np.ndarray, shape: Sequence[int], axis: int, block_size: i
     return wide.reshape(-1, *[1] * (len(shape) - 1 - axis % len(shape)))
 
 
-def dynamic(source: Path, target: Path, **options: Any) -> Path:
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """The quantisers log a line for each node."""
     logging.disable(logging.WARNING)
     try:
-        quantization.quantize_dynamic(
-            source, target, extra_options={"EnableSubgraph": True}, **options
-        )
+        yield
     finally:
         logging.disable(logging.NOTSET)
+
+
+@quietly()
+def dynamic(source: Path, target: Path, **options: Any) -> Path:
+    quantization.quantize_dynamic(source, target, extra_options={"EnableSubgraph": True}, **options)
     return target
 
 
+@quietly()
 def static(source: Path, target: Path, feeds: Mapping[str, Any], **options: Any) -> Path:
     """Calibrated on the one set of inputs."""
     remaining = iter([dict(feeds)])
@@ -67,6 +74,7 @@ def static(source: Path, target: Path, feeds: Mapping[str, Any], **options: Any)
     return target
 
 
+@quietly()
 def blockwise(source: Path, target: Path, **options: Any) -> Path:
     """This quantiser needs onnx-ir, which only the models' environment has."""
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer

@@ -270,13 +270,18 @@ static void dequantize_column(const weft_call *call, float *out, size_t column, 
     const weft_tensor *groups = call->inputs[GROUPS];
     const number_array codes = codes_of(state, call->inputs);
     const float *scales = (const float *)call->inputs[SCALES]->data + column * state->blocks;
-    const int shift = __builtin_ctzll(state->block_size);
     load_row(simd_of(call), out, codes, column * codes.row_length, state->depth);
     load_row(simd_of(call), zero_points, zero_points_of(state, call->inputs),
              column * state->blocks, state->blocks);
-    for (size_t step = 0; step < state->depth; step++) {
-        const size_t block = groups != NULL ? (size_t)integer_at(groups, step) : step >> shift;
+    for (size_t step = 0; groups != NULL && step < state->depth; step++) {
+        const int64_t block = integer_at(groups, step);
         out[step] = (out[step] - zero_points[block]) * scales[block];
+    }
+    for (size_t block = 0; groups == NULL && block < state->blocks; block++) {
+        const size_t first = block * state->block_size;
+        const size_t count = at_most(state->depth - first, state->block_size);
+        simd_of(call)->affine(out + first, out + first, count, zero_points[block], scales[block],
+                              0);
     }
 }
 

@@ -7,6 +7,10 @@
 #include "providers/cpu-blas/linear/matrix.h"
 #include "providers/cpu-blas/quantized/operators.h"
 
+enum {
+    NIBBLE_RUN = 32
+};
+
 typedef struct code_limits {
     int32_t lowest;
     int32_t highest;
@@ -41,6 +45,15 @@ number_array packed_numbers_of(const weft_tensor *tensor, size_t bits, size_t ro
     return numbers;
 }
 
+/* A loop of a fixed length, which compilers turn into a few vector instructions. */
+static void unpack_nibbles(uint8_t *restrict out, const uint8_t *restrict in)
+{
+    for (size_t i = 0; i < NIBBLE_RUN / 2; i++) {
+        out[2 * i] = in[i] & 0x0F;
+        out[2 * i + 1] = in[i] >> 4;
+    }
+}
+
 void unpack_codes(uint8_t *out, const number_array *from, size_t first, size_t count)
 {
     if (from->data == NULL) {
@@ -51,7 +64,16 @@ void unpack_codes(uint8_t *out, const number_array *from, size_t first, size_t c
     const uint8_t *row = (const uint8_t *)from->data +
                          first / from->row_length * parts_of(from->row_length * bits, 8);
     size_t bit = first % from->row_length * bits;
-    for (size_t i = 0; i < count; i++, bit += bits) {
+    if (bits == 8) {
+        memcpy(out, row + bit / 8, count);
+        return;
+    }
+    size_t i = 0;
+    for (; bits == 4 && bit % 8 == 0 && count - i >= NIBBLE_RUN; i += NIBBLE_RUN) {
+        unpack_nibbles(out + i, row + bit / 8);
+        bit += NIBBLE_RUN * bits;
+    }
+    for (; i < count; i++, bit += bits) {
         out[i] = (uint8_t)((row[bit / 8] >> bit % 8) & ((1U << bits) - 1));
     }
 }

@@ -124,6 +124,14 @@ def test_fusing_a_dynamic_product_changes_no_bit(name):
     )
 
 
+@pytest.mark.parametrize("name", ["dynamic", "gemm", "blocks", "gather", "nbits"])
+def test_quantised_graphs_run_under_emulation(name):
+    model = model_of(GRAPHS[name][0])
+    (wanted,) = independent_outputs(model)
+    (got,) = run_model(model, FEEDS, "--providers", "bf16-emulation,cpu-blas")
+    assert 0 < np.linalg.norm(got - wanted) < 0.03 * np.linalg.norm(wanted)
+
+
 def test_weights_that_no_fusion_takes_are_still_folded():
     assert placed_ops(model_of(GRAPHS["transposed"][0]), "--set", "fuse=false") == ["MatMul"]
 

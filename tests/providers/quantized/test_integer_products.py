@@ -189,6 +189,19 @@ def test_onnx_runtime_reads_the_packed_codes_the_same_way():
         np.testing.assert_allclose(got, wanted, atol=2e-4 * np.abs(wanted).max())
 
 
+def test_matmul_nbits_in_float16():
+    case, (x, _, bias) = nbits_case(np.random.default_rng(7), ((3,), 64, 20, 32), 4)
+    halves = {0: np.float16(x), 2: Constant(np.float16(case.inputs[2].array)), 5: np.float16(bias)}
+    case.inputs = [halves.get(i, given) for i, given in enumerate(case.inputs)]
+    assert_cases([(case, peer_outputs(*build([case])))], tolerance=2e-3)
+
+
+def test_matmul_nbits_with_no_weights_gives_its_bias():
+    case, (_, _, bias) = nbits_case(np.random.default_rng(8), ((2,), 32, 3, 16), 4)
+    case.inputs[1] = Constant(np.zeros((0, 2, 8), np.uint8))
+    assert_cases([(case, [np.stack([bias, bias])])])
+
+
 def changed(case, index=0, array=None, **attributes):
     inputs = [array if i == index and array is not None else x for i, x in enumerate(case.inputs)]
     return Case(case.op, inputs, {**case.attributes, **attributes}, domain=case.domain)
