@@ -117,6 +117,10 @@ weft_status constant_load(constant *weights)
 static void release_elements(constant *weights)
 {
     drop_stored(weights, 0, tensor_bytes(&weights->tensor));
+    if (weights->heap != NULL) {
+        /* free() may keep the pages, as a hole among the packed weights that nothing else fits. */
+        mapping_drop_pages(weights->heap, tensor_bytes(&weights->tensor));
+    }
     free(weights->heap);
     weights->heap = NULL;
     weights->tensor.data = NULL;
