@@ -39,7 +39,7 @@ static weft_status prepare_conv(weft_setup *setup)
     conv_state *state = setup->state;
     TRY(read_convolution(setup->node, &state->attributes));
 
-    const multiplier *by = &state->product.multiplier;
+    multiplier *by = &state->product.multiplier;
     const weft_tensor *weights = host->constant(setup->node, 1);
     if (weights == NULL || weights->rank < 3 || weights->dims[0] % state->attributes.groups != 0) {
         return WEFT_OK;
@@ -53,6 +53,14 @@ static weft_status prepare_conv(weft_setup *setup)
     };
     if (layout.columns < by->simd->panel_width) {
         return WEFT_OK;
+    }
+
+    /* Filters with a window gain little from int8, and those that see a raw signal suffer. */
+    multiplier narrow = *by;
+    narrow_multiplier(&narrow, setup->node, 1, layout.depth, layout.columns);
+    const bool is_pointwise = layout.count == 1 && layout.depth == (size_t)weights->dims[1];
+    if (is_pointwise || !packs_integers(&narrow)) {
+        *by = narrow;
     }
     return share_weights(by, setup->node, 1, &layout, &state->product.packed);
 }

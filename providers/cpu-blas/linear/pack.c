@@ -9,11 +9,6 @@ enum {
     PACKED_ROWS = 128
 };
 
-static bool packs_integers(const multiplier *self)
-{
-    return self->format.type == WEFT_INT8 || self->format.type == WEFT_INT4;
-}
-
 /* Of the elements of a b that does not pack integers. */
 static weft_type packed_type(const multiplier *self)
 {

@@ -8,6 +8,11 @@
 #define WORTH_A_THREAD 5e5
 #define LONG_TASK 1e7
 
+enum {
+    WORTH_ROUNDING_ROWS = 1024, /* columns */
+    LEAST_PART_STRIPS = 5       /* with fewer, reading b would take longer than multiplying */
+};
+
 weft_status choose_multiplier(multiplier *chosen, const cpu_instance *cpu, weft_type type)
 {
     if (!is_floating(type)) {
@@ -142,6 +147,19 @@ static size_t parts_wanted(double cost, size_t threads)
     return threads * (long_tasks < 8.0 ? 1 + (size_t)long_tasks : 8);
 }
 
+/*
+ * Every part of a product with integers rounds the rows that it has. If its columns would be too
+ * few to repay that, gives the parts to cut the rows into instead. Otherwise gives 0.
+ */
+static size_t row_parts(const multiplier *self, const product *job, size_t parts, size_t threads)
+{
+    if (!packs_integers(self) || job->columns / parts >= WORTH_ROUNDING_ROWS) {
+        return 0;
+    }
+    const size_t most = job->rows / (LEAST_PART_STRIPS * self->simd->tile_rows);
+    return at_most(parts, most - most % threads);
+}
+
 weft_status multiply_parallel(const weft_call *call, const multiplier *self, const product *job,
                               const tensor_walk *batch)
 {
@@ -151,6 +169,11 @@ weft_status multiply_parallel(const weft_call *call, const multiplier *self, con
     size_t parts = parts_of(parts_wanted(cost, threads), count);
 
     shared_products shared = {call, self, job, batch, job->rows > job->columns, 0, 0};
+    const size_t by_rows = shared.cuts_rows ? 0 : row_parts(self, job, parts, threads);
+    if (by_rows > 0) {
+        shared.cuts_rows = true;
+        parts = by_rows;
+    }
     size_t side = shared.cuts_rows ? job->rows : job->columns;
     size_t grain = shared.cuts_rows ? self->simd->tile_rows : self->simd->panel_width;
     shared.part_size = round_up(parts_of(side, parts), grain);

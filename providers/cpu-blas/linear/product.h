@@ -63,6 +63,11 @@ multiplier integer_multiplier(const simd_table *simd, weft_type type);
 /* Gives NULL, or why OpenBLAS cannot be used. */
 const char *openblas_multiplier(multiplier *made, const simd_table *simd, weft_type type);
 
+static inline bool packs_integers(const multiplier *self)
+{
+    return self->format.type == WEFT_INT8 || self->format.type == WEFT_INT4;
+}
+
 /* In every layout a packed b is padded to whole panels: with zeros, unless it is balanced. */
 static inline size_t packed_columns(const multiplier *self, size_t columns)
 {

@@ -1,11 +1,13 @@
-"""`weights = bf16` and `int8` in products and embeddings, against numpy and ml_dtypes."""
+"""`weights = bf16` and `int8`, against numpy and ml_dtypes."""
 
 import ml_dtypes
 import numpy as np
+import onnx
 import pytest
 
-from support.cases import Case, Constant, any_form, each_configuration, each_tier, run_cases
+from support.cases import Case, Constant, any_form, build, each_tier, run_cases
 from support.cli import WeftError
+from support.memory import peak_bytes
 
 BF16 = ("--set", "weights=bf16")
 INT8 = ("--set", "weights=int8")
@@ -54,9 +56,10 @@ def test_bf16_has_the_bits_of_float32_on_rounded_weights(flags):
         np.testing.assert_allclose(found, a.astype(np.float64) @ b + c, atol=1e-3)
 
 
-@each_configuration
-def test_int8_errs_as_rounding_by_column_does(flags):
-    results = results_of([case for case, *_ in products(2)], *INT8, *flags)
+@pytest.mark.parametrize("setting", ["isa=auto", "isa=portable", "gemm=openblas"])
+def test_int8_errs_as_rounding_by_column_does(setting):
+    cases = [case for case, *_ in products(2)]
+    results = results_of(cases, *INT8, "--set", f"cpu-blas.{setting}")
     for found, (case, a, b, c) in zip(results, products(2), strict=True):
         error = found - (a.astype(np.float64) @ b + c)
         expected = np.sqrt(a**2 @ half_steps(b) ** 2 / 3)
@@ -139,6 +142,29 @@ def test_small_matrices_and_those_given_at_run_time_stay_float32(setting):
         np.testing.assert_array_equal(found, plain)
 
 
+def convolutions(change=lambda weights: weights):
+    """One that is pointwise, one with a window, and one with groups."""
+    random = np.random.default_rng(10)
+    x, bias = normal(random, 2, 40, 70), normal(random, 36)
+    return [
+        Case("Conv", [x, Constant(change(normal(random, 36, 40 // n, taps))), bias], {"group": n})
+        for n, taps in [(1, 1), (1, 3), (2, 1)]
+    ]
+
+
+@each_tier
+def test_bf16_applies_to_any_convolution_and_int8_to_pointwise_ones(flags):
+    rounded = results_of(convolutions(as_bfloat16), *flags)
+    for found, same in zip(results_of(convolutions(), *BF16, *flags), rounded, strict=True):
+        np.testing.assert_array_equal(found, same)
+
+    pointwise, *others = results_of(convolutions(), *INT8, *flags)
+    x, weights, bias = convolutions()[0].inputs
+    assert 0.01 < (pointwise - weights.array[..., 0] @ x - bias[:, None]).std() < 0.05
+    for found, same in zip(others, results_of(convolutions()[1:], *flags), strict=True):
+        np.testing.assert_array_equal(found, same)
+
+
 def gathers(table, indices):
     """Of a table alone, and of the copies that products have packed."""
     return [
@@ -149,7 +175,7 @@ def gathers(table, indices):
     ]
 
 
-@each_configuration
+@each_tier
 def test_embeddings_are_read_from_the_narrow_copy(flags):
     random = np.random.default_rng(8)
     table = normal(random, 251, 270)
@@ -182,3 +208,20 @@ def test_an_index_outside_a_table_is_named(setting):
     table = np.zeros((1024, 64), np.float32)
     with pytest.raises(WeftError, match=r"\(Gather\): ind.* 1024\b.*axis.*1024"):
         run_cases([Case("Gather", [Constant(table), np.array([0, 1024])])], *setting)
+
+
+@pytest.mark.parametrize("op", ["MatMul", "Gather"])
+def test_narrow_weights_take_less_memory(tmp_path, op):
+    random = np.random.default_rng(11)
+    matrix = normal(random, 512, 4096)
+    matrices = [Constant(matrix + np.float32(i)) for i in range(7)]
+    x = normal(random, 1, 512) if op == "MatMul" else np.array([3])
+    model, feeds = build([Case(op, [x, b] if op == "MatMul" else [b, x]) for b in matrices])
+    onnx.save(model, tmp_path / "m.onnx")
+    np.save(tmp_path / "x.npy", x)
+    command = ["run", tmp_path / "m.onnx", "--threads", 1, "--output-dir", tmp_path]
+    command += [f"--input={name}={tmp_path / 'x.npy'}" for name in feeds]
+    wide = peak_bytes(*command)
+    total = len(matrices) * matrix.nbytes
+    assert wide - peak_bytes(*command, *BF16) > 0.35 * total
+    assert wide - peak_bytes(*command, *INT8) > 0.55 * total
