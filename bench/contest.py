@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import onnxruntime
@@ -15,6 +16,13 @@ from support.published import cache_folder
 
 # Keys of weft.ini, from --set.
 Settings = Mapping[str, str]
+
+PRECISIONS: dict[str, Settings] = {
+    "bf16": {"weights": "bf16"},
+    "int8": {"weights": "int8"},
+    "bf16-emulation": {"providers": "bf16-emulation, cpu-blas"},
+}
+FLOAT32_ERROR = 1e-4  # more than the relative_error() between two runtimes
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,39 @@ def model_row(
         )
 
     return Row(key, title, targets, prepare)
+
+
+def relative_error(found: np.ndarray, expected: np.ndarray) -> float:
+    """Once each row has lost its mean: logits have a large one, which means nothing."""
+    found, expected = (rows - rows.mean(axis=-1, keepdims=True) for rows in (found, expected))
+    return float(np.linalg.norm(found - expected) / np.linalg.norm(expected))
+
+
+def precision_row(
+    key: str,
+    title: str,
+    targets: dict[int, float],
+    make: Callable[[], tuple[Path, Feeds]],
+    precision: Settings,
+    most_error: float,
+    peer_runtime: ModuleType = onnxruntime,
+) -> Row:
+    """One run of a model under a setting of `precision`, against a runtime in float32."""
+
+    def prepare(threads: int, settings: Settings) -> Contest:
+        model, feeds = make()
+        peer = Bound(peer_runtime, model, feeds, threads, settings if peer_runtime is weft else {})
+        ours = Bound(weft, model, feeds, threads, {**precision, **settings})
+
+        def check() -> None:
+            error = max(map(relative_error, ours.results(), peer.results()))
+            # Without any, the setting has had no effect.
+            assert FLOAT32_ERROR < error < most_error, f"{key}: a relative error of {error:.2g}"
+
+        return Contest(peer.run, ours.run, check)
+
+    name = "Weft" if peer_runtime is weft else "ONNX Runtime"
+    return Row(key, title, targets, prepare, peer=f"{name} float32")
 
 
 def cached(name: str, write: Callable[[Path], object]) -> Path:

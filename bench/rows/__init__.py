@@ -1,6 +1,17 @@
 """What is timed, and the ratios to reach. Each module is a family of rows."""
 
-from rows import blstm, encoders, ensemble, generation, loops, one_frame, silero, steps
+from rows import (
+    blstm,
+    encoders,
+    ensemble,
+    generation,
+    loops,
+    one_frame,
+    precision,
+    quantized,
+    silero,
+    steps,
+)
 
 ROWS = [
     *blstm.ROWS,
@@ -11,4 +22,6 @@ ROWS = [
     *encoders.ROWS,
     *steps.ROWS,
     *generation.ROWS,
+    *precision.ROWS,
+    *quantized.ROWS,
 ]
