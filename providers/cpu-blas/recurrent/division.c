@@ -7,8 +7,8 @@
 #include "providers/cpu-blas/recurrent/workspace.h"
 
 enum {
-    CACHED_WEIGHTS = 96 * 1024, /* an R of up to this many stays in a core's own cache */
-    WORTH_A_MEETING = 160000    /* multiplications for each slice between two meetings */
+    CACHED_BYTES = 384 * 1024, /* an R of up to this many stays in a core's own cache */
+    WORTH_A_MEETING = 160000   /* multiplications for each slice between two meetings */
 };
 
 void divide_work(workspace *work)
@@ -27,7 +27,9 @@ void divide_work(workspace *work)
     }
 
     /* Each share reads all the weights. If they come from far, that takes many rows to pay. */
-    const size_t least_rows = sums * work->hidden_size <= CACHED_WEIGHTS ? 1 : 2 * simd->tile_rows;
+    const size_t column_bytes =
+        packed_column_bytes(&work->by_weights[PARAMETER_R], work->hidden_size);
+    const size_t least_rows = sums * column_bytes <= CACHED_BYTES ? 1 : 2 * simd->tile_rows;
     const size_t each = work->threads / directions;
     for (size_t shares = 2; shares <= at_most(each, work->batch / least_rows); shares++) {
         /* A few shares must not leave threads over that slices could have used. */

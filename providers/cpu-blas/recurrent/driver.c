@@ -13,7 +13,7 @@
 enum {
     CACHE_LINE = 64,
     ROUNDED_UNITS = 256,
-    GROUP_WEIGHTS = 65536 /* of R, for the units that are multiplied and finished together */
+    GROUP_BYTES = 256 * 1024 /* of R, for the units that are multiplied and finished together */
 };
 
 /* One thread's part of one direction. */
@@ -273,7 +273,9 @@ static size_t group_units(const workspace *work)
     const size_t gates = work->layer->form.cell->gates;
     const simd_table *simd = work->layer->multiplier.simd;
     const size_t grain = gates == 4 ? simd->block_columns / gates : simd->block_columns;
-    return round_up(parts_of(GROUP_WEIGHTS, gates * work->hidden_size), grain);
+    const size_t column_bytes =
+        packed_column_bytes(&work->by_weights[PARAMETER_R], work->hidden_size);
+    return round_up(parts_of(GROUP_BYTES, gates * column_bytes), grain);
 }
 
 static direction_memory share_of(const workspace *work, size_t index, size_t share)

@@ -44,7 +44,7 @@ typedef struct workspace {
     size_t product_bytes; /* of one thread */
 } workspace;
 
-/* Sets `threads` and `shares` from the sizes. */
+/* Sets `threads` and `shares` from the sizes and the multipliers. */
 void divide_work(workspace *work);
 
 /* Lays the workspace out in the call's scratch, and fills it from the inputs. */
