@@ -57,6 +57,15 @@ step_terms find_step_terms(const integer_layout *layout, const uint8_t *panel)
     };
 }
 
+/* The part that starts at a block, whose first step is `step`, and at a column. */
+static quantized_matrix part_from(quantized_matrix b, size_t block, size_t step, size_t column)
+{
+    b.codes.data = matrix_at(b.codes, step, column);
+    b.scales = matrix_from(b.scales, block, column);
+    b.zero_points = matrix_from(b.zero_points, block, column);
+    return b;
+}
+
 /* One block of one panel, in a matrix whose first step and column are the block's. */
 typedef struct given_block {
     const multiplier *multiplier;
@@ -113,9 +122,7 @@ static void pack_band(given_block block, const integer_layout *layout, uint8_t *
     for (size_t column = 0; column < columns; column += width) {
         uint8_t *header = out + column / width * layout->panel_bytes;
         block.columns = at_most(columns - column, width);
-        block.b =
-            (quantized_matrix){matrix_from(b.codes, 0, column), matrix_from(b.scales, 0, column),
-                               matrix_from(b.zero_points, 0, column)};
+        block.b = part_from(b, 0, 0, column);
         if (first == 0) {
             pack_header(&block, header);
         }
@@ -136,8 +143,7 @@ void pack_quantized(const multiplier *self, void *packed, const quantized_matrix
         const size_t band = b->codes.row_stride == 1 ? steps : BAND_DEPTH;
         const given_block block = {
             .multiplier = self,
-            .b = {matrix_from(b->codes, i * layout.block_depth, 0), matrix_from(b->scales, i, 0),
-                  matrix_from(b->zero_points, i, 0)},
+            .b = part_from(*b, i, i * layout.block_depth, 0),
             .columns = columns,
             .middle = b->codes.type == WEFT_UINT8 ? middle : 0,
         };

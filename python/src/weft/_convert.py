@@ -79,7 +79,7 @@ def convert(
     to: ElementType,
     *,
     rounding: Literal["nearest-even", "truncate"] = "nearest-even",
-    source: ElementType = None,
+    source: ElementType | None = None,
 ) -> Any:
     """A copy of `data` as float32, float16 or bfloat16.
 

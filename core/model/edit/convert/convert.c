@@ -159,7 +159,7 @@ static weft_status retype_value(converter *job, const symbol *named)
     for (const mention *each = named->mentions; each != NULL; each = each->next) {
         declare_element(each->hint != NULL ? each->hint->type : NULL, type);
     }
-    if (value->tensor == NULL || !is_float32_or_half((weft_type)value->tensor->data_type)) {
+    if (value->tensor == NULL) {
         return WEFT_OK;
     }
     if (value->maker->kind == GROUP_CONSTANT && named->initializer == NULL &&

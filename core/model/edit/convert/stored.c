@@ -179,7 +179,7 @@ weft_status tensor_convert(weft_model *model, Onnx__TensorProto *tensor, weft_ty
                            const char *name, rounding_report *report)
 {
     const weft_type from_type = (weft_type)tensor->data_type;
-    if (from_type == type) {
+    if (from_type == type || !is_float32_or_half(from_type)) {
         return WEFT_OK;
     }
     byte_span from;

@@ -58,7 +58,8 @@ weft_status tensor_examine(weft_model *model, const Onnx__TensorProto *tensor, b
 
 /*
  * Rounds the elements of an examined tensor to `type`, as raw or external bytes. A
- * finite number stays finite, and a single number that is not zero stays so.
+ * finite number stays finite, and a single number that is not zero stays so. A tensor of
+ * another type than the three is left alone.
  */
 weft_status tensor_convert(weft_model *model, Onnx__TensorProto *tensor, weft_type type,
                            const char *name, rounding_report *report);

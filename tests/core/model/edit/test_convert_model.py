@@ -329,6 +329,14 @@ def test_every_node_case_of_onnx_stays_valid(to, keep_io):
                 onnx.checker.check_model(stored, full_check=True)
 
 
+def test_a_tensor_without_a_type_is_left_alone():
+    text = """(int64[1] n) => (float[a] y) {
+        y = ConstantOfShape<value = float[1] {2}>(n) }"""
+    model = parse(text)
+    model.graph.node[0].attribute[0].t.ClearField("data_type")
+    assert convert(model, "f16", checked=False).graph.node == model.graph.node
+
+
 def test_mistakes_are_named_and_change_nothing():
     model = parse(DENSE, w=W, b=B)
     start = ("convert", save(model, Path("in.onnx")), "-o", "out.onnx")
