@@ -36,6 +36,7 @@ typedef struct layout {
 typedef struct attention_run {
     const weft_call *call;
     const attention *job;
+    const multiplier *multiplier;
     const simd_table *simd;
     layout parts;
     bundle_list bundles;
@@ -65,17 +66,16 @@ size_t reserve_floats(size_t *end, size_t rows, size_t columns)
     return start;
 }
 
-static size_t choose_block_rows(const attention *job)
+static size_t choose_block_rows(const attention *job, const simd_table *simd)
 {
-    const simd_table *simd = job->multiplier->simd;
     size_t strips = BLOCK_SCORES / (job->key_count + 1) / simd->tile_rows;
     return at_most((strips > FEW_STRIPS ? strips : FEW_STRIPS) * simd->tile_rows, simd->block_rows);
 }
 
-static layout lay_out(const attention *job)
+static layout lay_out(const attention *job, const multiplier *by)
 {
     const weft_tensor *shape = &job->out.shape;
-    layout parts = {.positions = 1, .block_rows = choose_block_rows(job)};
+    layout parts = {.positions = 1, .block_rows = choose_block_rows(job, by->simd)};
     for (int32_t axis = 0; axis < shape->rank - 2; axis++) {
         if (__builtin_mul_overflow(parts.positions, shape->dims[axis], &parts.positions)) {
             parts.positions = SIZE_MAX;
@@ -93,18 +93,17 @@ static layout lay_out(const attention *job)
     parts.queries = reserve_floats(end, rows, job->depth);
     parts.scores = reserve_floats(end, rows, parts.score_stride);
     parts.sums = reserve_floats(end, rows, job->width);
-    parts.product_scratch = reserve_floats(end, 1, job->multiplier->scratch_size / sizeof(float));
+    parts.product_scratch = reserve_floats(end, 1, by->scratch_size / sizeof(float));
     if (parts.packs) {
-        const multiplier *by = job->multiplier;
         parts.packed_keys = reserve_floats(end, job->depth, packed_columns(by, job->key_count));
         parts.packed_values = reserve_floats(end, job->key_count, packed_columns(by, job->width));
     }
     return parts;
 }
 
-size_t attention_floats(const attention *job, size_t threads)
+size_t attention_floats(const attention *job, const multiplier *by, size_t threads)
 {
-    const layout parts = lay_out(job);
+    const layout parts = lay_out(job, by);
     size_t floats = parts.bundle_floats;
     reserve_floats(&floats, threads, parts.worker_floats);
     return floats;
@@ -123,9 +122,9 @@ static void pack_bundle(const attention_run *run, const query_block *block)
     const bundle *members = block->members;
     if (*packed_bundle(block->memory) != members) {
         *packed_bundle(block->memory) = members;
-        pack_matrix(job->multiplier, block->memory + run->parts.packed_keys, members->keys,
+        pack_matrix(run->multiplier, block->memory + run->parts.packed_keys, members->keys,
                     job->depth, job->key_count);
-        pack_matrix(job->multiplier, block->memory + run->parts.packed_values, members->values,
+        pack_matrix(run->multiplier, block->memory + run->parts.packed_values, members->values,
                     job->key_count, job->width);
     }
 }
@@ -134,7 +133,7 @@ static void pack_bundle(const attention_run *run, const query_block *block)
 static void multiply_block(const attention_run *run, const query_block *block, product *step,
                            size_t packed)
 {
-    const multiplier *by = run->job->multiplier;
+    const multiplier *by = run->multiplier;
     if (run->parts.packs) {
         step->b = packed_matrix(by, block->memory + packed, step->depth);
         step->b_is_packed = true;
@@ -334,9 +333,9 @@ static void attend_block(void *user, size_t index, size_t worker)
     denormals_restore(mode);
 }
 
-weft_status attend(const weft_call *call, const attention *job, float *spare)
+weft_status attend(const weft_call *call, const attention *job, const multiplier *by, float *spare)
 {
-    attention_run run = {call, job, job->multiplier->simd, .parts = lay_out(job)};
+    attention_run run = {call, job, by, by->simd, .parts = lay_out(job, by)};
     const layout *parts = &run.parts;
     const size_t members = parts->block_rows / at_most(job->query_count, parts->block_rows);
     run.bundles = form_bundles(job, parts->positions, members, spare);

@@ -15,8 +15,7 @@ enum {
 
 typedef struct conv_state {
     product_state product;
-    window_attributes window;
-    int64_t groups;
+    conv_attributes attributes;
 } conv_state;
 
 typedef struct conv_plan {
@@ -38,22 +37,17 @@ static weft_status prepare_conv(weft_setup *setup)
 {
     TRY(prepare_product(setup, sizeof(conv_state)));
     conv_state *state = setup->state;
-    TRY(read_window(setup->node, &state->window));
-    state->groups = host->attribute_int(setup->node, "group", 1);
-    if (state->groups < 1) {
-        return host->fail(WEFT_ERROR_MODEL, "group is %" PRId64 ", but must be at least 1",
-                          state->groups);
-    }
+    TRY(read_convolution(setup->node, &state->attributes));
 
     const multiplier *by = &state->product.multiplier;
     const weft_tensor *weights = host->constant(setup->node, 1);
-    if (weights == NULL || weights->rank < 3 || weights->dims[0] % state->groups != 0) {
+    if (weights == NULL || weights->rank < 3 || weights->dims[0] % state->attributes.groups != 0) {
         return WEFT_OK;
     }
     const weight_layout layout = {
-        .count = (size_t)state->groups,
+        .count = (size_t)state->attributes.groups,
         .depth = count_between(weights, 1, weights->rank),
-        .columns = (size_t)(weights->dims[0] / state->groups),
+        .columns = (size_t)(weights->dims[0] / state->attributes.groups),
         .transposed = true,
         .sections = 1,
     };
@@ -63,40 +57,14 @@ static weft_status prepare_conv(weft_setup *setup)
     return share_weights(by, setup->node, 1, &layout, &state->product.packed);
 }
 
-static weft_status check_shapes(const weft_call *call)
-{
-    const conv_state *state = call->state;
-    const weft_tensor *input = call->inputs[0];
-    const weft_tensor *weights = call->inputs[1];
-    const weft_tensor *bias = call->inputs[2];
-    if (input->rank < 3 || weights->rank != input->rank) {
-        return host->fail(WEFT_ERROR_ARGUMENT,
-                          "the input is %s and the weights are %s, but they need the same rank, "
-                          "of at least 3",
-                          shown(input).text, shown(weights).text);
-    }
-    if (input->dims[1] % state->groups != 0 || weights->dims[0] % state->groups != 0 ||
-        input->dims[1] / state->groups != weights->dims[1]) {
-        return host->fail(WEFT_ERROR_ARGUMENT,
-                          "the input %s has %" PRId64 " channels, which weights of %s do not fit "
-                          "with group = %" PRId64,
-                          shown(input).text, input->dims[1], shown(weights).text, state->groups);
-    }
-    if (bias != NULL && (bias->rank != 1 || bias->dims[0] != weights->dims[0])) {
-        return host->fail(WEFT_ERROR_ARGUMENT, "the bias is %s, but must be [%" PRId64 "]",
-                          shown(bias).text, weights->dims[0]);
-    }
-    return WEFT_OK;
-}
-
 /* Cuts the work into tasks. If the tiles are too few for the threads, so are the filters cut. */
 static weft_status plan_conv(conv_plan *plan, const weft_call *call)
 {
     const conv_state *state = call->state;
     const multiplier *by = &state->product.multiplier;
     const weft_tensor *weights = call->inputs[1];
-    const size_t groups = (size_t)state->groups;
-    TRY(place_window(&plan->window, &state->window, call->inputs[0], weights->dims + 2));
+    const size_t groups = (size_t)state->attributes.groups;
+    TRY(place_convolution(call, &state->attributes, &plan->window));
     plan->call = call;
     plan->channels = (size_t)weights->dims[1];
     plan->filters = (size_t)weights->dims[0] / groups;
@@ -131,15 +99,8 @@ static weft_status plan_conv(conv_plan *plan, const weft_call *call)
 static weft_status reshape_conv(weft_call *call)
 {
     conv_plan plan;
-    TRY(check_shapes(call));
     TRY(plan_conv(&plan, call));
-    weft_tensor *out = call->outputs[0];
-    out->rank = call->inputs[0]->rank;
-    out->dims[0] = call->inputs[0]->dims[0];
-    out->dims[1] = call->inputs[1]->dims[0];
-    for (int32_t axis = 0; axis < plan.window.rank; axis++) {
-        out->dims[axis + 2] = plan.window.axes[axis].output_size;
-    }
+    shape_convolution(call, &plan.window);
     return request_scratch(call, call->threads, plan.worker_size);
 }
 
@@ -239,7 +200,7 @@ static weft_status run_conv(weft_call *call)
     const conv_state *state = call->state;
     conv_plan plan = {0};
     TRY(plan_conv(&plan, call));
-    size_t tasks = (size_t)state->groups * plan.tiles * plan.parts;
+    size_t tasks = (size_t)state->attributes.groups * plan.tiles * plan.parts;
     run_tasks(call, plan.threads, tasks, convolve_tile, &plan);
     return host->cancelled(call) ? WEFT_ERROR_CANCELLED : WEFT_OK;
 }

@@ -1,5 +1,5 @@
 /* The core's Gather of a constant matrix, which reads the copy that a product has packed. */
-#include "providers/common/shape.h"
+#include "providers/common/products.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/ops/indexing.h"
 
@@ -8,19 +8,6 @@ typedef struct gather_state {
     bool transposes; /* the stored matrix, before it gathers */
     int64_t axis;    /* the one that then holds the product's columns */
 } gather_state;
-
-static const char *supports_gather(const weft_setup *setup)
-{
-    const weft_tensor *weights = host->constant(setup->node, 0);
-    int64_t axis = host->attribute_int(setup->node, "axis", 0);
-    if (weights == NULL || weights->rank != 2 || weights->type != WEFT_FLOAT32) {
-        return "input 0 is not a constant float32 matrix";
-    }
-    if (host->input_type(setup->node, 1) != WEFT_INT64) {
-        return "its indices are not int64";
-    }
-    return axis == 0 || axis == 1 ? NULL : "its axis is not 0 or 1";
-}
 
 static weft_status prepare_gather(weft_setup *setup)
 {
@@ -79,7 +66,7 @@ weft_status register_gather_weights(weft_registry *registry)
         .required_inputs = 2,
         .max_inputs = 2,
         .max_outputs = 1,
-        .supports = supports_gather,
+        .supports = supports_tied_gather,
         .prepare = prepare_gather,
         .reshape = reshape_gather,
         .run = run_gather,

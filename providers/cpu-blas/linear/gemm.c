@@ -1,5 +1,5 @@
 /* Gemm: alpha A B + beta C, and the core's fusion of it with an activation. */
-#include "providers/common/shape.h"
+#include "providers/common/products.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/ops/convert.h"
 
@@ -22,39 +22,10 @@ static weft_status prepare_gemm(weft_setup *setup)
     return pack_constant_matrix(setup, 1, state->transposes_b);
 }
 
-static bool broadcasts_to(const weft_tensor *c, const weft_tensor *out)
-{
-    for (int32_t axis = 0; axis < c->rank && c->rank <= 2; axis++) {
-        if (c->dims[axis] != 1 && c->dims[axis] != out->dims[2 - c->rank + axis]) {
-            return false;
-        }
-    }
-    return c->rank <= 2;
-}
-
 static weft_status reshape_gemm(weft_call *call)
 {
     const gemm_state *state = call->state;
-    const weft_tensor *a = call->inputs[0];
-    const weft_tensor *b = call->inputs[1];
-    const weft_tensor *c = call->inputs[2];
-    weft_tensor *out = call->outputs[0];
-    if (a->rank != 2 || b->rank != 2 ||
-        a->dims[!state->transposes_a] != b->dims[state->transposes_b]) {
-        return host->fail(WEFT_ERROR_ARGUMENT,
-                          "cannot multiply %s%s by %s%s: they must be matrices, the first with as "
-                          "many columns as the second has rows",
-                          shown(a).text, state->transposes_a ? " transposed" : "", shown(b).text,
-                          state->transposes_b ? " transposed" : "");
-    }
-    out->rank = 2;
-    out->dims[0] = a->dims[state->transposes_a];
-    out->dims[1] = b->dims[!state->transposes_b];
-    if (c != NULL && !broadcasts_to(c, out)) {
-        return host->fail(WEFT_ERROR_ARGUMENT,
-                          "C is %s, which does not broadcast to the result, %s", shown(c).text,
-                          shown(out).text);
-    }
+    TRY(shape_gemm(call, state->transposes_a, state->transposes_b));
     return request_scratch(call, call->threads, state->product.multiplier.scratch_size);
 }
 

@@ -1,18 +1,13 @@
 /* GroupNormalization, and InstanceNormalization, in which each channel is a group. */
 #include <math.h>
 
-#include "providers/common/shape.h"
+#include "providers/common/norms.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/simd/denormals.h"
 
 enum {
     COST = 24 /* of an element, in multiplications */
 };
-
-typedef struct group_norm_state {
-    int64_t groups; /* 0 for one a channel */
-    float epsilon;
-} group_norm_state;
 
 typedef struct group_norm_plan {
     const weft_call *call;
@@ -21,58 +16,6 @@ typedef struct group_norm_plan {
     size_t channels; /* in a group */
     size_t length;   /* of a channel */
 } group_norm_plan;
-
-static weft_status keep_groups(weft_setup *setup, int64_t groups)
-{
-    const group_norm_state state = {groups, host->attribute_float(setup->node, "epsilon", 1e-5F)};
-    return keep_state(setup, &state, sizeof(state));
-}
-
-static weft_status prepare_instance_norm(weft_setup *setup)
-{
-    return keep_groups(setup, 0);
-}
-
-static weft_status prepare_group_norm(weft_setup *setup)
-{
-    int64_t groups = host->attribute_int(setup->node, "num_groups", 0);
-    if (groups < 1) {
-        return host->fail(WEFT_ERROR_MODEL, "num_groups is %" PRId64 ", but must be at least 1",
-                          groups);
-    }
-    return keep_groups(setup, groups);
-}
-
-static int64_t group_count(const weft_call *call)
-{
-    const group_norm_state *state = call->state;
-    return state->groups > 0 ? state->groups : call->inputs[0]->dims[1];
-}
-
-static weft_status reshape_group_norm(weft_call *call)
-{
-    const weft_tensor *in = call->inputs[0];
-    if (in->rank < 2) {
-        return host->fail(WEFT_ERROR_ARGUMENT, "the input is %s, but needs a batch and channels",
-                          shown(in).text);
-    }
-    const int64_t groups = group_count(call);
-    if (groups > 0 && in->dims[1] % groups != 0) {
-        return host->fail(WEFT_ERROR_ARGUMENT,
-                          "the channels of the input, %s, do not divide into %" PRId64 " groups",
-                          shown(in).text, groups);
-    }
-    /* Opset 18 has a value for each group, and opset 21 one for each channel. */
-    for (size_t i = 1; i <= 2; i++) {
-        const weft_tensor *factor = call->inputs[i];
-        if (factor->rank != 1 || (factor->dims[0] != in->dims[1] && factor->dims[0] != groups)) {
-            return host->fail(WEFT_ERROR_ARGUMENT, "the %s is %s, but must be [%" PRId64 "]",
-                              i == 1 ? "scale" : "bias", shown(factor).text, in->dims[1]);
-        }
-    }
-    copy_shape(call->outputs[0], in);
-    return WEFT_OK;
-}
 
 /* The scale or bias of a channel of the `index`-th group, counted through the whole batch. */
 static double factor_of(const group_norm_plan *plan, size_t input, size_t index, size_t channel)
@@ -141,16 +84,13 @@ static weft_status run_group_norm(weft_call *call)
     return WEFT_OK;
 }
 
-#define GROUP_NORM                                                                                 \
-    .required_inputs = 3, .max_inputs = 3, .max_outputs = 1, .in_place_inputs = WEFT_INPUT(0),     \
-    .data = "F>F", .supports = supports_linear, .reshape = reshape_group_norm,                     \
-    .run = run_group_norm
+#define GROUP_NORM(name) GROUP_NORM_NODE(name), .supports = supports_linear, .run = run_group_norm
 
 weft_status register_group_norm(weft_registry *registry)
 {
     static const weft_kernel kernels[] = {
-        {GROUP_NORM, .op = "GroupNormalization", .first_opset = 18, .prepare = prepare_group_norm},
-        {GROUP_NORM, .op = "InstanceNormalization", .prepare = prepare_instance_norm},
+        {GROUP_NORM("GroupNormalization"), .first_opset = 18},
+        {GROUP_NORM("InstanceNormalization")},
     };
     return add_kernels(registry, kernels, COUNT_OF(kernels));
 }

@@ -1,25 +1,17 @@
 #include "providers/cpu-blas/linear/linear.h"
 
-#include <string.h>
+#include "providers/common/products.h"
 
 /* The activation that the core has fused into a node, or NULL if none or an unknown one. */
 static simd_unary_fn *fused_activation(const weft_setup *setup)
 {
-    static const struct {
-        const char *name;
-        simd_unary function;
-    } known[] = {
-        {"Relu", SIMD_RELU}, {"Sigmoid", SIMD_SIGMOID},    {"Tanh", SIMD_TANH},
-        {"Gelu", SIMD_GELU}, {"GeluTanh", SIMD_GELU_TANH}, {"Swish", SIMD_SWISH},
+    static const simd_unary functions[] = {
+        [FUSED_RELU] = SIMD_RELU, [FUSED_SIGMOID] = SIMD_SIGMOID,     [FUSED_TANH] = SIMD_TANH,
+        [FUSED_GELU] = SIMD_GELU, [FUSED_GELU_TANH] = SIMD_GELU_TANH, [FUSED_SWISH] = SIMD_SWISH,
     };
     const cpu_instance *cpu = setup->instance;
-    const char *name = host->attribute_string(setup->node, "activation", "");
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (strcmp(name, known[i].name) == 0) {
-            return cpu->simd->unary[known[i].function];
-        }
-    }
-    return NULL;
+    const fused_function function = read_fused_function(setup->node);
+    return function == FUSED_NONE ? NULL : cpu->simd->unary[functions[function]];
 }
 
 const char *supports_linear(const weft_setup *setup)

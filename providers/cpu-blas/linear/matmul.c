@@ -1,34 +1,6 @@
 /* MatMul, as numpy defines it, and the core's fusion of it with a bias and an activation. */
-#include "providers/common/shape.h"
+#include "providers/common/products.h"
 #include "providers/cpu-blas/linear/linear.h"
-
-static int32_t batch_rank(const weft_tensor *tensor)
-{
-    return tensor->rank > 2 ? tensor->rank - 2 : 0;
-}
-
-/* An operand's batch axis, counted from the innermost. One that it lacks has size 1. */
-static int64_t batch_size(const weft_tensor *tensor, int32_t from_inner)
-{
-    int32_t axis = batch_rank(tensor) - 1 - from_inner;
-    return axis < 0 ? 1 : tensor->dims[axis];
-}
-
-static ptrdiff_t batch_stride(const weft_tensor *tensor, int32_t from_inner)
-{
-    bool repeats = batch_size(tensor, from_inner) == 1;
-    return repeats ? 0 : tensor->strides[batch_rank(tensor) - 1 - from_inner];
-}
-
-static int32_t result_batch_rank(const weft_tensor *a, const weft_tensor *b)
-{
-    return batch_rank(a) > batch_rank(b) ? batch_rank(a) : batch_rank(b);
-}
-
-static const weft_tensor *bias_of(const weft_call *call)
-{
-    return call->input_count > 2 ? call->inputs[2] : NULL;
-}
 
 static weft_status prepare_matmul(weft_setup *setup)
 {
@@ -36,46 +8,10 @@ static weft_status prepare_matmul(weft_setup *setup)
     return pack_constant_matrix(setup, 1, false);
 }
 
-static weft_status cannot_multiply(const weft_tensor *a, const weft_tensor *b, const char *why)
-{
-    return host->fail(WEFT_ERROR_ARGUMENT, "cannot multiply %s by %s: %s", shown(a).text,
-                      shown(b).text, why);
-}
-
 static weft_status reshape_matmul(weft_call *call)
 {
     const product_state *state = call->state;
-    const weft_tensor *a = call->inputs[0];
-    const weft_tensor *b = call->inputs[1];
-    const weft_tensor *bias = bias_of(call);
-    weft_tensor *out = call->outputs[0];
-    if (a->rank == 0 || b->rank == 0) {
-        return cannot_multiply(a, b, "each needs at least one axis");
-    }
-    if (a->dims[a->rank - 1] != b->dims[batch_rank(b)]) {
-        return cannot_multiply(a, b, "the first needs as many columns as the second has rows");
-    }
-
-    out->rank = 0;
-    for (int32_t axis = result_batch_rank(a, b) - 1; axis >= 0; axis--) {
-        int64_t a_size = batch_size(a, axis);
-        int64_t b_size = batch_size(b, axis);
-        if (a_size != b_size && a_size != 1 && b_size != 1) {
-            return cannot_multiply(a, b, "their leading axes must be equal or 1");
-        }
-        out->dims[out->rank++] = a_size == 1 ? b_size : a_size;
-    }
-    if (a->rank > 1) {
-        out->dims[out->rank++] = a->dims[a->rank - 2];
-    }
-    int64_t columns = b->rank > 1 ? b->dims[b->rank - 1] : 1;
-    if (b->rank > 1) {
-        out->dims[out->rank++] = columns;
-    }
-    if (bias != NULL && (bias->rank != 1 || bias->dims[0] != columns)) {
-        return host->fail(WEFT_ERROR_ARGUMENT, "the bias is %s, but must be [%" PRId64 "]",
-                          shown(bias).text, columns);
-    }
+    TRY(shape_matmul(call));
     return request_scratch(call, call->threads, state->multiplier.scratch_size);
 }
 

@@ -1,7 +1,7 @@
-/* Softmax and LogSoftmax. Before opset 13 they span all axes from `axis` on, and then only it. */
+/* Softmax and LogSoftmax. */
 #include <math.h>
 
-#include "providers/common/shape.h"
+#include "providers/common/norms.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/simd/denormals.h"
 
@@ -10,12 +10,6 @@ enum {
     TASK_ELEMENTS = 16384, /* of contiguous lines */
     GATHERED_LINES = 16    /* strided lines that are made contiguous together */
 };
-
-typedef struct softmax_state {
-    int64_t axis;
-    bool flattens;
-    bool takes_log;
-} softmax_state;
 
 /* The input as [outer, length, inner]. */
 typedef struct softmax_plan {
@@ -26,39 +20,16 @@ typedef struct softmax_plan {
     size_t task_lines;
 } softmax_plan;
 
-static weft_status prepare_either(weft_setup *setup, bool takes_log)
-{
-    softmax_state state = {.flattens = host->node_opset(setup->node) < 13, .takes_log = takes_log};
-    state.axis = host->attribute_int(setup->node, "axis", state.flattens ? 1 : -1);
-    return keep_state(setup, &state, sizeof(state));
-}
-
-static weft_status prepare_softmax(weft_setup *setup)
-{
-    return prepare_either(setup, false);
-}
-
-static weft_status prepare_log_softmax(weft_setup *setup)
-{
-    return prepare_either(setup, true);
-}
-
 static softmax_plan plan_softmax(const weft_call *call)
 {
-    const softmax_state *state = call->state;
-    const weft_tensor *in = call->inputs[0];
-    int32_t axis = from_front(state->axis, in->rank);
-    int32_t end = state->flattens ? in->rank : axis + 1;
-    return (softmax_plan){call, count_between(in, 0, axis), count_between(in, axis, end),
-                          count_between(in, end, in->rank), 0};
+    const softmax_lines lines = lines_of_softmax(call);
+    return (softmax_plan){call, lines.outer, lines.length, lines.inner, 0};
 }
 
 static weft_status reshape_softmax(weft_call *call)
 {
-    const softmax_state *state = call->state;
     const weft_tensor *in = call->inputs[0];
-    TRY(check_axis(state->axis, in->rank));
-    copy_shape(call->outputs[0], in);
+    TRY(shape_softmax(call));
     softmax_plan plan = plan_softmax(call);
     if (plan.inner == 1 || in->count == 0) {
         return WEFT_OK;
@@ -148,15 +119,14 @@ static weft_status run_softmax(weft_call *call)
     return WEFT_OK;
 }
 
-#define SOFTMAX                                                                                    \
-    .required_inputs = 1, .max_inputs = 1, .max_outputs = 1, .in_place_inputs = WEFT_INPUT(0),     \
-    .data = "F>F", .supports = supports_linear, .reshape = reshape_softmax, .run = run_softmax
+#define SOFTMAX(name)                                                                              \
+    SOFTMAX_NODE(name), .supports = supports_linear, .reshape = reshape_softmax, .run = run_softmax
 
 weft_status register_softmax(weft_registry *registry)
 {
     static const weft_kernel kernels[] = {
-        {.op = "Softmax", .prepare = prepare_softmax, SOFTMAX},
-        {.op = "LogSoftmax", .prepare = prepare_log_softmax, SOFTMAX},
+        {SOFTMAX("Softmax")},
+        {SOFTMAX("LogSoftmax")},
     };
     return add_kernels(registry, kernels, COUNT_OF(kernels));
 }

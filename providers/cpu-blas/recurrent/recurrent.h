@@ -1,6 +1,6 @@
 /*
- * What ONNX's recurrent operators share. operators.c describes their cells, layer.c reads
- * attributes and checks shapes, parameters.c packs weights, and driver.c runs the sequences.
+ * What ONNX's recurrent operators share. operators.c registers them, layer.c prepares a
+ * node, parameters.c packs weights, and driver.c runs the sequences.
  *
  * Hidden units are padded to whole panels of the matrix product. In weights and sums the gates of a
  * stage are interleaved, a panel of each in turn, so that any run of units has contiguous weights
@@ -9,25 +9,9 @@
 #ifndef CPU_BLAS_RECURRENT_H
 #define CPU_BLAS_RECURRENT_H
 
+#include "providers/common/recurrent.h"
 #include "providers/cpu-blas/linear/product.h"
 #include "providers/cpu-blas/recurrent/gate_function.h"
-
-enum recurrent_input {
-    INPUT_X,
-    INPUT_W,
-    INPUT_R,
-    INPUT_B,
-    INPUT_LENGTHS,
-    INPUT_INITIAL_HIDDEN,
-    INPUT_INITIAL_CELL, /* this and the peepholes only for a cell with `has_memory` */
-    INPUT_PEEPHOLES
-};
-
-enum recurrent_output {
-    OUTPUT_Y,
-    OUTPUT_FINAL_HIDDEN,
-    OUTPUT_FINAL_CELL
-};
 
 /* The inputs that are packed. */
 typedef enum parameter {
@@ -38,29 +22,9 @@ typedef enum parameter {
     PARAMETER_COUNT
 } parameter;
 
-enum {
-    MOST_GATE_FUNCTIONS = 3,
-    MOST_STAGES = 2
-};
-
-/* One product with R, and the gates that it feeds. A later stage multiplies the last one's result.
- */
-typedef struct recurrent_stage {
-    cell_kind kind;
-    size_t first_gate;
-} recurrent_stage;
-
-typedef struct recurrent_cell {
-    size_t gates;
-    bool has_memory;
-    size_t stage_count;
-    recurrent_stage stages[MOST_STAGES];
-    size_t function_count;
-    gate_kind functions[MOST_GATE_FUNCTIONS]; /* the defaults */
-} recurrent_cell;
-
 /* A kernel's state. */
 typedef struct recurrent_layer {
+    recurrent_form form;
     const recurrent_cell *cell;
     multiplier multiplier; /* its type is that of all arithmetic */
     size_t directions;
@@ -73,7 +37,7 @@ typedef struct recurrent_layer {
     const void *packed[PARAMETER_COUNT]; /* those that are constant */
 } recurrent_layer;
 
-weft_status prepare_recurrent(weft_setup *setup, const recurrent_cell *cell);
+weft_status prepare_recurrent(weft_setup *setup);
 weft_status reshape_recurrent(weft_call *call);
 weft_status run_recurrent(weft_call *call);
 

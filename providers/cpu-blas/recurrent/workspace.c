@@ -91,10 +91,7 @@ static weft_status sort_sequences(workspace *work)
     for (size_t i = 0; i < work->batch; i++) {
         size_t length = length_of(work, i);
         if (length > work->frames) {
-            return host->fail(WEFT_ERROR_ARGUMENT,
-                              "sequence_lens[%zu] is %" PRId64 ", but the input has %zu frames, so "
-                              "it must be from 0 to %zu",
-                              i, (int64_t)length, work->frames, work->frames);
+            return fail_length(i, (int64_t)length, work->frames);
         }
         running[length]++;
         work->longest = length > work->longest ? length : work->longest;

@@ -1,0 +1,74 @@
+/* The cells, attributes and shapes of RNN, GRU and LSTM. */
+#ifndef PROVIDERS_COMMON_RECURRENT_H
+#define PROVIDERS_COMMON_RECURRENT_H
+
+#include "providers/common/cell.h"
+#include "providers/common/shape.h"
+#include "providers/common/types.h"
+
+enum recurrent_input {
+    INPUT_X,
+    INPUT_W,
+    INPUT_R,
+    INPUT_B,
+    INPUT_LENGTHS,
+    INPUT_INITIAL_HIDDEN,
+    INPUT_INITIAL_CELL, /* this and the peepholes only for a cell with `has_memory` */
+    INPUT_PEEPHOLES
+};
+
+enum recurrent_output {
+    OUTPUT_Y,
+    OUTPUT_FINAL_HIDDEN,
+    OUTPUT_FINAL_CELL
+};
+
+enum {
+    MOST_GATE_FUNCTIONS = 3,
+    MOST_STAGES = 2
+};
+
+/* One product with R, and the gates that it feeds. A later stage multiplies the last one's result.
+ */
+typedef struct recurrent_stage {
+    cell_kind kind;
+    size_t first_gate;
+} recurrent_stage;
+
+typedef struct recurrent_cell {
+    size_t gates;
+    bool has_memory;
+    size_t stage_count;
+    recurrent_stage stages[MOST_STAGES];
+    size_t function_count;
+    gate_kind functions[MOST_GATE_FUNCTIONS]; /* the defaults */
+} recurrent_cell;
+
+/* What a node's attributes say. */
+typedef struct recurrent_form {
+    const recurrent_cell *cell;
+    size_t directions;
+    bool reverses; /* the only direction does */
+    bool batch_first;
+    bool input_forget;
+    float clip;          /* 0 for none */
+    int64_t hidden_size; /* 0 if the node does not say */
+    gate_function functions[2 * MOST_GATE_FUNCTIONS];
+} recurrent_form;
+
+/* `form` must be zeroed. */
+weft_status read_recurrent(const weft_node *node, recurrent_form *form);
+
+/* Checks the inputs and sets the outputs' shapes. The hidden size is then R's last. */
+weft_status shape_recurrent(weft_call *call, const recurrent_form *form);
+
+/* The error for a row whose length is negative, or above the number of frames. */
+weft_status fail_length(size_t row, int64_t length, size_t frames);
+
+#define RECURRENT_NODE(name, inputs, outputs)                                                      \
+    .op = (name), SIGNATURE("FFFFiF>F"), .required_inputs = 3, .max_inputs = (inputs),             \
+    .max_outputs = (outputs),                                                                      \
+    .strided_inputs =                                                                              \
+        WEFT_INPUT(INPUT_X) | WEFT_INPUT(INPUT_INITIAL_HIDDEN) | WEFT_INPUT(INPUT_INITIAL_CELL)
+
+#endif
