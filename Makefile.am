@@ -23,6 +23,7 @@ provider_LTLIBRARIES =
 include core/core.am
 include providers/common/common.am
 include providers/cpu-blas/cpu-blas.am
+include providers/cuda/cuda.am
 include decoder/decoder.am
 include tools/tools.am
 include python/python.am
@@ -38,6 +39,7 @@ AM_TESTS_ENVIRONMENT = \
 include tests/core/tests.am
 include tests/providers/tests.am
 include tests/decoder/tests.am
+include tests/stand-in/stand-in.am
 else
 check-local:
 	@echo 'make check needs cmocka (package libcmocka-dev)' >&2; exit 1

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from support.cli import BUILD_DIR, PROGRAM, PROVIDER_PATH
+from support.cli import BUILD_DIR, PROGRAM, PROVIDER_PATH, STAND_IN_FOLDER
+from support.stand_in import ON_GPU
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -17,7 +18,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    os.environ["WEFT_PROVIDER_PATH"] = PROVIDER_PATH
+    os.environ["WEFT_PROVIDER_PATH"] = (
+        PROVIDER_PATH if ON_GPU else f"{STAND_IN_FOLDER}:{PROVIDER_PATH}"
+    )
     os.environ.pop("WEFT_CONFIG", None)
     # Where scripts/build-python puts the package. The variable is for child processes.
     package = str(BUILD_DIR / "python")
@@ -30,6 +33,7 @@ def pytest_report_header() -> str:
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if not config.getoption("--models"):
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("models")])
-        items[:] = [i for i in items if not i.get_closest_marker("models")]
+    left_out = {"models": not config.getoption("--models"), "stand_in": ON_GPU, "gpu": not ON_GPU}
+    for marker in filter(left_out.get, left_out):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker(marker)])
+        items[:] = [i for i in items if not i.get_closest_marker(marker)]

@@ -37,7 +37,8 @@ const weft_kernel *plugin_kernels(const plugin *module, const char *domain, cons
 typedef struct provider {
     const plugin *module;
     void *instance;
-    digest identity; /* of the plugin and its options */
+    digest identity;       /* of the plugin and its options */
+    int32_t device_number; /* or -1 if the plugin numbers no devices */
     atomic_size_t references;
 
     /* While its session loads. */
@@ -64,8 +65,13 @@ static inline provider *memory_of(provider *owner)
 /* Whether two devices, or the host as NULL, can use each other's pointers. */
 static inline bool same_memory(const provider *a, const provider *b)
 {
-    return a == b || (a != NULL && b != NULL && a->identity.low == b->identity.low &&
-                      a->identity.high == b->identity.high);
+    if (a == b || a == NULL || b == NULL) {
+        return a == b;
+    }
+    if (a->device_number >= 0) {
+        return a->module == b->module && a->device_number == b->device_number;
+    }
+    return a->identity.low == b->identity.low && a->identity.high == b->identity.high;
 }
 
 /* A weft_memory is a provider with a device. */

@@ -58,6 +58,8 @@ static weft_status open_instance(const weft_settings *settings, provider **opene
             return status;
         }
     }
+    const weft_device *device = &fresh->module->device;
+    fresh->device_number = device->number != NULL ? device->number(fresh->instance) : -1;
     *opened = fresh;
     return WEFT_OK;
 }
@@ -245,4 +247,20 @@ void weft_memory_release(weft_memory *memory)
 const char *weft_memory_provider(const weft_memory *memory)
 {
     return ((const provider *)memory)->module->name;
+}
+
+int32_t weft_memory_device(const weft_memory *memory)
+{
+    int32_t number = ((const provider *)memory)->device_number;
+    return number >= 0 ? number : 0;
+}
+
+weft_status weft_memory_synchronize(weft_memory *memory)
+{
+    const provider *device = device_of(memory);
+    if (device == NULL || device->module->device.synchronize_device == NULL) {
+        return WEFT_OK;
+    }
+    plugin_expect_failure();
+    return device->module->device.synchronize_device(device->instance);
 }

@@ -166,8 +166,8 @@ weft_status weft_value_wrap(weft_memory *memory, weft_type type, size_t rank, co
     TRY(start_value(memory_new(1, sizeof **value), device_of(memory), value));
     (*value)->tensor = given;
 
-    /* Kernels may pass even an empty tensor's pointer to memcpy(). */
-    (*value)->tensor.data = given.count > 0 ? data : *value;
+    /* The host's kernels may pass even an empty tensor's pointer to memcpy(). */
+    (*value)->tensor.data = given.count > 0 || memory != NULL ? data : *value;
     (*value)->release = release;
     (*value)->release_user = user;
     return WEFT_OK;

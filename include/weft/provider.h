@@ -267,6 +267,16 @@ typedef struct weft_device {
     weft_status (*create_stream)(void *instance, void **stream);
     void (*destroy_stream)(void *instance, void *stream);
     weft_status (*synchronize)(void *instance, void *stream);
+
+    /* The rest is optional. This copies within the device, between any two views of one shape. */
+    weft_status (*copy_view)(void *instance, void *stream, const weft_tensor *to,
+                             const weft_tensor *from);
+
+    /* The device's number. Instances with the same one share memory, whatever their options. */
+    int32_t (*number)(void *instance);
+
+    /* Waits for all work on the device, that of other libraries too. */
+    weft_status (*synchronize_device)(void *instance);
 } weft_device;
 
 /* ---- The host ---- */

@@ -172,8 +172,8 @@ WEFT_EXPORT weft_status weft_file_read(const char *path, char **bytes, size_t *s
 typedef struct weft_memory weft_memory;
 
 /*
- * Opens the named provider with `options`, which may be NULL. A session whose options for it are
- * the same uses values in this memory where they lie. The caller releases it; values keep it open.
+ * Opens the named provider with `options`, which may be NULL. A session on the same device uses
+ * values in this memory where they lie. The caller releases it; values keep it open.
  */
 WEFT_EXPORT weft_status weft_memory_open(const char *name, const weft_options *options,
                                          weft_memory **memory);
@@ -181,6 +181,12 @@ WEFT_EXPORT void weft_memory_release(weft_memory *memory);
 
 /* The provider's name, which lives as long as the process. */
 WEFT_EXPORT const char *weft_memory_provider(const weft_memory *memory);
+
+/* Which of the provider's devices it is, counted from 0. */
+WEFT_EXPORT int32_t weft_memory_device(const weft_memory *memory);
+
+/* Waits for all work on the device. Weft waits for its own, so this is for another library's. */
+WEFT_EXPORT weft_status weft_memory_synchronize(weft_memory *memory);
 
 /* ---- Values ---- */
 

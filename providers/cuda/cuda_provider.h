@@ -10,7 +10,7 @@ typedef struct cuda_instance {
     struct cuda_device *device;
     bool tf32;           /* float32 products may round their inputs to TF32 */
     size_t memory_limit; /* in bytes */
-    size_t memory_used;  /* under the device's lock */
+    size_t memory_used;  /* under the pool's lock */
 } cuda_instance;
 
 /*

@@ -18,7 +18,7 @@ typedef struct fault_site {
     unsigned int number;
 } fault_site;
 
-/* What kernels may read of a stream. stream.c has the rest. */
+/* What kernels may read of a stream. run_stream.h has the rest. */
 typedef struct cuda_stream {
     cudaStream_t queue;
     unsigned int multiprocessors;

@@ -15,6 +15,7 @@ SOURCE_DIR = Path(__file__).resolve().parents[2]
 BUILD_DIR = Path(os.environ.get("WEFT_BUILD_DIR", SOURCE_DIR / "build")).resolve()
 PROGRAM = BUILD_DIR / "weft"
 PROVIDER_PATH = f"{BUILD_DIR}/providers/.libs:{BUILD_DIR}/tests/plugins/.libs"
+STAND_IN_FOLDER = BUILD_DIR / "tests/stand-in/provider/.libs"
 
 
 class WeftError(Exception):

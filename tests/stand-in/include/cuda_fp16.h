@@ -1,0 +1,36 @@
+/* Stands in for the toolkit's header of this name. The type has no operators: convert it. */
+#ifndef STAND_IN_CUDA_FP16_H
+#define STAND_IN_CUDA_FP16_H
+
+#include "cuda_runtime.h"
+
+struct __half {
+    unsigned short bits;
+};
+
+inline __half __ushort_as_half(unsigned short bits)
+{
+    return {bits};
+}
+
+inline unsigned short __half_as_ushort(__half value)
+{
+    return value.bits;
+}
+
+inline float __half2float(__half value)
+{
+    return (float)same_bits<_Float16>(value);
+}
+
+inline __half __float2half_rn(float value)
+{
+    return same_bits<__half>((_Float16)value);
+}
+
+inline __half __double2half(double value)
+{
+    return same_bits<__half>((_Float16)value);
+}
+
+#endif
