@@ -60,11 +60,7 @@ static weft_status add_edit(attention *job, weft_tensor *scores, const weft_tens
 static weft_status add_addend(attention *job, const weft_tensor *addend, const weft_tensor *sum,
                               shape_request folded)
 {
-    weft_tensor expanded = *addend;
-    copy_shape(&expanded, sum);
-    for (int32_t back = 1; back <= sum->rank; back++) {
-        expanded.strides[sum->rank - back] = stride_from_back(addend, back);
-    }
+    const weft_tensor expanded = broadcast_view(addend, sum);
     score_edit *edit = &job->edits[job->edit_count++];
     edit->kind = EDIT_ADD;
     return open_stack(&edit->operand, &expanded, NULL, folded);

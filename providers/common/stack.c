@@ -5,8 +5,7 @@ matrix_stack plain_stack(const weft_tensor *tensor)
     return (matrix_stack){.stored = *tensor, .shape = *tensor};
 }
 
-/* SIZE_MAX if they are more than a tensor can have. A negative size counts as a huge one. */
-static size_t count_elements(const weft_tensor *shape)
+size_t count_elements(const weft_tensor *shape)
 {
     ptrdiff_t count = 1;
     bool empty = false;
@@ -77,15 +76,6 @@ weft_status open_stack(matrix_stack *stack, const weft_tensor *stored, const wef
     return WEFT_OK;
 }
 
-bool is_empty_shape(const weft_tensor *shape)
-{
-    bool empty = false;
-    for (int32_t axis = 0; axis < shape->rank; axis++) {
-        empty |= shape->dims[axis] == 0;
-    }
-    return empty;
-}
-
 bool broadcast_axes(weft_tensor *shape, const weft_tensor *other, int32_t skipped)
 {
     const weft_tensor before = *shape;
@@ -106,21 +96,21 @@ bool keeps_matrices(const matrix_stack *stack)
            size_from_back(&stack->stored, 2) == size_from_back(&stack->shape, 2);
 }
 
-static bool is_dense(const matrix_stack *stack)
+bool lies_densely(const weft_tensor *stored)
 {
-    const weft_tensor *stored = &stack->stored;
     for (int32_t axis = 0; axis < stored->rank; axis++) {
         size_t stride = count_between(stored, axis + 1, stored->rank);
         if (stored->dims[axis] != 1 && stored->strides[axis] != (int64_t)stride) {
             return false;
         }
     }
-    return stack->rows == NULL;
+    return true;
 }
 
 size_t gathered_count(const matrix_stack *stack)
 {
-    return keeps_matrices(stack) || is_dense(stack) ? 0 : stack->stored.count;
+    const bool is_dense = stack->rows == NULL && lies_densely(&stack->stored);
+    return keeps_matrices(stack) || is_dense ? 0 : stack->stored.count;
 }
 
 weft_tensor dense_view(const weft_tensor *shape, void *data)
@@ -133,14 +123,19 @@ weft_tensor dense_view(const weft_tensor *shape, void *data)
     return view;
 }
 
+weft_tensor broadcast_view(const weft_tensor *tensor, const weft_tensor *shape)
+{
+    weft_tensor view = *tensor;
+    copy_shape(&view, shape);
+    view.count = shape->count;
+    for (int32_t back = 1; back <= shape->rank; back++) {
+        view.strides[shape->rank - back] = stride_from_back(tensor, back);
+    }
+    return view;
+}
+
 void settle_stack(matrix_stack *stack, void *data)
 {
     stack->stored = dense_view(&stack->shape, data != NULL ? data : stack->stored.data);
     stack->rows = NULL;
-}
-
-weft_status fail_row(int64_t row, int64_t limit)
-{
-    return host->fail(WEFT_ERROR_ARGUMENT, "there is no row %" PRId64 " among %" PRId64, row,
-                      limit);
 }

@@ -31,6 +31,12 @@ weft_status open_stack(matrix_stack *stack, const weft_tensor *stored, const wef
 /* A tensor of that shape, whose number of elements must fit, at `data`. */
 weft_tensor dense_view(const weft_tensor *shape, void *data);
 
+/* Whether it is dense and row-major, whatever the strides of its axes of size 1. */
+bool lies_densely(const weft_tensor *stored);
+
+/* A tensor repeated to a shape to which it broadcasts. */
+weft_tensor broadcast_view(const weft_tensor *tensor, const weft_tensor *shape);
+
 /* The size of an axis, counted from 1 at the last. One that the tensor lacks has size 1. */
 static inline int64_t size_from_back(const weft_tensor *tensor, int32_t back)
 {
@@ -43,8 +49,11 @@ static inline ptrdiff_t stride_from_back(const weft_tensor *tensor, int32_t back
     return size_from_back(tensor, back) == 1 ? 0 : tensor->strides[tensor->rank - back];
 }
 
-/* For a shape whose `count` is not set. */
-bool is_empty_shape(const weft_tensor *shape);
+/*
+ * For a shape whose `count` is not set. SIZE_MAX if they are more than a tensor can have. A
+ * negative size counts as a huge one.
+ */
+size_t count_elements(const weft_tensor *shape);
 
 /* Broadcasts `shape` against `other`, but for the last `skipped` axes. False if they clash. */
 bool broadcast_axes(weft_tensor *shape, const weft_tensor *other, int32_t skipped);
@@ -58,7 +67,7 @@ size_t gathered_count(const matrix_stack *stack);
 /* Reads the stack as `shape` from here on. `data` is a dense copy, or NULL if none is needed. */
 void settle_stack(matrix_stack *stack, void *data);
 
-/* The error for a row that is negative, or not below `limit`. */
-weft_status fail_row(int64_t row, int64_t limit);
+/* The error for a row that is negative or not below the limit. Takes the two. */
+#define NO_SUCH_ROW "there is no row %" PRId64 " among %" PRId64
 
 #endif

@@ -31,7 +31,8 @@ static weft_status reshape_attention(weft_call *call)
     TRY(shape_attention(call, &job));
     TRY(check_rows(&job.keys));
     TRY(check_rows(&job.values));
-    if (is_empty_shape(&job.out.shape)) {
+    const size_t count = count_elements(&job.out.shape);
+    if (count == 0 || count == SIZE_MAX) { /* the core reports one that is too large */
         return WEFT_OK;
     }
     size_t floats = attention_floats(&job, by, call->threads);

@@ -6,7 +6,7 @@ weft_status check_rows(const matrix_stack *stack)
 {
     for (int64_t i = 0; stack->rows != NULL && i < stack->stored.dims[0]; i++) {
         if (stack->rows[i] < 0 || stack->rows[i] >= stack->row_limit) {
-            return fail_row(stack->rows[i], stack->row_limit);
+            return host->fail(WEFT_ERROR_ARGUMENT, NO_SUCH_ROW, stack->rows[i], stack->row_limit);
         }
     }
     return WEFT_OK;
