@@ -71,6 +71,12 @@ __device__ inline size_t item_step()
     return (size_t)gridDim.x * blockDim.x;
 }
 
+/* An index, or the last one below `end`. Unlike a branch, it lets several loads wait together. */
+template <typename T> __device__ T up_to(T index, T end)
+{
+    return index < end ? index : end - 1;
+}
+
 extern __shared__ uint4 dynamic_shared_memory[];
 
 /* The launch's `shared_bytes`, aligned to 16. */
