@@ -3,19 +3,37 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/half.h"
 #include "core/runtime/builtin.h"
 
 /* Exporters round constants such as the root of 2 in their own ways. */
 #define NUMBER_TOLERANCE 2e-7F
 
+bool only_float(const value *candidate, float *element)
+{
+    const constant *weights = candidate->weights;
+    return weights != NULL && weights->tensor.count == 1 && is_float32_or_half(candidate->type) &&
+           weft_convert(element, WEFT_FLOAT32, constant_elements(weights), candidate->type, 1,
+                        WEFT_ROUND_NEAREST_EVEN) == WEFT_OK;
+}
+
 bool scalar_constant(const value *candidate, float *element)
 {
-    constant *weights = candidate->weights;
-    if (weights == NULL || weights->tensor.type != WEFT_FLOAT32 || weights->tensor.rank != 0) {
+    return only_float(candidate, element) && candidate->weights->tensor.rank == 0;
+}
+
+/* A half-precision model has the number as near as its type allows. */
+static bool is_number(const value *candidate, float number)
+{
+    float element = 0;
+    float stored = 0;
+    float nearest = 0;
+    if (!scalar_constant(candidate, &element)) {
         return false;
     }
-    memcpy(element, constant_elements(weights), sizeof *element);
-    return true;
+    weft_convert(&stored, candidate->type, &number, WEFT_FLOAT32, 1, WEFT_ROUND_NEAREST_EVEN);
+    weft_convert(&nearest, WEFT_FLOAT32, &stored, candidate->type, 1, WEFT_ROUND_NEAREST_EVEN);
+    return fabsf(element - nearest) <= NUMBER_TOLERANCE * fabsf(nearest);
 }
 
 bool single_integer(const value *candidate, int64_t *element)
@@ -51,23 +69,23 @@ static bool match_inputs(const term *pattern, const weft_node *node, bool swappe
     return true;
 }
 
-/* ANY_OP stands for the standard operators and the fused ones. */
-static bool has_operator(const weft_node *node, const char *op)
+bool node_has_operator(const weft_node *node, const char *op)
 {
-    bool standard = node->domain[0] == '\0';
     if (strcmp(op, ANY_OP) == 0) {
-        return standard || node->fused != NULL;
+        return node->domain[0] == '\0' || node->fused != NULL ||
+               strcmp(node->domain, MICROSOFT_DOMAIN) == 0;
     }
-    if (strncmp(op, WEFT_DOMAIN ".", strlen(WEFT_DOMAIN ".")) == 0) {
-        return strcmp(node->domain, WEFT_DOMAIN) == 0 &&
-               strcmp(op + strlen(WEFT_DOMAIN "."), node->op) == 0;
+    const size_t length = strlen(node->domain);
+    if (length == 0) {
+        return strcmp(op, node->op) == 0;
     }
-    return standard && strcmp(op, node->op) == 0;
+    return strncmp(op, node->domain, length) == 0 && op[length] == '.' &&
+           strcmp(op + length + 1, node->op) == 0;
 }
 
 static bool match_node(const term *pattern, weft_node *node, match *found)
 {
-    if (!has_operator(node, pattern->op) || node->output_count != 1) {
+    if (!node_has_operator(node, pattern->op) || node->output_count != 1) {
         return false;
     }
     bool commutes = node_is(node, "Add") || node_is(node, "Mul");
@@ -115,9 +133,7 @@ static bool match_term(const term *pattern, value *candidate, const graph *scope
         found->named[pattern->name] = candidate;
     }
     if (pattern->is_number) {
-        float element = 0;
-        return scalar_constant(candidate, &element) &&
-               fabsf(element - pattern->number) <= NUMBER_TOLERANCE * fabsf(pattern->number);
+        return is_number(candidate, pattern->number);
     }
     if (pattern->forms[0] != NULL) {
         return match_forms(pattern, candidate, scope, found);

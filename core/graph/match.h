@@ -33,7 +33,14 @@ typedef struct term {
     bool (*accepts)(const value *candidate); /* a further test, or NULL */
 } term;
 
+#define MICROSOFT_DOMAIN "com.microsoft"
+
+/* Any operator that is standard, fused or of that domain. */
 #define ANY_OP "*"
+
+/* `op` is written as in a term. */
+bool node_has_operator(const weft_node *node, const char *op);
+
 #define ANY(label) (&(const term){.name = (label)})
 #define SUCH_THAT(label, test) (&(const term){.name = (label), .accepts = (test)})
 #define NUMBER(amount) (&(const term){.is_number = true, .number = (amount)})
@@ -55,7 +62,10 @@ typedef struct match {
  */
 bool match_pattern(const term *pattern, weft_node *root, match *found);
 
-/* Whether it is a float32 constant of rank 0, and if so its element. */
+/* Whether it is a float32 or half constant with one element, and if so that element. */
+bool only_float(const value *candidate, float *element);
+
+/* The same, for rank 0. */
 bool scalar_constant(const value *candidate, float *element);
 
 /* Whether it is an int64 constant of shape [1], and if so its element. `candidate` may be NULL. */

@@ -83,6 +83,12 @@ static weft_type output_type(const weft_node *node, size_t index)
     return type_of(node_output(node, index));
 }
 
+static const char *output_name(const weft_node *node, size_t index)
+{
+    const value *output = node_output(node, index);
+    return output != NULL ? output->name : "";
+}
+
 static weft_node *partition_node(const weft_node *partition, size_t index)
 {
     const placement *where = partition->placement;
@@ -302,6 +308,7 @@ static weft_host host = {
     .output_count = output_count,
     .input_type = input_type,
     .output_type = output_type,
+    .output_name = output_name,
     .attribute_name = attribute_name,
     .attribute_int = node_int,
     .attribute_float = attribute_float,
@@ -323,17 +330,19 @@ static weft_host host = {
     .parallel_for = parallel_for,
     .team = team,
     .barrier = barrier,
+    .convert = weft_convert,
     .storage_type = storage_type,
 };
 
-static void detect_features(void)
+static void complete_table(void)
 {
+    add_wrapping_calls(&host);
     host.cpu_features = cpu_features();
 }
 
 const weft_host *host_table(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, detect_features);
+    pthread_once(&once, complete_table);
     return &host;
 }

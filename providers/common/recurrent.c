@@ -45,7 +45,7 @@ static const recurrent_cell *cell_of(const weft_node *node)
         bool is_linear = host->attribute_int(node, "linear_before_reset", 0) != 0;
         return is_linear ? &gru_linear_before_reset : &gru;
     }
-    return strcmp(op, "LSTM") == 0 ? &lstm : &rnn;
+    return strcmp(op, "RNN") == 0 ? &rnn : &lstm;
 }
 
 /* ---- Attributes ---- */
@@ -123,9 +123,34 @@ static weft_status read_gate_functions(const weft_node *node, gate_function *fun
     return WEFT_OK;
 }
 
+/* A stream hands its state on in the outputs' precision, so a whole run must keep no more. */
+static weft_status read_state_rounding(const weft_node *node, recurrent_form *form)
+{
+    const weft_type type = host->input_type(node, INPUT_X);
+    const char *rounding = host->attribute_string(node, "state_rounding", NULL);
+    if (rounding == NULL) {
+        form->state_type = type == wide_type(type) ? WEFT_UNDEFINED : type;
+        return WEFT_OK;
+    }
+    if (type != WEFT_FLOAT32) {
+        return host->fail(WEFT_ERROR_MODEL, "X is %s, but must be float32 with state_rounding",
+                          host->type_name(type));
+    }
+    const bool truncates = strcmp(rounding, "truncate") == 0;
+    if (!truncates && strcmp(rounding, "nearest-even") != 0) {
+        return host->fail(WEFT_ERROR_MODEL,
+                          "state_rounding is \"%s\", but must be nearest-even or truncate",
+                          rounding);
+    }
+    form->state_type = WEFT_BFLOAT16;
+    form->state_rounding = truncates ? WEFT_ROUND_TRUNCATE : WEFT_ROUND_NEAREST_EVEN;
+    return WEFT_OK;
+}
+
 weft_status read_recurrent(const weft_node *node, recurrent_form *form)
 {
     form->cell = cell_of(node);
+    form->is_quantized = !is_floating(host->input_type(node, INPUT_W));
     const char *direction = host->attribute_string(node, "direction", "forward");
     form->reverses = strcmp(direction, "reverse") == 0;
     form->directions = strcmp(direction, "bidirectional") == 0 ? 2 : 1;
@@ -146,6 +171,7 @@ weft_status read_recurrent(const weft_node *node, recurrent_form *form)
     form->input_forget =
         form->cell->has_memory && host->attribute_int(node, "input_forget", 0) != 0;
     form->hidden_size = host->attribute_int(node, "hidden_size", 0);
+    TRY(read_state_rounding(node, form));
 
     const recurrent_cell *cell = form->cell;
     const size_t count = form->directions * cell->function_count;
@@ -188,6 +214,13 @@ static weft_status check_input(const weft_call *call, size_t index, small_shape 
                       shown(given).text, shown(&wanted).text, shown(call->inputs[INPUT_X]).text);
 }
 
+static small_shape weights_shape(const recurrent_form *form, int64_t sums, int64_t depth)
+{
+    const int64_t directions = (int64_t)form->directions;
+    return form->is_quantized ? (small_shape){3, {directions, depth, sums}}
+                              : (small_shape){3, {directions, sums, depth}};
+}
+
 weft_status shape_recurrent(weft_call *call, const recurrent_form *form)
 {
     const weft_tensor *x = call->inputs[INPUT_X];
@@ -199,7 +232,7 @@ weft_status shape_recurrent(weft_call *call, const recurrent_form *form)
     const int64_t frames = x->dims[form->batch_first];
     const int64_t batch = x->dims[!form->batch_first];
     const int64_t directions = (int64_t)form->directions;
-    const int64_t hidden = form->hidden_size != 0 ? form->hidden_size : r->dims[2];
+    const int64_t hidden = form->hidden_size != 0 ? form->hidden_size : hidden_size_of(call, form);
     if (hidden < 0 || hidden > INT32_MAX) {
         return host->fail(WEFT_ERROR_MODEL, "hidden_size is %" PRId64 ", but must be from 1 to %d",
                           hidden, INT32_MAX);
@@ -212,8 +245,8 @@ weft_status shape_recurrent(weft_call *call, const recurrent_form *form)
         sequence = (small_shape){4, {batch, frames, directions, hidden}};
     }
 
-    TRY(check_input(call, INPUT_W, (small_shape){3, {directions, sums, x->dims[2]}}));
-    TRY(check_input(call, INPUT_R, (small_shape){3, {directions, sums, hidden}}));
+    TRY(check_input(call, INPUT_W, weights_shape(form, sums, x->dims[2])));
+    TRY(check_input(call, INPUT_R, weights_shape(form, sums, hidden)));
     TRY(check_input(call, INPUT_B, (small_shape){2, {directions, 2 * sums}}));
     TRY(check_input(call, INPUT_LENGTHS, (small_shape){1, {batch}}));
     TRY(check_input(call, INPUT_INITIAL_HIDDEN, state));

@@ -137,14 +137,20 @@ def test_only_versioned_weft_symbols_are_exported(library: str, libdir: Path) ->
 
 def test_the_libraries_bring_no_cxx_runtime(libdir: Path) -> None:
     """libarchive would, with libxml2 and ICU, so it is loaded only for a bundle."""
-    for library in ["libweft.so.0", "libweft-decoder.so.0", "weft/providers/cpu-blas.so"]:
+    for library in [
+        "libweft.so.0",
+        "libweft-decoder.so.0",
+        "weft/providers/cpu-blas.so",
+        "weft/providers/bf16-emulation.so",
+    ]:
         needed = output_of("ldd", libdir / library)
         assert "libc.so" in needed
         assert "libstdc++" not in needed
 
 
-def test_a_provider_exports_its_entry_and_does_not_link_the_core(libdir: Path) -> None:
-    provider = libdir / "weft/providers/cpu-blas.so"
+@pytest.mark.parametrize("name", ["cpu-blas", "bf16-emulation"])
+def test_a_provider_exports_its_entry_and_does_not_link_the_core(libdir: Path, name: str) -> None:
+    provider = libdir / f"weft/providers/{name}.so"
     assert exported(provider) == {"weft_provider_entry"}
     assert "libweft" not in output_of("readelf", "--dynamic", provider)
 

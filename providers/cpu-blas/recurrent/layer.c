@@ -1,23 +1,5 @@
 /* Prepares a recurrent operator, and sizes its working memory. */
-#include <string.h>
-
-#include "providers/common/shape.h"
 #include "providers/cpu-blas/recurrent/recurrent.h"
-
-static weft_status read_attributes(recurrent_layer *layer, const weft_node *node)
-{
-    const recurrent_form *form = &layer->form;
-    TRY(read_recurrent(node, &layer->form));
-    layer->cell = form->cell;
-    layer->directions = form->directions;
-    layer->reverses = form->reverses;
-    layer->batch_first = form->batch_first;
-    layer->input_forget = form->input_forget;
-    layer->clip = form->clip;
-    layer->hidden_size = form->hidden_size;
-    memcpy(layer->functions, form->functions, sizeof(layer->functions));
-    return WEFT_OK;
-}
 
 weft_status prepare_recurrent(weft_setup *setup)
 {
@@ -26,7 +8,7 @@ weft_status prepare_recurrent(weft_setup *setup)
         return WEFT_ERROR_MEMORY;
     }
     setup->state = layer;
-    TRY(read_attributes(layer, setup->node));
+    TRY(read_recurrent(setup->node, &layer->form));
     weft_type type = wide_type(host->input_type(setup->node, INPUT_X));
     const cpu_instance *cpu = setup->instance;
     if (type == WEFT_FLOAT64 && !cpu->prefers_openblas) {
@@ -42,7 +24,10 @@ weft_status reshape_recurrent(weft_call *call)
     const recurrent_layer *layer = call->state;
     const weft_tensor *x = call->inputs[INPUT_X];
     TRY(shape_recurrent(call, &layer->form));
-    if (x->dims[!layer->batch_first] == 0 || call->inputs[INPUT_R]->dims[2] == 0) {
+    if (layer->form.is_quantized) {
+        TRY(check_quantization(call));
+    }
+    if (x->dims[!layer->form.batch_first] == 0 || hidden_size_of(call, &layer->form) == 0) {
         return WEFT_OK;
     }
     call->scratch_size = recurrent_scratch_size(call);
