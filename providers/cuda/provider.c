@@ -13,6 +13,10 @@
 static weft_status load(const weft_host *given, weft_registry *registry)
 {
     host = given;
+    TRY(register_attention(registry));
+    TRY(register_linear(registry));
+    TRY(register_ops(registry));
+    TRY(register_recurrent(registry));
     return host->add_extension(registry, WEFT_EXTENSION_DEVICE, &device_extension);
 }
 

@@ -4,28 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from support.cli import run_model
+from support.backends import CUDA, CUDA_BACKENDS, run_on
 
 # Every way in which cpu-blas can compute a float32 product.
-each_configuration = pytest.mark.parametrize(
-    "flags",
-    [
-        pytest.param(
-            ("--set", f"cpu-blas.{setting}", "--threads", threads), id=f"{setting},{threads}"
-        )
-        for setting in ("isa=auto", "isa=portable", "gemm=openblas")
-        for threads in (1, 3)
-    ],
-)
-each_tier = pytest.mark.parametrize(
-    "flags",
-    [pytest.param(("--set", f"cpu-blas.isa={isa}"), id=isa) for isa in ("avx2", "portable")],
-)
+CONFIGURATIONS = [
+    pytest.param(("--set", f"cpu-blas.{setting}", "--threads", threads), id=f"{setting},{threads}")
+    for setting in ("isa=auto", "isa=portable", "gemm=openblas")
+    for threads in (1, 3)
+]
+TIERS = [pytest.param(("--set", f"cpu-blas.isa={isa}"), id=isa) for isa in ("avx2", "portable")]
+each_configuration = pytest.mark.parametrize("flags", CONFIGURATIONS)
+each_tier = pytest.mark.parametrize("flags", TIERS)
+each_configuration_and_cuda = pytest.mark.parametrize("flags", CONFIGURATIONS + CUDA_BACKENDS)
+each_tier_and_cuda = pytest.mark.parametrize("flags", TIERS + CUDA_BACKENDS)
+each_half_type = pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
 
 
 @dataclass
@@ -107,7 +105,9 @@ def build(cases: Sequence[Case], opset: int = 20) -> tuple[onnx.ModelProto, dict
 
 def run_cases(cases: Sequence[Case], *flags: object, opset: int = 20) -> list[list[np.ndarray]]:
     """The outputs of each case."""
-    results = iter(run_model(*build(cases, opset), *flags))
+    if flags[:-2] == CUDA and flags[-2] == "--threads":
+        flags = CUDA  # it has no use for threads
+    results = iter(run_on(*build(cases, opset), *flags))
     return [[next(results) for wanted in case.outputs if wanted] for case in cases]
 
 
@@ -123,6 +123,20 @@ def assert_cases(
         for got, wanted in zip(found, expected, strict=True):
             np.testing.assert_allclose(
                 got, wanted, rtol=tolerance, atol=tolerance, strict=True, err_msg=str(case)
+            )
+
+
+def assert_rounded_once(
+    checks: Sequence[tuple[Case, Sequence[np.ndarray]]], *flags: object, opset: int = 20
+) -> None:
+    """Cases on 16-bit floats give their wider answers, but for float32's error and one rounding."""
+    results = run_cases([case for case, _ in checks], *flags, opset=opset)
+    for (case, expected), found in zip(checks, results, strict=True):
+        for got, wanted in zip(found, expected, strict=True):
+            assert (got.dtype, got.shape) == (array_of(case.inputs[0]).dtype, wanted.shape)
+            rounding = float(ml_dtypes.finfo(got.dtype).eps) / 2
+            np.testing.assert_allclose(
+                got.astype(np.float64), wanted, rtol=rounding, atol=1e-5, err_msg=str(case)
             )
 
 

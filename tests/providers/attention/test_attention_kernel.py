@@ -1,9 +1,20 @@
-"""The core's Attention and Rotary nodes on cpu-blas, against numpy in float64."""
+"""The core's Attention and Rotary nodes against numpy in float64."""
 
 import numpy as np
 import pytest
 
-from support.cases import Case, any_form, assert_cases, each_configuration, each_tier, run_cases
+from support.backends import CUDA, each_backend
+from support.cases import (
+    Case,
+    any_form,
+    assert_cases,
+    assert_rounded_once,
+    each_configuration_and_cuda,
+    each_half_type,
+    each_tier,
+    each_tier_and_cuda,
+    run_cases,
+)
 from support.cli import WeftError
 from support.graphs import floats
 
@@ -25,7 +36,9 @@ def expected(given):
     scores = given["queries"] @ (keys if given.get("transposed_keys") else keys.swapaxes(-1, -2))
     for name in ("scale", "factor", "other_factor"):
         scores = scores * given.get(name, 1)
-    scores = scores / given.get("divisor", 1) + given.get("bias", 0)
+    scores = (scores / given.get("divisor", 1)).reshape(given.get("unfolded_shape", scores.shape))
+    scores = scores + given.get("bias", 0)
+    scores = scores.reshape(given.get("folded_shape", scores.shape))
     if "mask" in given:
         scores = np.where(given["mask"] == given.get("fill_where", 0), given["fill"], scores)
     scores = scores + given.get("late_bias", 0)
@@ -92,13 +105,13 @@ def random_example(random):
     return given
 
 
-@each_configuration
+@each_configuration_and_cuda
 def test_random_shapes_and_strides(flags):
     random = np.random.default_rng(0)
     check([random_example(random) for _ in range(120)], *flags, random=random)
 
 
-@each_configuration
+@each_configuration_and_cuda
 def test_sequences_longer_than_a_block(flags):
     causal = np.tril(np.ones((450, 450), bool))
     check(
@@ -107,27 +120,76 @@ def test_sequences_longer_than_a_block(flags):
             plain((3,), 30, 7000, 8, 16),
             plain((2, 3), 1, 3000, 64, 64),
             plain((1,), 200, 3, 600, 5),
+            plain((2,), 2, 600, 70, 130, bias=floats(2, 600), perm=[1, 0, 2]),
+            {**plain((2,), 1, 600, 9, 5), "keys": floats(2, 9, 600), "transposed_keys": 1},
         ],
         *flags,
     )
 
 
-def test_a_bias_stretches_one_query_or_one_key():
+@each_backend
+def test_a_bias_stretches_one_query_or_one_key(flags):
     one_query = plain((2,), 1, 5, 4, 3, bias=floats(6, 5))
     one_key = plain((2,), 3, 5, 4, 3, bias=floats(5))
-    check([one_query, {**one_key, "keys": floats(2, 1, 4)}])
+    check([one_query, {**one_key, "keys": floats(2, 1, 4)}], *flags)
 
 
 @pytest.mark.parametrize("zero_nan", [0, 1])
-def test_fully_masked_queries(zero_nan):
+@each_backend
+def test_fully_masked_queries(zero_nan, flags):
     bias = np.zeros((4, 9), np.float32)
     bias[1] = -np.inf
     bias[2, 3] = np.nan
     bias[3, :5] = -np.inf
-    check([plain((2,), 4, 9, 8, 16, bias=bias, zero_nan=zero_nan)])
+    check([plain((2,), 4, 9, 8, 16, bias=bias, zero_nan=zero_nan)], *flags)
 
 
-def test_empty_axes():
+@each_backend
+@pytest.mark.parametrize("zero_nan", [0, 1])
+@pytest.mark.parametrize("queries", [6, 20])
+def test_long_stretches_of_masked_keys(queries, zero_nan, flags):
+    bias = np.zeros((queries, 700), np.float32)
+    bias[0, :690] = bias[1, 5:] = bias[2] = -np.inf
+    bias[3, 400], bias[4, 650] = np.nan, np.inf
+    bias[5] = np.linspace(-300, 0, 700)
+    check([plain((), queries, 700, 8, 16, bias=bias, zero_nan=zero_nan)], *flags)
+
+
+@each_backend
+@pytest.mark.parametrize(
+    ("unfolded", "bias", "folded"),
+    [
+        ([2, 3, 4, 5], (2, 1, 4, 5), [6, 4, 5]),
+        ([2, 60], (2, 1), [6, 4, 5]),
+        ([2, 3, 4, 5], (2, 1, 1, 5), [6, 2, 2, 5]),
+        ([6, 1, 4, 5], (3, 1, 5), [6, 12, 5]),
+    ],
+)
+def test_a_bias_between_two_shapes_of_the_scores(unfolded, bias, folded, flags):
+    given = plain((6,), 4, 5, 7, 3, bias=floats(*bias), factor=np.float32(2))
+    given.update(values=floats(5, 3), unfolded_shape=unfolded, folded_shape=folded)
+    check([given] * 4, *flags, random=np.random.default_rng(3))
+
+
+@each_half_type
+def test_cuda_attends_to_half_types_in_float32(dtype):
+    random = np.random.default_rng(4)
+    examples = [random_example(random) for _ in range(15)]
+    examples.append(plain((2,), 1, 300, 64, 64))
+    examples.append({**plain((2,), 3, 6, 4, 5), "keys": floats(4, 12), "key_shape": [2, 6, 4]})
+    checks = []
+    for given in examples:
+        names = [name for name in given if getattr(given[name], "dtype", None) == np.float32]
+        narrow = {name: np.asarray(given[name]).astype(dtype) for name in names}
+        wide = {name: array.astype(np.float64) for name, array in narrow.items()}
+        checks.append((case_of(given | narrow, random), [expected(given | wide)]))
+    arrays = [floats(3, size, seed=seed).astype(dtype) for seed, size in enumerate([8, 8, 8, 4, 4])]
+    rotated = rotate(*(array.astype(np.float64) for array in arrays))
+    assert_rounded_once([*checks, (Case("Rotary", arrays, domain="weft"), [rotated])], *CUDA)
+
+
+@each_backend
+def test_empty_axes(flags):
     sizes = [
         (0, 3, 4, 5),
         (2, 0, 4, 16),
@@ -136,7 +198,7 @@ def test_empty_axes():
         (200, 0, 4, 5),
         (200, 3, 0, 5),
     ]
-    check([*(plain((2,), *size) for size in sizes), plain((0, 2), 1, 2, 3, 4)])
+    check([*(plain((2,), *size) for size in sizes), plain((0, 2), 1, 2, 3, 4)], *flags)
 
 
 def chosen(rows, queries=1):
@@ -146,7 +208,7 @@ def chosen(rows, queries=1):
     return {**given, "queries": floats(count, 2, queries, 16), "bias": floats(count, 1, 1, 37)}
 
 
-@each_tier
+@each_tier_and_cuda
 def test_rows_and_shapes_of_keys_and_values(flags):
     folded = {"queries": floats(8, 1, 16), "bias": floats(37), "value_shape": [8, 37, 16]}
     check(
@@ -202,20 +264,23 @@ def test_a_query_has_the_same_bits_in_any_company(flags):
         ({"mask": floats(5)}, "must be bool"),
     ],
 )
-def test_what_does_not_fit_is_named(change, message):
+@each_backend
+def test_what_does_not_fit_is_named(change, message, flags):
     with pytest.raises(WeftError, match=message):
-        run_cases([case_of({**plain((2,), 3, 5, 4, 6), **change})])
+        run_cases([case_of({**plain((2,), 3, 5, 4, 6), **change})], *flags)
+
+
+def rotate(x, cosines, sines, front, back):
+    return x * cosines + np.concatenate([-back, front], -1) * sines
 
 
 def rotation(random, shapes):
-    x, cosines, sines, front, back = arrays = [
-        floats(*shape, seed=seed) for seed, shape in enumerate(shapes)
-    ]
+    arrays = [floats(*shape, seed=seed) for seed, shape in enumerate(shapes)]
     case = Case("Rotary", [any_form(random, array) for array in arrays], domain="weft")
-    return case, [x * cosines + np.concatenate([-back, front], -1) * sines]
+    return case, [rotate(*arrays)]
 
 
-@each_tier
+@each_tier_and_cuda
 def test_rotary_broadcasts_and_cuts_anywhere(flags):
     random = np.random.default_rng(2)
     shapes = [
@@ -238,6 +303,7 @@ def test_rotary_broadcasts_and_cuts_anywhere(flags):
         ([(2, 4), (5,), (4,), (2, 2), (2, 2)], r"cannot broadcast \[2,4\] with \[5\]"),
     ],
 )
-def test_rotary_names_shapes_that_do_not_fit(shapes, message):
+@each_backend
+def test_rotary_names_shapes_that_do_not_fit(shapes, message, flags):
     with pytest.raises(WeftError, match=message):
-        run_cases([Case("Rotary", [floats(*shape) for shape in shapes], domain="weft")])
+        run_cases([Case("Rotary", [floats(*shape) for shape in shapes], domain="weft")], *flags)

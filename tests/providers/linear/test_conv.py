@@ -1,15 +1,21 @@
 """Conv against its definition in numpy."""
 
+import itertools
+
 import numpy as np
 import pytest
 
+from support.backends import CUDA, each_backend
 from support.cases import (
     Case,
     Constant,
+    View,
     any_form,
     assert_cases,
+    assert_rounded_once,
     build,
-    each_configuration,
+    each_configuration_and_cuda,
+    each_half_type,
     each_tier,
     run_cases,
     small_integers,
@@ -66,18 +72,19 @@ def random_conv(random, dtype=np.float32):
     return conv(random, x_shape, (group * filters, channels, *taps), dtype, **given)
 
 
-@each_configuration
+@each_configuration_and_cuda
 def test_random_ranks_groups_and_padding(flags):
     random = np.random.default_rng(1)
     assert_cases([random_conv(random) for _ in range(60)], *flags)
 
 
-def test_float64():
+@each_backend
+def test_float64(flags):
     random = np.random.default_rng(2)
-    assert_cases([random_conv(random, np.float64) for _ in range(25)])
+    assert_cases([random_conv(random, np.float64) for _ in range(25)], *flags)
 
 
-@each_configuration
+@each_configuration_and_cuda
 def test_filter_banks_deep_filters_and_empty_inputs(flags):
     random = np.random.default_rng(3)
     checks = [
@@ -89,6 +96,10 @@ def test_filter_banks_deep_filters_and_empty_inputs(flags):
         conv(random, (2, 64, 17, 15), (70, 64, 3, 3), pads=[1, 1, 1, 1]),
         conv(random, (1, 24, 40, 40), (24, 1, 5, 5), group=24, auto_pad="SAME_UPPER"),
         conv(random, (1, 3, 1), (16, 3, 9), pads=[4, 4]),
+        conv(random, (3, 40, 5, 6), (14, 20, 1, 1), group=2),
+        conv(random, (2, 20, 9), (7, 20, 1)),
+        conv(random, (2, 20, 9), (7, 20, 1), strides=[2]),
+        conv(random, (2, 20, 0), (7, 20, 1), pads=[1, 1]),
         conv(random, (0, 3, 8), (16, 3, 3)),
         conv(random, (2, 0, 8), (16, 0, 3)),
         conv(random, (2, 3, 0), (16, 3, 3), pads=[2, 2]),
@@ -102,7 +113,7 @@ def test_automatic_padding_is_onnx_runtimes(auto_pad):
     assert_matches_peer(*build([Case("Conv", inputs, {"auto_pad": auto_pad, "strides": [2, 2]})]))
 
 
-@each_configuration
+@each_configuration_and_cuda
 def test_fused_activation(flags):
     random = np.random.default_rng(4)
     checks = [random_conv(random) for _ in range(12)]
@@ -111,6 +122,34 @@ def test_fused_activation(flags):
         case.attributes["activation"] = "Relu"
         expected[0] = np.maximum(expected[0], 0)
     assert_cases(checks, *flags)
+
+
+@each_backend
+def test_pointwise_filters_on_every_view(flags):
+    random = np.random.default_rng(5)
+    x, w = (small_integers(random, shape, np.float32) for shape in [(2, 36, 3, 4), (10, 18, 1, 1)])
+    expected = [convolve(x, w, None, 2, [1, 1], [1, 1])]
+    views = [View(x, order, flip) for order in itertools.permutations(range(4)) for flip in (0, 1)]
+    assert_cases([(Case("Conv", [view, w], {"group": 2}), expected) for view in views], *flags)
+
+
+def test_cuda_takes_more_patches_than_fit_a_tile():
+    """They are cut within an image, and between images."""
+    random = np.random.default_rng(6)
+    shapes = [(1, 33, 4100), (3, 33, 1400)]
+    assert_cases([conv(random, shape, (2, 33, 32), np.float64) for shape in shapes], *CUDA)
+
+
+@each_half_type
+def test_cuda_sums_half_types_in_float32(dtype):
+    checks = []
+    for filters, channels, taps in [(8, 1, 3), (6, 8, 3), (6, 24, 1)]:
+        group = 8 if channels == 1 else 1
+        shapes = [(2, group * channels, 9, 7), (filters, channels, taps, taps), (filters,)]
+        inputs = [floats(*shape).astype(dtype) for shape in shapes]
+        sums = convolve(*(array.astype(np.float64) for array in inputs), group, [1, 1], [1, 1])
+        checks.append((Case("Conv", inputs, {"group": group}), [sums]))
+    assert_rounded_once(checks, *CUDA)
 
 
 @each_tier
@@ -141,6 +180,7 @@ def test_an_image_has_the_same_bits_whatever_the_threads_and_its_batch(flags):
         ([(1, 2, 8), (4, 2, 3)], {"auto_pad": "SAME"}, 'auto_pad is "SAME"'),
     ],
 )
-def test_wrong_shapes_and_attributes_are_named(shapes, attributes, message):
+@each_backend
+def test_wrong_shapes_and_attributes_are_named(shapes, attributes, message, flags):
     with pytest.raises(WeftError, match=message):
-        run_cases([Case("Conv", [floats(*shape) for shape in shapes], attributes)])
+        run_cases([Case("Conv", [floats(*shape) for shape in shapes], attributes)], *flags)

@@ -3,7 +3,16 @@
 import numpy as np
 import pytest
 
-from support.cases import Case, Constant, assert_cases, each_tier, run_cases
+from support.backends import CUDA, each_backend
+from support.cases import (
+    Case,
+    Constant,
+    assert_cases,
+    assert_rounded_once,
+    each_half_type,
+    each_tier_and_cuda,
+    run_cases,
+)
 from support.cli import WeftError
 from support.graphs import floats
 
@@ -18,7 +27,7 @@ def normalized(x, scale, bias, groups):
     return (split * scale[:, None] + bias[:, None]).reshape(x.shape).astype(x.dtype)
 
 
-@each_tier
+@each_tier_and_cuda
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 2e-6), ("float64", 1e-12)])
 def test_each_group_of_each_row_is_normalized(dtype, tolerance, flags):
     checks = []
@@ -34,16 +43,26 @@ def test_each_group_of_each_row_is_normalized(dtype, tolerance, flags):
     assert_cases(checks, *flags, "--threads", 3, tolerance=tolerance, opset=21)
 
 
-def test_opset_18_has_a_scale_for_each_group():
+@each_half_type
+def test_cuda_normalizes_half_types_in_float32(dtype):
+    inputs = [floats(*shape).astype(dtype) for shape in [(2, 6, 37), (6,), (6,)]]
+    case = Case("GroupNormalization", inputs, {"epsilon": 0.125, "num_groups": 2})
+    expected = normalized(*(array.astype(np.float64) for array in inputs), 2)
+    assert_rounded_once([(case, [expected])], *CUDA, opset=21)
+
+
+@each_backend
+def test_opset_18_has_a_scale_for_each_group(flags):
     x, scale, bias = floats(2, 6, 11), floats(2, seed=1), floats(2, seed=2)
     case = Case("GroupNormalization", [x, scale, bias], {"epsilon": 0.125, "num_groups": 2})
-    assert_cases([(case, [normalized(x, scale, bias, 2)])], tolerance=2e-6, opset=18)
+    assert_cases([(case, [normalized(x, scale, bias, 2)])], *flags, tolerance=2e-6, opset=18)
 
 
 @pytest.mark.parametrize("shape", [(0, 2, 3), (2, 0, 3), (2, 2, 0)])
-def test_an_empty_input_gives_an_empty_output(shape):
+@each_backend
+def test_an_empty_input_gives_an_empty_output(shape, flags):
     inputs = [floats(*shape), floats(shape[1]), floats(shape[1])]
-    [[found]] = run_cases([Case("InstanceNormalization", inputs)])
+    [[found]] = run_cases([Case("InstanceNormalization", inputs)], *flags)
     assert found.shape == shape
 
 
@@ -56,7 +75,8 @@ def test_an_empty_input_gives_an_empty_output(shape):
         ((1, 6, 2), 6, 0, "num_groups is 0"),
     ],
 )
-def test_wrong_input_is_named(shape, factors, groups, message):
+@each_backend
+def test_wrong_input_is_named(shape, factors, groups, message, flags):
     inputs = [floats(*shape), floats(factors), floats(factors)]
     with pytest.raises(WeftError, match=message):
-        run_cases([Case("GroupNormalization", inputs, {"num_groups": groups})], opset=21)
+        run_cases([Case("GroupNormalization", inputs, {"num_groups": groups})], *flags, opset=21)

@@ -3,7 +3,16 @@
 import numpy as np
 import pytest
 
-from support.cases import Case, Constant, assert_cases, each_tier, run_cases
+from support.backends import CUDA, each_backend
+from support.cases import (
+    Case,
+    Constant,
+    assert_cases,
+    assert_rounded_once,
+    each_half_type,
+    each_tier_and_cuda,
+    run_cases,
+)
 from support.cli import WeftError
 from support.graphs import floats
 
@@ -17,7 +26,7 @@ def log_softmax(x, axes):
         return shifted - np.log(np.exp(shifted).sum(axes, keepdims=True))
 
 
-@each_tier
+@each_tier_and_cuda
 @each_type
 @pytest.mark.parametrize("opset", [11, 13])
 def test_softmax_on_every_axis(opset, dtype, tolerance, flags):
@@ -44,7 +53,7 @@ def layer_norm(x, scale, bias, axis, outputs=(True,)):
     return case, [result for result, wanted in zip(results, outputs, strict=False) if wanted]
 
 
-@each_tier
+@each_tier_and_cuda
 @each_type
 def test_layer_norm_on_every_axis(dtype, tolerance, flags):
     checks = []
@@ -56,7 +65,7 @@ def test_layer_norm_on_every_axis(dtype, tolerance, flags):
     assert_cases(checks, *flags, "--threads", 3, tolerance=tolerance)
 
 
-@each_tier
+@each_tier_and_cuda
 @each_type
 def test_rms_norm_on_every_axis(dtype, tolerance, flags):
     checks = []
@@ -71,13 +80,17 @@ def test_rms_norm_on_every_axis(dtype, tolerance, flags):
     assert_cases(checks, *flags, tolerance=tolerance, opset=23)
 
 
-def test_layer_norm_gives_its_moments():
+@each_backend
+def test_layer_norm_gives_its_moments(flags):
     x, scale = floats(3, 4, 5), floats(4, 5)
     wanted = [(True, True, True), (True, False, True), (True, True)]
-    assert_cases([layer_norm(x, scale, None, 1, outputs) for outputs in wanted], tolerance=2e-6)
+    assert_cases(
+        [layer_norm(x, scale, None, 1, outputs) for outputs in wanted], *flags, tolerance=2e-6
+    )
 
 
-def test_layer_norm_broadcasts_scale_and_bias():
+@each_backend
+def test_layer_norm_broadcasts_scale_and_bias(flags):
     x = floats(5, 5, 5)
     shapes = [(), (5,), (5, 1), (1, 1, 5), (5, 1, 1), (5, 1, 5), (5, 5, 5)]
     checks = [
@@ -86,10 +99,42 @@ def test_layer_norm_broadcasts_scale_and_bias():
         for bias in shapes[::2]
         for axis in (1, 2)
     ]
-    assert_cases(checks, tolerance=2e-6)
+    assert_cases(checks, *flags, tolerance=2e-6)
 
 
-@each_tier
+@each_backend
+@each_type
+def test_the_cores_norms_stretch_a_last_axis_of_size_1(dtype, tolerance, flags):
+    x, scale, bias = (floats(*shape).astype(dtype) for shape in [(3, 1), (40,), (40,)])
+    layer = Case("LayerNormalization", [x, scale, bias], {"epsilon": 0.125}, domain="weft")
+    rms = Case("RMSNormalization", [x, scale], {"epsilon": 0.125}, domain="weft")
+    checks = [(layer, [0 * x + bias]), (rms, [x / np.sqrt(x * x + 0.125) * scale])]
+    assert_cases(checks, *flags, tolerance=tolerance)
+
+
+@each_backend
+def test_softmax_of_a_vocabulary_and_of_what_is_not_finite(flags):
+    x = floats(4, 20000)
+    x[1, 1:], x[2], x[3, 9999] = -np.inf, -np.inf, np.nan
+    with np.errstate(invalid="ignore"):
+        logs = log_softmax(x, 1).astype(np.float32)
+    checks = [(Case("LogSoftmax", [x]), [logs]), (Case("Softmax", [x]), [np.exp(logs)])]
+    assert_cases(checks, *flags, tolerance=2e-6)
+
+
+@each_half_type
+def test_cuda_normalizes_half_types_in_float32(dtype):
+    x, scale, bias = (floats(*shape).astype(dtype) for shape in [(3, 700), (700,), (700,)])
+    wide = [array.astype(np.float64) for array in (x, scale, bias)]
+    checks = [
+        (layer_norm(x, scale, bias, 1)[0], layer_norm(*wide, 1)[1]),
+        (Case("LogSoftmax", [x]), [log_softmax(wide[0], 1)]),
+        (Case("Softmax", [x], {"axis": 0}), [np.exp(log_softmax(wide[0], 0))]),
+    ]
+    assert_rounded_once(checks, *CUDA)
+
+
+@each_tier_and_cuda
 def test_a_row_has_the_same_bits_whatever_the_threads_and_its_batch(flags):
     x, scale = floats(400, 333), floats(333)
     for op, others in [("Softmax", []), ("LogSoftmax", []), ("LayerNormalization", [scale])]:
@@ -109,6 +154,7 @@ def test_a_row_has_the_same_bits_whatever_the_threads_and_its_batch(flags):
         (Case("LayerNormalization", [floats(2, 3), floats(3), floats(1, 1, 3)]), "bias is"),
     ],
 )
-def test_wrong_input_is_named(case, message):
+@each_backend
+def test_wrong_input_is_named(case, message, flags):
     with pytest.raises(WeftError, match=message):
-        run_cases([case])
+        run_cases([case], *flags)

@@ -1,5 +1,6 @@
 """MatMul and Gemm against numpy."""
 
+import itertools
 import math
 import resource
 import subprocess
@@ -8,14 +9,17 @@ import numpy as np
 import onnx
 import pytest
 
+from support.backends import CUDA, each_backend
 from support.cases import (
     Case,
     Constant,
     View,
     any_form,
     assert_cases,
+    assert_rounded_once,
     build,
-    each_configuration,
+    each_configuration_and_cuda,
+    each_half_type,
     each_tier,
     run_cases,
     small_integers,
@@ -64,14 +68,14 @@ def random_gemm(random, dtype=np.float32):
     return Case("Gemm", inputs, attributes), [(alpha * (a @ b) + has_c * beta * c).astype(dtype)]
 
 
-@each_configuration
+@each_configuration_and_cuda
 @pytest.mark.parametrize("make", [random_matmul, random_gemm])
 def test_random_shapes_strides_and_attributes(make, flags):
     random = np.random.default_rng(1)
     assert_cases([make(random) for _ in range(100)], *flags)
 
 
-@each_configuration
+@each_configuration_and_cuda
 def test_products_larger_than_a_cache_block(flags):
     random = np.random.default_rng(2)
     shapes = [((200, 530), (530, 150)), ((1, 1100), (1100, 700)), ((9, 600), (600, 320))]
@@ -79,11 +83,17 @@ def test_products_larger_than_a_cache_block(flags):
     assert_cases([matmul(random, *pair) for pair in shapes for _ in range(5)], *flags)
 
 
-@pytest.mark.parametrize("dtype", [np.float64, np.int32, np.int64])
-def test_other_types(dtype):
+@pytest.mark.parametrize(
+    ("dtype", "flags"),
+    [
+        *((dtype, ()) for dtype in (np.float64, np.int32, np.int64)),
+        pytest.param(np.float64, CUDA, id="float64-cuda"),
+    ],
+)
+def test_other_types(dtype, flags):
     random = np.random.default_rng(3)
     checks = [make(random, dtype) for make in (random_matmul, random_gemm) for _ in range(30)]
-    assert_cases([*checks, matmul(random, (40, 300), (300, 270), dtype)])
+    assert_cases([*checks, matmul(random, (40, 300), (300, 270), dtype)], *flags)
 
 
 @pytest.mark.parametrize("dtype", [np.int32, np.int64, np.uint32, np.uint64])
@@ -94,7 +104,7 @@ def test_integers_wrap_around(dtype):
     np.testing.assert_array_equal(found, a @ a, strict=True)
 
 
-@each_configuration
+@each_configuration_and_cuda
 def test_empty_operands(flags):
     random = np.random.default_rng(5)
     shapes = [((4, 0), (0, 3)), ((0, 4), (4, 3)), ((4, 3), (3, 0)), ((2, 4, 0), (3, 1, 0, 5))]
@@ -108,10 +118,11 @@ ACTIVATIONS = {
     "Tanh": np.tanh,
     "Gelu": lambda x: x / 2 * (1 + np.vectorize(math.erf)(x / math.sqrt(2))),
     "GeluTanh": lambda x: x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))),
+    "Swish": lambda x: x / (1 + np.exp(-x)),
 }
 
 
-@each_configuration
+@each_configuration_and_cuda
 def test_fused_bias_and_activation(flags):
     checks = []
     for name, function in ACTIVATIONS.items():
@@ -127,6 +138,51 @@ def test_fused_bias_and_activation(flags):
                 case = Case(op, inputs, {"activation": name, **extra}, domain="weft")
                 checks.append((case, [function(sums).astype(np.float32)]))
     assert_cases(checks, *flags, tolerance=1e-5)
+
+
+@each_half_type
+def test_cuda_sums_half_types_in_float32(dtype):
+    random = np.random.default_rng(6)
+    a, b, bias = (floats(*shape).astype(dtype) for shape in [(7, 300), (300, 37), (37,)])
+    plain, added = a.astype(np.float64) @ b.astype(np.float64), bias.astype(np.float64)
+    large = np.full((1, 4), 256, dtype)  # its square is above what float16 holds
+    checks = [(Case("MatMul", [any_form(random, a), any_form(random, b)]), [plain]) for _ in "abcd"]
+    checks += [
+        (Case("Gemm", [a, b, bias], {"alpha": 0.25, "beta": 3.0}), [plain / 4 + 3 * added]),
+        (Case("Gemm", [large, large], {"alpha": 1 / 64, "transB": 1}), [np.array([[4096.0]])]),
+        (
+            Case("MatMul", [a, Constant(b), Constant(bias)], {"activation": "Gelu"}, domain="weft"),
+            [ACTIVATIONS["Gelu"](plain + added)],
+        ),
+    ]
+    assert_rounded_once(checks, *CUDA)
+
+
+@each_backend
+def test_batches_of_many_matrices_and_of_views(flags):
+    random = np.random.default_rng(7)
+    checks = [matmul(random, (70000, 1, 2), (70000, 2, 1))]
+    for order in itertools.permutations(range(4)):
+        a, b = (small_integers(random, shape, np.float32) for shape in [(2, 3, 4, 5), (3, 5, 6)])
+        for reverse in (False, True):
+            view = View(a, order, reverse)
+            checks += [(Case("MatMul", [view, other]), [a @ other]) for other in (b, b[0])]
+    assert_cases(checks, *flags)
+
+
+@each_backend
+@pytest.mark.parametrize("transposed", [0, 1])
+def test_a_gather_from_a_products_weights(transposed, flags):
+    table, indices = floats(7, 19), np.array([[6, 0, -1], [-7, 3, 3]])
+    inputs = [Constant(table.T.copy() if transposed else table), indices]
+
+    def gather(axis):
+        return Case("Gather", inputs, {"axis": axis, "transposed": transposed}, domain="weft")
+
+    assert_cases([(gather(axis), [table.take(indices, axis)]) for axis in (0, 1)], *flags)
+    indices[1, 1] = 7
+    with pytest.raises(WeftError, match=r"(is|index) 7.*size 7"):
+        run_cases([gather(0)], *flags)
 
 
 @each_tier
@@ -175,9 +231,10 @@ def test_denormals_are_flushed_in_products_on_every_thread_and_nowhere_else(flag
         ("Gemm", [(2, 3), (3, 4), (2,)], r"C is \[2\].*\[2,4\]"),
     ],
 )
-def test_wrong_shapes_are_named(op, shapes, message):
+@each_backend
+def test_wrong_shapes_are_named(op, shapes, message, flags):
     with pytest.raises(WeftError, match=message):
-        run_cases([Case(op, [floats(*shape) for shape in shapes])])
+        run_cases([Case(op, [floats(*shape) for shape in shapes])], *flags)
 
 
 @pytest.fixture

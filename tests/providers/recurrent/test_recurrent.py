@@ -6,7 +6,16 @@ import itertools
 import numpy as np
 import pytest
 
-from support.cases import Case, Constant, assert_cases, build, each_tier, run_cases
+from support.backends import CUDA, CUDA_BACKENDS, each_backend
+from support.cases import (
+    Case,
+    Constant,
+    assert_cases,
+    build,
+    each_tier,
+    each_tier_and_cuda,
+    run_cases,
+)
 from support.cli import WeftError
 from support.graphs import assert_matches_peer
 from support.recurrent import (
@@ -33,7 +42,8 @@ each_way = pytest.mark.parametrize(
         pytest.param(("--set", f"cpu-blas.{way}", "--threads", threads), id=f"{way},{threads}")
         for way in ("isa=avx2", "isa=portable", "gemm=openblas")
         for threads in (1, 2, 3)
-    ],
+    ]
+    + CUDA_BACKENDS,
 )
 
 
@@ -85,11 +95,37 @@ def test_float64(way, threads):
     assert_cases(checks, "--set", f"cpu-blas.{way}", "--threads", threads, tolerance=1e-13)
 
 
-def test_float16():
-    assert_cases(small_layers(np.float16, 15), tolerance=1e-3)
+def test_float64_on_cuda():
+    random = np.random.default_rng(14)
+    many_rows = [
+        layer(cell, random, [2, 0, 3] * 12, (4, 9), np.float64, layout=1) for cell in CELLS
+    ]
+    assert_cases(small_layers(np.float64, 15) + with_answers(many_rows), *CUDA, tolerance=1e-13)
 
 
-@each_tier
+@pytest.mark.parametrize("layout", [0, 1])
+def test_cuda_takes_a_long_input_in_chunks(layout):
+    """The products with W of these rows, repeated, fill a chunk and a part of a second."""
+    random = np.random.default_rng(15)
+    attributes = {"direction": "bidirectional", "layout": layout}
+    case = layer("LSTM", random, [9, 2, 0, 6], (2, 2), np.float64, **attributes)
+
+    def repeated(array, axis):
+        return np.repeat(array, 19000, 0 if layout else axis)
+
+    expected = [repeated(array, -2) for array in reference(case)]
+    for index in (X, INITIAL_H, INITIAL_C):
+        case.inputs[index] = repeated(case.inputs[index], 1)
+    case.inputs[LENGTHS] = repeated(case.inputs[LENGTHS], 0)
+    assert_cases([(case, expected)], *CUDA, tolerance=1e-13)
+
+
+@each_backend
+def test_float16(flags):
+    assert_cases(small_layers(np.float16, 15), *flags, tolerance=1e-3)
+
+
+@each_tier_and_cuda
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-6), (np.float64, 1e-13)])
 def test_each_activation_with_given_and_default_parameters(dtype, tolerance, flags):
     random = np.random.default_rng(4)
@@ -125,12 +161,13 @@ def test_attributes_mean_what_they_do_in_onnx_runtime(cell):
     assert_matches_peer(*build(cases))
 
 
+@each_backend
 @each_cell
-def test_padding_is_exactly_zero_and_an_empty_row_keeps_its_state(cell):
+def test_padding_is_exactly_zero_and_an_empty_row_keeps_its_state(cell, flags):
     random = np.random.default_rng(6)
     ragged = layer(cell, random, [2, 0, 5], frames=7, direction="bidirectional")
     empty = layer(cell, random, [0, 0], direction="bidirectional")
-    (y, *states), (nothing, *same_states) = run_cases([ragged, empty])
+    (y, *states), (nothing, *same_states) = run_cases([ragged, empty], *flags)
     for row, length in enumerate([2, 0, 5]):
         assert y[:length, :, row].all()
         assert not y[length:, :, row].any()
@@ -140,11 +177,12 @@ def test_padding_is_exactly_zero_and_an_empty_row_keeps_its_state(cell):
     np.testing.assert_array_equal(same_states, empty.inputs[INITIAL_H:PEEPHOLES])
 
 
-def test_no_rows_and_no_features():
+@each_backend
+def test_no_rows_and_no_features(flags):
     random = np.random.default_rng(7)
     cases = [layer(cell, random, [], frames=3) for cell in CELLS]
     cases += [layer(cell, random, [3, 1], (0, 20)) for cell in CELLS]
-    assert_cases(with_answers(cases), tolerance=1e-6)
+    assert_cases(with_answers(cases), *flags, tolerance=1e-6)
 
 
 def row_alone(batch, row):
@@ -209,11 +247,12 @@ def test_grus_of_both_kinds_can_have_the_same_weights():
         (PEEPHOLES, Constant(np.zeros((1, 20), np.float32)), r"P is \[1,20\]"),
     ],
 )
-def test_wrong_input_is_named(index, array, message):
+@each_backend
+def test_wrong_input_is_named(index, array, message, flags):
     case = layer("LSTM", np.random.default_rng(11), [3, 2])
     case.inputs[index] = array
     with pytest.raises(WeftError, match=message):
-        run_cases([case])
+        run_cases([case], *flags)
 
 
 @each_cell

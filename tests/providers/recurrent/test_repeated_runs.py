@@ -8,9 +8,10 @@ from support.cases import build
 from support.recurrent import CELLS, INITIAL_H, LENGTHS, PEEPHOLES, X, layer, reference
 
 pytestmark = pytest.mark.parametrize("cell", CELLS)
+each_provider = pytest.mark.parametrize("provider", ["cpu-blas", "cuda"])
 
 
-def open_layer(case, threads=1, isa="auto"):
+def open_layer(case, threads=1, isa="auto", provider="cpu-blas"):
     """A function that runs the case, with some inputs replaced by arrays of any shape."""
     model, feeds = build([case])
     for declared in model.graph.input:
@@ -18,7 +19,7 @@ def open_layer(case, threads=1, isa="auto"):
     options = weft.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("cpu-blas.isa", isa)
-    session = weft.InferenceSession(model.SerializeToString(), options)
+    session = weft.InferenceSession(model.SerializeToString(), options, providers=[provider])
 
     def run(replaced):
         return session.run(None, feeds | {f"in0.{index}": a for index, a in replaced.items()})
@@ -42,10 +43,11 @@ def test_chunks_of_any_length_give_the_bits_of_a_whole_run(cell, dtype, threads,
         np.testing.assert_equal([np.concatenate(outputs), *states], whole)
 
 
-def test_a_short_batch_after_a_long_one_sees_nothing_of_it(cell):
+@each_provider
+def test_a_short_batch_after_a_long_one_sees_nothing_of_it(cell, provider):
     random = np.random.default_rng(2)
     short = layer(cell, random, [2, 0, 3], frames=5, direction="bidirectional")
-    run = open_layer(short)
+    run = open_layer(short, provider=provider)
     first = run({})
     nans = np.full((40, 3, 5), np.nan, np.float32)
     assert np.isnan(run({X: nans, LENGTHS: np.int32([40, 40, 40])})[0]).all()
@@ -61,9 +63,12 @@ def test_a_short_batch_after_a_long_one_sees_nothing_of_it(cell):
         ([41, 1], r"sequence_lens\[0\] is 41, but the input has 3 frames"),
     ],
 )
-def test_a_length_out_of_range_is_named_and_the_session_stays_usable(cell, lengths, message):
+@each_provider
+def test_a_length_out_of_range_is_named_and_the_session_stays_usable(
+    cell, lengths, message, provider
+):
     case = layer(cell, np.random.default_rng(3), [3, 2])
-    run = open_layer(case)
+    run = open_layer(case, provider=provider)
     before = run({})
     with pytest.raises(weft.Error, match=f"{case.op}.*{message}"):
         run({LENGTHS: np.int32(lengths)})
