@@ -9,7 +9,7 @@ typedef struct gather_state {
     int64_t axis;    /* the one that then holds the product's columns */
 } gather_state;
 
-static weft_status prepare_gather(weft_setup *setup)
+static weft_status prepare_tied(weft_setup *setup)
 {
     TRY(prepare_product(setup, sizeof(gather_state)));
     gather_state *state = setup->state;
@@ -25,7 +25,7 @@ static weft_tensor gathered_shape(const weft_call *call)
     return (weft_tensor){.rank = 2, .dims = {dims[transposes], dims[!transposes]}};
 }
 
-static weft_status reshape_gather(weft_call *call)
+static weft_status reshape_tied(weft_call *call)
 {
     const gather_state *state = call->state;
     const weft_tensor whole = gathered_shape(call);
@@ -67,8 +67,8 @@ weft_status register_gather_weights(weft_registry *registry)
         .max_inputs = 2,
         .max_outputs = 1,
         .supports = supports_tied_gather,
-        .prepare = prepare_gather,
-        .reshape = reshape_gather,
+        .prepare = prepare_tied,
+        .reshape = reshape_tied,
         .run = run_gather,
     };
     return add_kernels(registry, &kernel, 1);

@@ -5,7 +5,6 @@
 #include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/elementwise.h"
-#include "providers/cpu-blas/ops/ops.h"
 
 /* Macros, so that they serve both floating-point types. */
 #define UNIT_RANGE(x) ((x) < 0 ? 0 : ((x) > 1 ? 1 : (x)))
@@ -86,40 +85,21 @@ KERNEL_FORMULA(swish, x / (1 + exp(-alpha * x)), (alpha * x), SIMD_SIGMOID, (x *
 KERNEL_FORMULA(mish, tanh(SOFTPLUS(x)) * x, x < 20 ? x : 20, SIMD_EXP,
                (y + 2) * y / ((y + 2) * y + 2) * x);
 
-static const char *adapt_gelu(const weft_node *node, elementwise *plan)
-{
-    const char *approximate = host->attribute_string(node, "approximate", "none");
-    if (strcmp(approximate, "tanh") == 0) {
-        *plan = elementwise_of(&gelu_tanh, plan->types[0]);
-    } else if (strcmp(approximate, "none") != 0) {
-        return host->reason("approximate is \"%s\", but must be none or tanh", approximate);
-    }
-    return NULL;
-}
-
-static const elementwise_op ops[] = {
-    {"Relu", "N>N", .formula = &relu},
-    {"PRelu", "NN>N", .formula = &prelu},
-    {"LeakyRelu", "F>F", .formula = &leaky_relu, .alpha = {"alpha", 0.01f}},
-    {"ThresholdedRelu", "F>F", .formula = &thresholded_relu, .alpha = {"alpha", 1}},
-    {"Elu", "F>F", .formula = &elu, .alpha = {"alpha", 1}},
-    {"Selu", "F>F", .formula = &selu, .alpha = {"alpha", 1.67326319f},
-     .beta = {"gamma", 1.05070102f}},
-    {"Celu", "F>F", .formula = &celu, .alpha = {"alpha", 1}},
-    {"Gelu", "F>F", .formula = &gelu, .adapt = adapt_gelu},
-    {"Sigmoid", "F>F", .formula = &sigmoid},
-    {"HardSigmoid", "F>F", .formula = &hard_sigmoid, .alpha = {"alpha", 0.2f},
-     .beta = {"beta", 0.5f}},
-    {"HardSwish", "F>F", .formula = &hard_swish},
-    {"Swish", "F>F", .formula = &swish, .alpha = {"alpha", 1}},
-    {"Softplus", "F>F", .formula = &softplus},
-    {"Softsign", "F>F", .formula = &softsign},
-    {"Mish", "F>F", .formula = &mish},
+const formula_rows *const activation_formulas[OPERATIONS] = {
+    [OP_RELU] = &relu,
+    [OP_PRELU] = &prelu,
+    [OP_LEAKY_RELU] = &leaky_relu,
+    [OP_THRESHOLDED_RELU] = &thresholded_relu,
+    [OP_ELU] = &elu,
+    [OP_SELU] = &selu,
+    [OP_CELU] = &celu,
+    [OP_GELU] = &gelu,
+    [OP_SIGMOID] = &sigmoid,
+    [OP_HARD_SIGMOID] = &hard_sigmoid,
+    [OP_HARD_SWISH] = &hard_swish,
+    [OP_SWISH] = &swish,
+    [OP_SOFTPLUS] = &softplus,
+    [OP_SOFTSIGN] = &softsign,
+    [OP_MISH] = &mish,
+    [OP_GELU_TANH] = &gelu_tanh,
 };
-
-const elementwise_family activation_family = {ops, COUNT_OF(ops)};
-
-weft_status register_activation(weft_registry *registry)
-{
-    return add_elementwise_ops(registry, ops, COUNT_OF(ops));
-}

@@ -4,9 +4,7 @@
  */
 #include <math.h>
 
-#include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/elementwise.h"
-#include "providers/cpu-blas/ops/ops.h"
 
 SIMD_BINARY_ROW(add_float32, SIMD_ADD)
 BINARY_ROW(add_float64, double, double, x + y)
@@ -145,49 +143,8 @@ BINARY_ROW(pow_uint64, uint64_t, uint64_t, unsigned_power(x, y))
 static const formula_rows power = {
     pow_float32, pow_float64, pow_int64, pow_uint64, .float32_repeats = true, .costly = true};
 
-static const char *adapt_pow(const weft_node *node, elementwise *plan)
-{
-    if (!is_floating(plan->types[0]) && is_floating(host->input_type(node, 1))) {
-        *plan = elementwise_of(&power, WEFT_FLOAT64);
-    }
-    return NULL;
-}
-
-static const char *adapt_mod(const weft_node *node, elementwise *plan)
-{
-    if (host->attribute_int(node, "fmod", 0) != 0) {
-        *plan = elementwise_of(&truncated_mod, plan->types[0]);
-    }
-    return plan->compute == NULL ? "floating-point inputs need fmod = 1" : NULL;
-}
-
-static weft_status fold_mean(weft_call *call)
-{
-    TRY(elementwise_fold(call));
-    const weft_tensor *out = call->outputs[0];
-    double count = (double)call->input_count;
-    const weft_tensor divisor = {.type = WEFT_FLOAT64, .data = &count, .count = 1};
-    const elementwise divide = elementwise_of(&formula_div, wide_type(out->type));
-    elementwise_apply(call, &divide, (const weft_tensor *[]){out, out, &divisor}, 3);
-    return WEFT_OK;
-}
-
-static const elementwise_op ops[] = {
-    {"Add", "NN>N", .formula = &formula_add},
-    {"Sub", "NN>N", .formula = &formula_sub},
-    {"Mul", "NN>N", .formula = &formula_mul},
-    {"Div", "NN>N", .formula = &formula_div},
-    {"Mod", "NN>N", .formula = &floored_mod, .adapt = adapt_mod},
-    {"Pow", "Nn>N", .formula = &power, .adapt = adapt_pow},
-    {"Min", "N>N", .formula = &formula_min, .fold = elementwise_fold},
-    {"Max", "N>N", .formula = &formula_max, .fold = elementwise_fold},
-    {"Sum", "N>N", .formula = &formula_add, .fold = elementwise_fold},
-    {"Mean", "F>F", .formula = &formula_add, .fold = fold_mean},
+const formula_rows *const arithmetic_formulas[OPERATIONS] = {
+    [OP_ADD] = &formula_add, [OP_SUB] = &formula_sub, [OP_MUL] = &formula_mul,
+    [OP_DIV] = &formula_div, [OP_MOD] = &floored_mod, [OP_POW] = &power,
+    [OP_MIN] = &formula_min, [OP_MAX] = &formula_max, [OP_FMOD] = &truncated_mod,
 };
-
-const elementwise_family arithmetic_family = {ops, COUNT_OF(ops)};
-
-weft_status register_arithmetic(weft_registry *registry)
-{
-    return add_elementwise_ops(registry, ops, COUNT_OF(ops));
-}

@@ -1,6 +1,4 @@
 /* Cast, CastLike, and weft::Dense, which is a cast of a view to its own type. */
-#include <string.h>
-
 #include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/ops.h"
@@ -62,27 +60,6 @@ static weft_status run_cast(weft_call *call)
         walk_parallel(call, &walk, 2, cast_span, call);
     }
     return WEFT_OK;
-}
-
-/* ROUND_MODES if the node names none of them. */
-static round_mode round_mode_of(const weft_node *node)
-{
-    static const char *const names[ROUND_MODES] = {"up", "down", "nearest"};
-    return (round_mode)attribute_choice(node, "round_mode", names, ROUND_MODES);
-}
-
-static const char *supports_cast(const weft_setup *setup)
-{
-    if (strcmp(host->node_op(setup->node), "Cast") == 0 &&
-        host->attribute_int(setup->node, "to", WEFT_UNDEFINED) == WEFT_UNDEFINED) {
-        return "it needs an integer attribute \"to\" that names a type";
-    }
-    if (round_mode_of(setup->node) == ROUND_MODES) {
-        return host->reason("round_mode is \"%s\", but must be up, down or nearest",
-                            host->attribute_string(setup->node, "round_mode", ""));
-    }
-    bool copies = host->input_type(setup->node, 0) == host->output_type(setup->node, 0);
-    return check_types(setup, copies ? "A>A" : "cC>C");
 }
 
 static weft_status prepare_cast(weft_setup *setup)

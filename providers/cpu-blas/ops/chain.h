@@ -1,28 +1,13 @@
-/* weft.Chain: elementwise operators that run in one pass, and give the bits that they give alone.
- */
+/* A weft.Chain as row functions. */
 #ifndef CPU_BLAS_OPS_CHAIN_H
 #define CPU_BLAS_OPS_CHAIN_H
 
+#include "providers/common/ops/chain.h"
 #include "providers/cpu-blas/ops/elementwise.h"
 
-enum {
-    CHAIN_LINKS = 16,
-    LINK_INPUTS = 2,
-    CHAIN_INPUTS = CHAIN_LINKS + 1,
-    CHAIN_VALUES = CHAIN_INPUTS + CHAIN_LINKS
-};
-
-typedef struct chain_link {
-    elementwise plan;
-    size_t input_count;
-    size_t inputs[LINK_INPUTS];
-} chain_link;
-
-/* Its values are numbered: first the node's inputs, then each link's result. The last is output. */
 typedef struct chain {
-    size_t input_count;
-    size_t link_count;
-    chain_link links[CHAIN_LINKS];
+    chain_graph graph;
+    elementwise plans[CHAIN_LINKS];
     bool spelt_out[CHAIN_VALUES]; /* a link that takes no repeats reads it */
 } chain;
 

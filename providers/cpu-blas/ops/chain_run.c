@@ -39,13 +39,13 @@ static axis_set find_axes(const weft_call *call, axis_set *axes)
 {
     const chain *whole = call->state;
     axis_set result = 0;
-    for (size_t i = 0; i < whole->input_count; i++) {
+    for (size_t i = 0; i < whole->graph.input_count; i++) {
         axes[i] = varying_axes(call->inputs[i]);
     }
-    for (size_t i = 0; i < whole->link_count; i++) {
-        const chain_link *link = &whole->links[i];
+    for (size_t i = 0; i < whole->graph.link_count; i++) {
+        const chain_node *link = &whole->graph.links[i];
         result = axes[link->inputs[0]] | axes[link->inputs[link->input_count - 1]];
-        axes[whole->input_count + i] = result;
+        axes[whole->graph.input_count + i] = result;
     }
     return result;
 }
@@ -71,7 +71,8 @@ weft_status reshape_chain(weft_call *call)
     TRY(reshape_broadcast(call));
     axis_set axes[CHAIN_VALUES];
     const axis_set all = find_axes(call, axes);
-    for (size_t i = whole->input_count; i < whole->input_count + whole->link_count; i++) {
+    for (size_t i = whole->graph.input_count;
+         i < whole->graph.input_count + whole->graph.link_count; i++) {
         weft_tensor part;
         size_t bytes = axes[i] != all ? shape_part(&part, call->outputs[0], axes[i]) : 0;
         if (__builtin_add_overflow(call->scratch_size, bytes, &call->scratch_size)) {
@@ -215,9 +216,9 @@ static void compute_links(const chain_job *job, piece *at, void *out)
 {
     const chain *whole = job->call->state;
     row_args row = {.count = at->count, .simd = simd_of(job->call->instance)};
-    for (size_t i = 0; i < whole->link_count; i++) {
-        const chain_link *link = &whole->links[i];
-        const size_t value = whole->input_count + i;
+    for (size_t i = 0; i < whole->graph.link_count; i++) {
+        const chain_node *link = &whole->graph.links[i];
+        const size_t value = whole->graph.input_count + i;
         if (job->tensors[value] != NULL) {
             continue;
         }
@@ -225,10 +226,10 @@ static void compute_links(const chain_job *job, piece *at, void *out)
             row.in[side] = at->values[link->inputs[side]].data;
             row.repeats[side] = at->values[link->inputs[side]].repeats;
         }
-        row.out = i + 1 < whole->link_count ? at->buffers + value * at->buffer_bytes : out;
-        row.alpha = link->plan.alpha;
-        row.beta = link->plan.beta;
-        link->plan.compute(&row);
+        row.out = i + 1 < whole->graph.link_count ? at->buffers + value * at->buffer_bytes : out;
+        row.alpha = whole->plans[i].alpha;
+        row.beta = whole->plans[i].beta;
+        whole->plans[i].compute(&row);
         at->values[value].data = row.out;
         at->values[value].repeats = false;
     }
@@ -244,7 +245,7 @@ static void compute_span(const void *user, const walk_span *span)
     at.first = (size_t)((char *)span->data[0] - (char *)out->data) / size;
     at.type = out->type;
     at.buffer_bytes = MOST_PIECE_BYTES;
-    while (at.buffer_bytes * (whole->input_count + whole->link_count) > BUFFER_BYTES) {
+    while (at.buffer_bytes * (whole->graph.input_count + whole->graph.link_count) > BUFFER_BYTES) {
         at.buffer_bytes /= 2;
     }
     for (size_t i = 0; i < job->source_count; i++) {
@@ -272,9 +273,9 @@ static void compute_small_links(chain_job *job)
     char *unused = call->scratch;
     axis_set axes[CHAIN_VALUES];
     const axis_set all = find_axes(call, axes);
-    for (size_t i = 0; i < whole->link_count; i++) {
-        const chain_link *link = &whole->links[i];
-        const size_t value = whole->input_count + i;
+    for (size_t i = 0; i < whole->graph.link_count; i++) {
+        const chain_node *link = &whole->graph.links[i];
+        const size_t value = whole->graph.input_count + i;
         weft_tensor *part = axes[value] != all ? &job->parts[i] : NULL;
         job->tensors[value] = part;
         if (part != NULL) {
@@ -282,7 +283,7 @@ static void compute_small_links(chain_job *job)
             unused += shape_part(part, call->outputs[0], axes[value]);
             const weft_tensor *tensors[] = {part, job->tensors[link->inputs[0]],
                                             job->tensors[link->inputs[link->input_count - 1]]};
-            elementwise_apply(call, &link->plan, tensors, 1 + link->input_count);
+            elementwise_apply(call, &whole->plans[i], tensors, 1 + link->input_count);
         }
     }
 }
@@ -294,12 +295,12 @@ static size_t find_sources(chain_job *job)
     bool listed[CHAIN_VALUES] = {false};
     size_t cost = 0;
     job->source_count = 0;
-    for (size_t i = 0; i < whole->link_count; i++) {
-        const chain_link *link = &whole->links[i];
-        if (job->tensors[whole->input_count + i] != NULL) {
+    for (size_t i = 0; i < whole->graph.link_count; i++) {
+        const chain_node *link = &whole->graph.links[i];
+        if (job->tensors[whole->graph.input_count + i] != NULL) {
             continue;
         }
-        cost += elementwise_cost(&link->plan);
+        cost += elementwise_cost(&whole->plans[i]);
         for (size_t side = 0; side < link->input_count; side++) {
             const size_t value = link->inputs[side];
             const weft_tensor *tensors[] = {job->call->outputs[0], job->tensors[value]};

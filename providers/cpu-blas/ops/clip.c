@@ -1,8 +1,5 @@
 /* Clip, whose bounds are attributes before opset 11 and optional inputs from then on. */
-#include <float.h>
-#include <math.h>
-
-#include "providers/common/shape.h"
+#include "providers/common/ops/clip.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/elementwise.h"
 #include "providers/cpu-blas/ops/ops.h"
@@ -26,11 +23,8 @@ typedef struct clip {
 static weft_status prepare_clip(weft_setup *setup)
 {
     const weft_node *node = setup->node;
-    double bounds[2] = {-INFINITY, INFINITY};
-    if (host->node_opset(node) < 11) {
-        bounds[0] = host->attribute_float(node, "min", -FLT_MAX);
-        bounds[1] = host->attribute_float(node, "max", FLT_MAX);
-    }
+    double bounds[2];
+    read_clip_bounds(node, bounds);
     weft_type type = wide_type(host->input_type(node, 0));
     TRY(keep_state(setup, &(clip){.plan = elementwise_of(&clipping, type)}, sizeof(clip)));
 
@@ -47,25 +41,17 @@ static weft_status run_clip(weft_call *call)
     const clip *state = call->state;
     const weft_tensor *low = call->inputs[1] != NULL ? call->inputs[1] : &state->bounds[0];
     const weft_tensor *high = call->inputs[2] != NULL ? call->inputs[2] : &state->bounds[1];
-    TRY(check_scalar(low, "min"));
-    TRY(check_scalar(high, "max"));
     elementwise_apply(call, &state->plan,
                       (const weft_tensor *[]){call->outputs[0], call->inputs[0], low, high}, 4);
     return WEFT_OK;
 }
 
+static const weft_kernel kernels[] = {
+    {CLIP_OPERATOR, .strided_inputs = WEFT_ALL_INPUTS, .in_place_inputs = WEFT_INPUT(0),
+     .prepare = prepare_clip, .run = run_clip},
+};
+
 weft_status register_clip(weft_registry *registry)
 {
-    static const weft_kernel kernel = {
-        .op = "Clip",
-        SIGNATURE("N>N"),
-        .required_inputs = 1,
-        .max_inputs = 3,
-        .max_outputs = 1,
-        .strided_inputs = WEFT_ALL_INPUTS,
-        .in_place_inputs = WEFT_INPUT(0),
-        .prepare = prepare_clip,
-        .run = run_clip,
-    };
-    return add_kernels(registry, &kernel, 1);
+    return add_kernels(registry, kernels, COUNT_OF(kernels));
 }

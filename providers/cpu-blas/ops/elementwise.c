@@ -1,10 +1,8 @@
 #include "providers/cpu-blas/ops/elementwise.h"
 
-#include <string.h>
-
-#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/copy.h"
+#include "providers/cpu-blas/ops/ops.h"
 
 elementwise elementwise_of(const formula_rows *formula, weft_type type)
 {
@@ -14,6 +12,25 @@ elementwise elementwise_of(const formula_rows *formula, weft_type type)
         .takes_repeats = formula->float32_repeats && type == WEFT_FLOAT32,
         .costly = formula->costly,
     };
+}
+
+const formula_rows *rows_of(operation does)
+{
+    static const formula_rows *const *const families[] = {arithmetic_formulas, unary_formulas,
+                                                          activation_formulas, logic_formulas};
+    const formula_rows *found = NULL;
+    for (size_t i = 0; found == NULL && i < COUNT_OF(families); i++) {
+        found = families[i][does];
+    }
+    return found;
+}
+
+elementwise elementwise_for(const node_formula *formula)
+{
+    elementwise plan = elementwise_of(rows_of(formula->does), formula->type);
+    plan.alpha = formula->alpha;
+    plan.beta = formula->beta;
+    return plan;
 }
 
 typedef struct apply_job {
@@ -117,7 +134,7 @@ static weft_status run_elementwise(weft_call *call)
     return WEFT_OK;
 }
 
-weft_status elementwise_fold(weft_call *call)
+static weft_status run_variadic(weft_call *call)
 {
     const weft_tensor *out = call->outputs[0];
     if (call->input_count == 1) {
@@ -130,73 +147,43 @@ weft_status elementwise_fold(weft_call *call)
     return WEFT_OK;
 }
 
-static float read_attribute(const weft_node *node, float_attribute attribute)
+static weft_status run_mean(weft_call *call)
 {
-    return attribute.name != NULL ? host->attribute_float(node, attribute.name, attribute.fallback)
-                                  : 0;
-}
-
-const char *elementwise_for_node(const elementwise_op *op, const weft_node *node, elementwise *plan)
-{
-    weft_type type = host->input_type(node, 0);
-    *plan = elementwise_of(op->formula, wide_type(type));
-    plan->types[0] = wide_type(host->output_type(node, 0));
-    plan->alpha = read_attribute(node, op->alpha);
-    plan->beta = read_attribute(node, op->beta);
-
-    const char *reason = op->adapt != NULL ? op->adapt(node, plan) : NULL;
-    if (reason == NULL && plan->compute == NULL) {
-        return host->reason("%s is not defined for %s", op->name, host->type_name(type));
-    }
-    return reason;
-}
-
-static const char *supports_elementwise(const weft_setup *setup)
-{
-    const elementwise_op *op = setup->data;
-    const char *reason = check_types(setup, op->signature);
-    elementwise plan;
-    return reason != NULL ? reason : elementwise_for_node(op, setup->node, &plan);
+    TRY(run_variadic(call));
+    const weft_tensor *out = call->outputs[0];
+    double count = (double)call->input_count;
+    const weft_tensor divisor = {.type = WEFT_FLOAT64, .data = &count, .count = 1};
+    const elementwise divide = elementwise_of(&formula_div, wide_type(out->type));
+    elementwise_apply(call, &divide, (const weft_tensor *[]){out, out, &divisor}, 3);
+    return WEFT_OK;
 }
 
 static weft_status prepare_elementwise(weft_setup *setup)
 {
-    elementwise plan;
-    elementwise_for_node(setup->data, setup->node, &plan);
+    node_formula formula;
+    read_formula(setup->node, &formula);
+    elementwise plan = host->input_type(setup->node, 0) == WEFT_STRING ? string_equality()
+                                                                       : elementwise_for(&formula);
+    if (host->output_type(setup->node, 0) == WEFT_BOOL) {
+        plan.types[0] = WEFT_BOOL;
+    }
     return keep_state(setup, &plan, sizeof plan);
 }
 
-static weft_kernel kernel_of(const elementwise_op *op)
+static weft_status prepare_where(weft_setup *setup)
 {
-    uint32_t inputs = (uint32_t)strcspn(op->signature, ">");
-    weft_kernel kernel = {
-        .op = op->name,
-        .first_opset = inputs == 2 ? 7 : 0, /* before that, attributes said how to broadcast */
-        .required_inputs = inputs,
-        .max_outputs = 1,
-        .strided_inputs = WEFT_ALL_INPUTS,
-        .data = op,
-        .supports = supports_elementwise,
-        .prepare = prepare_elementwise,
-        .reshape = inputs > 1 || op->fold != NULL ? reshape_broadcast : NULL,
-        .run = op->fold,
-    };
-    if (op->fold == NULL) {
-        kernel.max_inputs = inputs;
-        kernel.run = run_elementwise;
-        for (uint32_t i = 0; i < inputs; i++) {
-            bool same_type = op->signature[i] == op->signature[inputs + 1];
-            kernel.in_place_inputs |= same_type ? WEFT_INPUT(i) : 0;
-        }
-    }
-    return kernel;
+    const elementwise plan = choice_between(host->output_type(setup->node, 0));
+    return keep_state(setup, &plan, sizeof plan);
 }
 
-weft_status add_elementwise_ops(weft_registry *registry, const elementwise_op *ops, size_t count)
+weft_status register_elementwise(weft_registry *registry)
 {
-    for (size_t i = 0; i < count; i++) {
-        weft_kernel kernel = kernel_of(&ops[i]);
-        TRY(add_kernels(registry, &kernel, 1));
-    }
-    return WEFT_OK;
+    weft_kernel kernels[1 + ELEMENTWISE_OPERATORS] = {
+        {WHERE_OPERATOR, .strided_inputs = WEFT_ALL_INPUTS,
+         .in_place_inputs = WEFT_INPUT(1) | WEFT_INPUT(2), .prepare = prepare_where,
+         .run = run_elementwise},
+    };
+    list_elementwise(kernels + 1, &(elementwise_code){prepare_elementwise, run_elementwise,
+                                                      run_variadic, run_mean});
+    return add_kernels(registry, kernels, COUNT_OF(kernels));
 }

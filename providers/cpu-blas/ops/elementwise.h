@@ -2,6 +2,7 @@
 #ifndef CPU_BLAS_OPS_ELEMENTWISE_H
 #define CPU_BLAS_OPS_ELEMENTWISE_H
 
+#include "providers/common/ops/elementwise.h"
 #include "providers/cpu-blas/ops/row.h"
 
 /* A row function, and the types that it works in. Tensors of other types are converted. */
@@ -27,41 +28,19 @@ elementwise elementwise_of(const formula_rows *formula, weft_type type);
 void elementwise_apply(const weft_call *call, const elementwise *plan,
                        const weft_tensor *const *tensors, size_t count);
 
-typedef struct float_attribute {
-    const char *name;
-    float fallback;
-} float_attribute;
+/* Each file's formulas, by operation. The others are NULL. */
+extern const formula_rows *const activation_formulas[OPERATIONS],
+    *const arithmetic_formulas[OPERATIONS], *const logic_formulas[OPERATIONS],
+                                                *const unary_formulas[OPERATIONS];
 
-/* An operator that applies a formula in the wide type of its first input. */
-typedef struct elementwise_op {
-    const char *name;
-    const char *signature; /* with exactly one letter for each input */
-    const formula_rows *formula;
-    float_attribute alpha;
-    float_attribute beta;
+/* For any operation but OP_COPY. */
+const formula_rows *rows_of(operation does);
 
-    /* Optional: suits the plan to a node. Returns NULL, or why it cannot. */
-    const char *(*adapt)(const weft_node *node, elementwise *plan);
+/* The plan that computes a node's formula, with a result of the same type. */
+elementwise elementwise_for(const node_formula *formula);
 
-    /* For an operator that takes any number of inputs: elementwise_fold(), or a wrapper of it. */
-    weft_status (*fold)(weft_call *call);
-} elementwise_op;
-
-/* The `run` that combines the inputs from left to right. The call's state is an `elementwise`. */
-weft_status elementwise_fold(weft_call *call);
-
-/* Fills the plan for a node whose types fit the operator. Returns NULL, or why it cannot run. */
-const char *elementwise_for_node(const elementwise_op *op, const weft_node *node,
-                                 elementwise *plan);
-
-weft_status add_elementwise_ops(weft_registry *registry, const elementwise_op *ops, size_t count);
-
-/* The operators of one file, for a chain to look up. */
-typedef struct elementwise_family {
-    const elementwise_op *ops;
-    size_t count;
-} elementwise_family;
-
-extern const elementwise_family activation_family, arithmetic_family, unary_family;
+/* Plans for Equal of strings, and for Where. */
+elementwise string_equality(void);
+elementwise choice_between(weft_type type);
 
 #endif

@@ -1,7 +1,6 @@
 /* Gather, GatherElements and GatherND. */
 #include <string.h>
 
-#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/indexing.h"
 #include "providers/cpu-blas/ops/ops.h"
@@ -74,33 +73,11 @@ static weft_status run_gather(weft_call *call)
     return WEFT_OK;
 }
 
-static const char *supports_gather(const weft_setup *setup)
-{
-    return check_types(setup, "Ai>A");
-}
-
-static weft_status prepare_gather(weft_setup *setup)
-{
-    index_rule state = *(const index_rule *)setup->data;
-    state.axis =
-        host->attribute_int(setup->node, state.kind == INDEX_TUPLES ? "batch_dims" : "axis", 0);
-    return keep_state(setup, &state, sizeof state);
-}
-
-static weft_status reshape_gather(weft_call *call)
-{
-    return picked_shape(call->state, call->inputs[0], call->inputs[1], call->outputs[0]);
-}
-
-#define GATHERS(how)                                                                               \
-    .data = &(const index_rule){.kind = (how)}, .required_inputs = 2, .max_inputs = 2,             \
-    .max_outputs = 1, .strided_inputs = WEFT_INPUT(0), .supports = supports_gather,                \
-    .prepare = prepare_gather, .reshape = reshape_gather, .run = run_gather
-
 static const weft_kernel kernels[] = {
-    {.op = "Gather", GATHERS(INDEX_SLICES)},
-    {.op = "GatherElements", GATHERS(INDEX_ELEMENTS)},
-    {.op = "GatherND", GATHERS(INDEX_TUPLES)},
+    {GATHER_OPERATOR("Gather", INDEX_SLICES), .strided_inputs = WEFT_INPUT(0), .run = run_gather},
+    {GATHER_OPERATOR("GatherElements", INDEX_ELEMENTS), .strided_inputs = WEFT_INPUT(0),
+     .run = run_gather},
+    {GATHER_OPERATOR("GatherND", INDEX_TUPLES), .strided_inputs = WEFT_INPUT(0), .run = run_gather},
 };
 
 weft_status register_gather(weft_registry *registry)

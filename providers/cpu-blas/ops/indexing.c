@@ -1,73 +1,6 @@
 #include "providers/cpu-blas/ops/indexing.h"
 
-#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
-
-static weft_status shape_of_slices(int32_t axis, const weft_tensor *data,
-                                   const weft_tensor *indices, weft_tensor *picked)
-{
-    TRY(check_result_rank((size_t)(data->rank - 1 + indices->rank)));
-    picked->rank = 0;
-    append_axes(picked, data, 0, axis);
-    append_axes(picked, indices, 0, indices->rank);
-    append_axes(picked, data, axis + 1, data->rank);
-    return WEFT_OK;
-}
-
-static weft_status shape_of_elements(int32_t axis, const weft_tensor *data,
-                                     const weft_tensor *indices, weft_tensor *picked)
-{
-    bool fits = indices->rank == data->rank;
-    for (int32_t other = 0; fits && other < data->rank; other++) {
-        fits = other == axis || indices->dims[other] <= data->dims[other];
-    }
-    if (!fits) {
-        return host->fail(
-            WEFT_ERROR_ARGUMENT,
-            "indices of shape %s must have the rank of the data, %s, and be no larger "
-            "except on axis %d",
-            shown(indices).text, shown(data).text, axis);
-    }
-    copy_shape(picked, indices);
-    return WEFT_OK;
-}
-
-static weft_status shape_of_tuples(int64_t batch_axes, const weft_tensor *data,
-                                   const weft_tensor *indices, weft_tensor *picked)
-{
-    int32_t last = indices->rank - 1;
-    bool fits =
-        batch_axes >= 0 && batch_axes <= last && indices->dims[last] <= data->rank - batch_axes;
-    for (int32_t axis = 0; fits && axis < batch_axes; axis++) {
-        fits = indices->dims[axis] == data->dims[axis];
-    }
-    if (!fits) {
-        return host->fail(WEFT_ERROR_ARGUMENT,
-                          "indices of shape %s do not fit data of shape %s with %" PRId64
-                          " batch axes",
-                          shown(indices).text, shown(data).text, batch_axes);
-    }
-    int32_t first_inner = (int32_t)(batch_axes + indices->dims[last]);
-    TRY(check_result_rank((size_t)(last + data->rank - first_inner)));
-    picked->rank = 0;
-    append_axes(picked, indices, 0, last);
-    append_axes(picked, data, first_inner, data->rank);
-    return WEFT_OK;
-}
-
-weft_status picked_shape(const index_rule *indexing, const weft_tensor *data,
-                         const weft_tensor *indices, weft_tensor *picked)
-{
-    if (indexing->kind == INDEX_TUPLES) {
-        return shape_of_tuples(indexing->axis, data, indices, picked);
-    }
-    TRY(check_axis(indexing->axis, data->rank));
-    int32_t axis = from_front(indexing->axis, data->rank);
-    if (indexing->kind == INDEX_SLICES) {
-        return shape_of_slices(axis, data, indices, picked);
-    }
-    return shape_of_elements(axis, data, indices, picked);
-}
 
 static weft_status check_indices(const pick_plan *picks)
 {
@@ -78,29 +11,12 @@ static weft_status check_indices(const pick_plan *picks)
         for (size_t i = (size_t)part; i < indices->count; i += (size_t)picks->depth) {
             int64_t index = integer_at(indices, i);
             if (index < -size || index >= size) {
-                return host->fail(WEFT_ERROR_ARGUMENT,
-                                  "index %" PRId64 " (element %zu of the indices) is out of range "
-                                  "for axis %d of shape %s",
-                                  index, i, axis, shown(picks->data).text);
+                return host->fail(WEFT_ERROR_ARGUMENT, BAD_INDEX " of shape %s", index, (int64_t)i,
+                                  (int64_t)axis, shown(picks->data).text);
             }
         }
     }
     return WEFT_OK;
-}
-
-/* How the data and the indices move along one of the leading axes of `picked`. */
-static walk_axis position_axis(const pick_plan *picks, indexing_kind kind,
-                               const weft_tensor *picked, int32_t axis)
-{
-    walk_axis along = {(size_t)picked->dims[axis], {picked->strides[axis]}};
-    if (kind == INDEX_ELEMENTS ? axis != picks->first_axis : axis < picks->first_axis) {
-        along.steps[DATA] = picks->data->strides[axis];
-    }
-    int32_t index_axis = kind == INDEX_SLICES ? axis - picks->first_axis : axis;
-    if (index_axis >= 0 && picks->depth > 0) {
-        along.steps[INDICES] = picks->indices->strides[index_axis];
-    }
-    return along;
 }
 
 weft_status plan_picks(pick_plan *picks, const index_rule *indexing, const weft_tensor *data,
@@ -108,24 +24,26 @@ weft_status plan_picks(pick_plan *picks, const index_rule *indexing, const weft_
 {
     picks->data = data;
     picks->indices = indices;
-    picks->first_axis = from_front(indexing->axis, data->rank);
-    picks->depth = indexing->kind == INDEX_TUPLES ? (int32_t)indices->dims[indices->rank - 1] : 1;
+    const pick_axes axes = find_pick_axes(indexing, data, indices);
+    picks->first_axis = axes.first;
+    picks->depth = axes.depth;
     TRY(check_indices(picks));
 
-    int32_t block_rank =
-        indexing->kind == INDEX_ELEMENTS ? 0 : data->rank - picks->first_axis - picks->depth;
     walk_start(&picks->positions);
     walk_set(&picks->positions, PICKED, picked);
     walk_set(&picks->positions, DATA, data);
     walk_set(&picks->positions, INDICES, indices);
-    for (int32_t axis = 0; axis < picked->rank - block_rank; axis++) {
-        walk_add(&picks->positions, position_axis(picks, indexing->kind, picked, axis));
+    for (int32_t axis = 0; axis < picked->rank - axes.block_rank; axis++) {
+        walk_add(&picks->positions,
+                 (walk_axis){(size_t)picked->dims[axis],
+                             {picked->strides[axis], data_step(&axes, data, axis),
+                              index_step(&axes, indices, axis)}});
     }
 
     walk_start(&picks->block);
     walk_set(&picks->block, PICKED, picked);
     walk_set(&picks->block, DATA, data);
-    for (int32_t back = block_rank; back > 0; back--) {
+    for (int32_t back = axes.block_rank; back > 0; back--) {
         walk_add(&picks->block, (walk_axis){(size_t)data->dims[data->rank - back],
                                             {picked->strides[picked->rank - back],
                                              data->strides[data->rank - back]}});

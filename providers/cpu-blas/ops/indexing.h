@@ -5,22 +5,8 @@
 #ifndef CPU_BLAS_OPS_INDEXING_H
 #define CPU_BLAS_OPS_INDEXING_H
 
+#include "providers/common/ops/indexing.h"
 #include "providers/cpu-blas/ops/walk.h"
-
-typedef enum indexing_kind {
-    INDEX_SLICES,   /* Gather */
-    INDEX_ELEMENTS, /* GatherElements and ScatterElements */
-    INDEX_TUPLES,   /* GatherND and ScatterND */
-} indexing_kind;
-
-typedef struct index_rule {
-    indexing_kind kind;
-    int64_t axis; /* for tuples, the number of batch axes */
-} index_rule;
-
-/* Checks the shapes of the data and the indices, and gives the shape of what they pick. */
-weft_status picked_shape(const index_rule *indexing, const weft_tensor *data,
-                         const weft_tensor *indices, weft_tensor *picked);
 
 enum {
     PICKED,

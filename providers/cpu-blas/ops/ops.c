@@ -3,17 +3,11 @@
 weft_status register_ops(weft_registry *registry)
 {
     static weft_status (*const families[])(weft_registry *) = {
-        register_activation, register_arithmetic,
-        register_batch_norm, register_cast,
-        register_clip,       register_concat,
-        register_cumulative, register_gather,
-        register_generate,   register_logic,
-        register_nonzero,    register_pad,
-        register_reduce,     register_reverse_sequence,
-        register_scatter,    register_select,
-        register_top_k,      register_trilu,
-        register_unary,      register_unique,
-        register_chain,
+        register_batch_norm, register_cast,        register_clip,   register_concat,
+        register_cumulative, register_elementwise, register_gather, register_generate,
+        register_nonzero,    register_pad,         register_reduce, register_reverse_sequence,
+        register_scatter,    register_select,      register_top_k,  register_trilu,
+        register_unique,     register_chain,
     };
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         TRY(families[i](registry));

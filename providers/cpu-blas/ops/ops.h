@@ -4,17 +4,15 @@
 
 #include "providers/cpu-blas/cpu_blas.h"
 
-weft_status register_activation(weft_registry *registry);
-weft_status register_arithmetic(weft_registry *registry);
 weft_status register_batch_norm(weft_registry *registry);
 weft_status register_cast(weft_registry *registry);
 weft_status register_chain(weft_registry *registry);
 weft_status register_clip(weft_registry *registry);
 weft_status register_concat(weft_registry *registry);
 weft_status register_cumulative(weft_registry *registry);
+weft_status register_elementwise(weft_registry *registry);
 weft_status register_gather(weft_registry *registry);
 weft_status register_generate(weft_registry *registry);
-weft_status register_logic(weft_registry *registry);
 weft_status register_nonzero(weft_registry *registry);
 weft_status register_pad(weft_registry *registry);
 weft_status register_reduce(weft_registry *registry);
@@ -23,7 +21,6 @@ weft_status register_scatter(weft_registry *registry);
 weft_status register_select(weft_registry *registry);
 weft_status register_top_k(weft_registry *registry);
 weft_status register_trilu(weft_registry *registry);
-weft_status register_unary(weft_registry *registry);
 weft_status register_unique(weft_registry *registry);
 
 #endif

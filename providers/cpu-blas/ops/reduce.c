@@ -8,50 +8,17 @@
 #include <math.h>
 #include <string.h>
 
-#include "providers/common/shape.h"
+#include "providers/common/ops/reduce.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/copy.h"
+#include "providers/cpu-blas/ops/elementwise.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/row.h"
 
 enum {
     SHORTEST_RUN = 16, /* shorter ones are quicker to step through */
     GROUP = 256,       /* steps that are combined apart, so that long sums round less */
     SUM_BLOCK = 8192,  /* the same for the floats of a run */
 };
-
-/* result = after(combine over all x of before(x)) */
-typedef struct reducer {
-    const char *name;
-    const formula_rows *before;
-    const formula_rows *combine;
-    const formula_rows *after;
-    double identity; /* what no elements combine to */
-    bool averages;
-    bool centres; /* works on x less the maximum, so that exp() cannot overflow */
-} reducer;
-
-static const reducer maximum = {"ReduceMax", .combine = &formula_max, .identity = -INFINITY};
-
-static const reducer others[] = {
-    {"ReduceMin", .combine = &formula_min, .identity = INFINITY},
-    {"ReduceSum", .combine = &formula_add},
-    {"ReduceProd", .combine = &formula_mul, .identity = 1},
-    {"ReduceMean", .combine = &formula_add, .averages = true},
-    {"ReduceSumSquare", &formula_square, .combine = &formula_add},
-    {"ReduceL1", &formula_abs, .combine = &formula_add},
-    {"ReduceL2", &formula_square, &formula_add, .after = &formula_sqrt},
-    {"ReduceLogSum", .combine = &formula_add, .after = &formula_log},
-    {"ReduceLogSumExp", &formula_exp, &formula_add, &formula_log, .centres = true},
-};
-
-typedef struct reduce_state {
-    weft_type type; /* that the arithmetic is in */
-    bool keep_dims;
-    bool empty_means_none;
-    size_t axis_count; /* of the attribute */
-    int64_t axes[WEFT_MAX_RANK];
-} reduce_state;
 
 typedef struct reduce_job {
     const reducer *reduction;
@@ -74,10 +41,10 @@ typedef struct chunk_pass {
     chunk *group;
 } chunk_pass;
 
-static void apply(const reduce_job *job, const formula_rows *formula, void *out, const void *x,
-                  const void *y, size_t count)
+static void apply(const reduce_job *job, operation does, void *out, const void *x, const void *y,
+                  size_t count)
 {
-    formula_row(formula, job->type)(
+    formula_row(rows_of(does), job->type)(
         &(row_args){.out = out, .in = {x, y}, .count = count, .simd = job->simd});
 }
 
@@ -98,10 +65,10 @@ static const void *load_terms(const chunk_pass *pass, chunk *spare, strip from,
 {
     const void *terms = load_chunk(spare, pass->job->type, from, count);
     if (centres != NULL) {
-        apply(pass->job, &formula_sub, spare, terms, centres, count);
+        apply(pass->job, OP_SUB, spare, terms, centres, count);
         terms = spare;
     }
-    if (pass->reduction->before != NULL) {
+    if (pass->reduction->before != OP_COPY) {
         apply(pass->job, pass->reduction->before, spare, terms, NULL, count);
         terms = spare;
     }
@@ -122,8 +89,8 @@ static void fold_run(const chunk_pass *pass, void *data, chunk *results, size_t 
 {
     const reduce_job *job = pass->job;
     const size_t size = element_size(job->type);
-    const bool sums_floats = job->type == WEFT_FLOAT32 && pass->reduction->combine == &formula_add;
-    if (sums_floats && job->in_type == WEFT_FLOAT32 && pass->reduction->before == NULL) {
+    const bool sums_floats = job->type == WEFT_FLOAT32 && pass->reduction->combine == OP_ADD;
+    if (sums_floats && job->in_type == WEFT_FLOAT32 && pass->reduction->before == OP_COPY) {
         results->float32[index] = sum_floats(job->simd, data, job->run);
         return;
     }
@@ -207,6 +174,7 @@ static void combine_all(const reduce_job *job, const reducer *reduction, strip f
 /* The maximum of each result's elements, or 0 where subtracting it would make NaN of infinity. */
 static void find_centres(const reduce_job *job, strip from, size_t count, chunk *centres)
 {
+    static const reducer maximum = {.combine = OP_MAX};
     combine_all(job, &maximum, from, count, NULL, centres);
     for (size_t i = 0; i < count; i++) {
         if (job->type == WEFT_FLOAT32 && !isfinite(centres->float32[i])) {
@@ -226,15 +194,15 @@ static void reduce_chunk(const reduce_job *job, strip to, strip from, size_t cou
         find_centres(job, from, count, &operand);
     }
     combine_all(job, reduction, from, count, reduction->centres ? &operand : NULL, &total);
-    if (reduction->after != NULL) {
+    if (reduction->after != OP_COPY) {
         apply(job, reduction->after, &total, &total, NULL, count);
     }
     if (reduction->centres) {
-        apply(job, &formula_add, &total, &total, &operand, count);
+        apply(job, OP_ADD, &total, &total, &operand, count);
     }
     if (reduction->averages) {
         fill_chunk(&operand, job->type, (double)(job->run * job->across.count), count);
-        apply(job, &formula_div, &total, &total, &operand, count);
+        apply(job, OP_DIV, &total, &total, &operand, count);
     }
     convert_elements(to, (strip){&total, job->type, 1}, count);
 }
@@ -250,58 +218,13 @@ static void reduce_span(const void *user, const walk_span *span)
     }
 }
 
-/* A bit for each axis to reduce. */
-static weft_status reduced_axes(const weft_call *call, uint32_t *mask)
-{
-    const reduce_state *state = call->state;
-    const weft_tensor *input = call->inputs[1];
-    const int32_t rank = call->inputs[0]->rank;
-    size_t count = input != NULL ? input->count : state->axis_count;
-    *mask = count == 0 && !state->empty_means_none ? UINT32_MAX : 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t axis = input != NULL ? integer_at(input, i) : state->axes[i];
-        TRY(check_axis(axis, rank));
-        *mask |= 1u << from_front(axis, rank);
-    }
-    return WEFT_OK;
-}
-
-static weft_status reshape_reduce(weft_call *call)
-{
-    const reduce_state *state = call->state;
-    const weft_tensor *in = call->inputs[0];
-    weft_tensor *out = call->outputs[0];
-    uint32_t mask;
-    TRY(reduced_axes(call, &mask));
-    out->rank = 0;
-    for (int32_t axis = 0; axis < in->rank; axis++) {
-        if ((mask >> axis & 1) == 0) {
-            out->dims[out->rank++] = in->dims[axis];
-        } else if (state->keep_dims) {
-            out->dims[out->rank++] = 1;
-        }
-    }
-    return WEFT_OK;
-}
-
-static double result_of_nothing(const reducer *reduction, weft_type type)
-{
-    if (reduction->averages) {
-        return NAN;
-    }
-    if (type == WEFT_BOOL) {
-        return reduction->identity > 0;
-    }
-    return reduction->after == &formula_log ? -INFINITY : reduction->identity;
-}
-
 static weft_status run_reduce(weft_call *call)
 {
     const reduce_state *state = call->state;
     const weft_tensor *in = call->inputs[0];
     const weft_tensor *out = call->outputs[0];
     if (in->count == 0) {
-        scalar value = scalar_of(out->type, result_of_nothing(call->data, out->type));
+        scalar value = scalar_of(out->type, result_of_nothing(state->reduction, out->type));
         fill_tensor(call, out, &value);
         return WEFT_OK;
     }
@@ -315,7 +238,7 @@ static weft_status run_reduce(weft_call *call)
     end = count_between(in, end, in->rank) < SHORTEST_RUN ? in->rank : end;
 
     reduce_job job;
-    job.reduction = call->data;
+    job.reduction = state->reduction;
     job.simd = simd_of(call->instance);
     job.in_type = in->type;
     job.type = state->type;
@@ -339,57 +262,9 @@ static weft_status run_reduce(weft_call *call)
     return WEFT_OK;
 }
 
-static const char *supports_reduce(const weft_setup *setup)
-{
-    const reducer *reduction = setup->data;
-    size_t axis_count;
-    host->attribute_ints(setup->node, "axes", &axis_count);
-    if (axis_count > WEFT_MAX_RANK) {
-        return host->reason("it names %zu axes, but the limit is %d", axis_count, WEFT_MAX_RANK);
-    }
-    return check_types(setup, reduction->combine->boolean != NULL ? "Ri>R" : "Ni>N");
-}
-
-static weft_status prepare_reduce(weft_setup *setup)
-{
-    const reducer *reduction = setup->data;
-    const weft_node *node = setup->node;
-    reduce_state state = {
-        .type = wide_type(host->input_type(node, 0)),
-        .keep_dims = host->attribute_int(node, "keepdims", 1) != 0,
-        .empty_means_none = host->attribute_int(node, "noop_with_empty_axes", 0) != 0,
-    };
-    if (reduction->after != NULL && !is_floating(state.type)) {
-        state.type = WEFT_FLOAT64;
-    }
-    const int64_t *axes = host->attribute_ints(node, "axes", &state.axis_count);
-    for (size_t i = 0; i < state.axis_count; i++) {
-        state.axes[i] = axes[i];
-    }
-    return keep_state(setup, &state, sizeof state);
-}
-
-static weft_status add_reduction(weft_registry *registry, const reducer *reduction)
-{
-    const weft_kernel kernel = {
-        .op = reduction->name,
-        .required_inputs = 1,
-        .max_inputs = 2,
-        .max_outputs = 1,
-        .shape_inputs = WEFT_INPUT(1),
-        .data = reduction,
-        .supports = supports_reduce,
-        .prepare = prepare_reduce,
-        .reshape = reshape_reduce,
-        .run = run_reduce,
-    };
-    return add_kernels(registry, &kernel, 1);
-}
-
 weft_status register_reduce(weft_registry *registry)
 {
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        TRY(add_reduction(registry, &others[i]));
-    }
-    return add_reduction(registry, &maximum);
+    weft_kernel kernels[REDUCE_OPERATORS];
+    list_reductions(kernels, &(weft_kernel){.reshape = reshape_reduce, .run = run_reduce});
+    return add_kernels(registry, kernels, COUNT_OF(kernels));
 }

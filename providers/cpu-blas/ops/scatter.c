@@ -1,22 +1,14 @@
 /* Scatter, ScatterElements and ScatterND. Updates apply in order, so the last one to a place wins.
  */
-#include <string.h>
-
-#include "providers/common/shape.h"
 #include "providers/cpu-blas/ops/convert.h"
 #include "providers/cpu-blas/ops/copy.h"
+#include "providers/cpu-blas/ops/elementwise.h"
 #include "providers/cpu-blas/ops/indexing.h"
 #include "providers/cpu-blas/ops/ops.h"
-#include "providers/cpu-blas/ops/row.h"
-
-typedef struct scatter {
-    index_rule indexing;
-    row_fn *combine; /* NULL to overwrite */
-} scatter;
 
 typedef struct scatter_job {
     pick_plan picks;
-    row_fn *combine;
+    row_fn *combine; /* NULL to overwrite */
     const simd_table *simd;
 } scatter_job;
 
@@ -64,7 +56,9 @@ static weft_status run_scatter(weft_call *call)
     const scatter *state = call->state;
     const weft_tensor *out = call->outputs[0];
     scatter_job job;
-    job.combine = state->combine;
+    job.combine = state->combine != OP_COPY
+                      ? formula_row(rows_of(state->combine), wide_type(out->type))
+                      : NULL;
     job.simd = simd_of(call->instance);
     TRY(plan_picks(&job.picks, &state->indexing, out, call->inputs[1], call->inputs[2]));
     if (out->data != call->inputs[0]->data) {
@@ -74,75 +68,14 @@ static weft_status run_scatter(weft_call *call)
     return WEFT_OK;
 }
 
-static weft_status reshape_scatter(weft_call *call)
-{
-    const scatter *state = call->state;
-    const weft_tensor *updates = call->inputs[2];
-    weft_tensor wanted;
-    TRY(picked_shape(&state->indexing, call->inputs[0], call->inputs[1], &wanted));
-    if (updates->rank != wanted.rank ||
-        memcmp(updates->dims, wanted.dims, (size_t)wanted.rank * sizeof(int64_t)) != 0) {
-        return host->fail(WEFT_ERROR_ARGUMENT,
-                          "the updates have shape %s, but the indices call for %s",
-                          shown(updates).text, shown(&wanted).text);
-    }
-    copy_shape(call->outputs[0], call->inputs[0]);
-    return WEFT_OK;
-}
-
-/* NULL, or why the node's reduction cannot be done. */
-static const char *find_reduction(const weft_node *node, row_fn **combine)
-{
-    static const struct {
-        const char *name;
-        const formula_rows *formula;
-    } reductions[] = {
-        {"add", &formula_add},
-        {"mul", &formula_mul},
-        {"min", &formula_min},
-        {"max", &formula_max},
-    };
-    const char *name = host->attribute_string(node, "reduction", "none");
-    weft_type type = host->input_type(node, 0);
-    *combine = NULL;
-    for (size_t i = 0; i < COUNT_OF(reductions); i++) {
-        if (strcmp(name, reductions[i].name) == 0) {
-            *combine = formula_row(reductions[i].formula, wide_type(type));
-        }
-    }
-    if (*combine == NULL && strcmp(name, "none") != 0) {
-        return host->reason("there is no reduction \"%s\" for %s", name, host->type_name(type));
-    }
-    return NULL;
-}
-
-static const char *supports_scatter(const weft_setup *setup)
-{
-    const char *reason = check_types(setup, "AiA>A");
-    row_fn *combine;
-    return reason != NULL ? reason : find_reduction(setup->node, &combine);
-}
-
-static weft_status prepare_scatter(weft_setup *setup)
-{
-    scatter state = {.indexing = *(const index_rule *)setup->data};
-    if (state.indexing.kind == INDEX_ELEMENTS) {
-        state.indexing.axis = host->attribute_int(setup->node, "axis", 0);
-    }
-    find_reduction(setup->node, &state.combine);
-    return keep_state(setup, &state, sizeof state);
-}
-
-#define SCATTERS(how)                                                                              \
-    .data = &(const index_rule){.kind = (how)}, .required_inputs = 3, .max_inputs = 3,             \
-    .max_outputs = 1, .strided_inputs = WEFT_INPUT(0), .in_place_inputs = WEFT_INPUT(0),           \
-    .supports = supports_scatter, .prepare = prepare_scatter, .reshape = reshape_scatter,          \
+#define SCATTERS                                                                                   \
+    .strided_inputs = WEFT_INPUT(0), .in_place_inputs = WEFT_INPUT(0), .reshape = reshape_scatter, \
     .run = run_scatter
 
 static const weft_kernel kernels[] = {
-    {.op = "Scatter", SCATTERS(INDEX_ELEMENTS)},
-    {.op = "ScatterElements", SCATTERS(INDEX_ELEMENTS)},
-    {.op = "ScatterND", SCATTERS(INDEX_TUPLES)},
+    {SCATTER_OPERATOR("Scatter", INDEX_ELEMENTS), SCATTERS},
+    {SCATTER_OPERATOR("ScatterElements", INDEX_ELEMENTS), SCATTERS},
+    {SCATTER_OPERATOR("ScatterND", INDEX_TUPLES), SCATTERS},
 };
 
 weft_status register_scatter(weft_registry *registry)

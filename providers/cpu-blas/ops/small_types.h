@@ -2,14 +2,8 @@
 #ifndef CPU_BLAS_OPS_SMALL_TYPES_H
 #define CPU_BLAS_OPS_SMALL_TYPES_H
 
+#include "providers/common/ops/cast.h"
 #include "providers/cpu-blas/ops/convert.h"
-
-typedef enum round_mode {
-    ROUND_UP,
-    ROUND_DOWN,
-    ROUND_NEAREST,
-    ROUND_MODES
-} round_mode;
 
 /* What a cast does with a number that an 8-bit float cannot hold. */
 typedef struct small_rounding {

@@ -7,37 +7,12 @@
 #ifndef CPU_BLAS_OPS_TOKEN_SCORES_H
 #define CPU_BLAS_OPS_TOKEN_SCORES_H
 
+#include "providers/common/ops/select.h"
 #include "providers/cpu-blas/cpu_blas.h"
 
 enum {
     SCORE_BLOCK = 256
 };
-
-/* The node's tables, as docs/providers.md describes them. */
-enum {
-    PENALIZE_LOGITS = 1,
-    GIVE_TOTAL = 2,
-    SUBTRACT_TOTAL = 4
-};
-
-typedef struct hypothesis_entry {
-    int64_t row;
-    int64_t edit_end;
-    int64_t split;
-    int64_t flags;
-} hypothesis_entry;
-
-typedef struct factor_entry {
-    float score;
-    float penalty;
-    float temperature;
-} factor_entry;
-
-typedef struct edit_entry {
-    int64_t first;
-    int64_t end;
-    int64_t penalizes; /* or else it masks */
-} edit_entry;
 
 typedef struct weighted_logits {
     const simd_table *simd;

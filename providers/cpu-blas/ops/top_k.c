@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "providers/common/shape.h"
+#include "providers/common/ops/top_k.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/heap.h"
 #include "providers/cpu-blas/ops/ops.h"
@@ -20,15 +20,6 @@ enum {
     VALUES,
     INDICES
 };
-
-typedef struct selection {
-    int64_t axis;
-    int64_t k; /* unless it is an input */
-    bool smallest;
-    bool nan_wins;  /* as in numpy's argmin; otherwise NaN is the largest number */
-    bool last_wins; /* among equals */
-    bool keep_dims;
-} selection;
 
 /* The start of the first block from `start` on that may beat `bar`, or of the part-block at the
  * end. */
@@ -139,54 +130,11 @@ static void select_lanes(const weft_call *call, const weft_tensor *values,
     walk_parallel(call, &lanes, (size_t)in->dims[job.axis] + LANE_COST, select_span, &job);
 }
 
-static int64_t k_of(const weft_call *call)
+static weft_status reshape_with_heaps(weft_call *call)
 {
-    const selection *state = call->state;
-    return call->inputs[1] != NULL ? integer_at(call->inputs[1], 0) : state->k;
-}
-
-static const char *supports_top_k(const weft_setup *setup)
-{
-    if (host->input_type(setup->node, 1) == WEFT_UNDEFINED &&
-        host->attribute_int(setup->node, "k", -1) < 0) {
-        return "it lacks k";
-    }
-    return check_types(setup, "Ni>Nl");
-}
-
-static weft_status prepare_top_k(weft_setup *setup)
-{
-    selection state = {
-        .axis = host->attribute_int(setup->node, "axis", -1),
-        .k = host->attribute_int(setup->node, "k", 0),
-        .smallest = host->attribute_int(setup->node, "largest", 1) == 0,
-    };
-    return keep_state(setup, &state, sizeof state);
-}
-
-static weft_status reshape_top_k(weft_call *call)
-{
-    const selection *state = call->state;
-    const weft_tensor *in = call->inputs[0];
-    TRY(check_axis(state->axis, in->rank));
-    if (call->inputs[1] != NULL) {
-        TRY(check_scalar(call->inputs[1], "k"));
-    }
-    const int32_t axis = from_front(state->axis, in->rank);
-    const int64_t k = k_of(call);
-    if (k < 0 || k > in->dims[axis]) {
-        return host->fail(WEFT_ERROR_ARGUMENT,
-                          "k is %" PRId64 ", but must be from 0 to %" PRId64
-                          " for axis %d of shape %s",
-                          k, in->dims[axis], axis, shown(in).text);
-    }
-    for (size_t i = 0; i < 2; i++) {
-        if (call->outputs[i] != NULL) {
-            copy_shape(call->outputs[i], in);
-            call->outputs[i]->dims[axis] = k;
-        }
-    }
-    return request_scratch(call, at_most((size_t)k, in->count), call->threads * sizeof(candidate));
+    TRY(reshape_top_k(call));
+    const size_t k = at_most((size_t)k_of(call), call->inputs[0]->count);
+    return request_scratch(call, k, call->threads * sizeof(candidate));
 }
 
 static weft_status run_top_k(weft_call *call)
@@ -197,43 +145,11 @@ static weft_status run_top_k(weft_call *call)
     return WEFT_OK;
 }
 
-static weft_status prepare_arg(weft_setup *setup)
-{
-    selection state = {
-        .axis = host->attribute_int(setup->node, "axis", 0),
-        .smallest = strcmp(host->node_op(setup->node), "ArgMin") == 0,
-        .nan_wins = true,
-        .last_wins = host->attribute_int(setup->node, "select_last_index", 0) != 0,
-        .keep_dims = host->attribute_int(setup->node, "keepdims", 1) != 0,
-    };
-    return keep_state(setup, &state, sizeof state);
-}
-
-static weft_status reshape_arg(weft_call *call)
-{
-    const selection *state = call->state;
-    const weft_tensor *in = call->inputs[0];
-    weft_tensor *out = call->outputs[0];
-    TRY(check_axis(state->axis, in->rank));
-    const int32_t axis = from_front(state->axis, in->rank);
-    out->rank = 0;
-    append_axes(out, in, 0, axis);
-    if (state->keep_dims) {
-        out->dims[out->rank++] = 1;
-    }
-    append_axes(out, in, axis + 1, in->rank);
-    return WEFT_OK;
-}
-
 static weft_status run_arg(weft_call *call)
 {
     const selection *state = call->state;
     const weft_tensor *in = call->inputs[0];
     const int32_t axis = from_front(state->axis, in->rank);
-    if (in->count == 0) {
-        return host->fail(WEFT_ERROR_ARGUMENT, "axis %d of shape %s has no element to choose", axis,
-                          shown(in).text);
-    }
     weft_tensor indices = *call->outputs[0];
     for (int32_t other = in->rank - 1; !state->keep_dims && other > axis; other--) {
         indices.strides[other] = indices.strides[other - 1]; /* as if the axis were kept */
@@ -242,23 +158,12 @@ static weft_status run_arg(weft_call *call)
     return WEFT_OK;
 }
 
-#define CHOOSES_ONE                                                                                \
-    SIGNATURE("R>l"), .required_inputs = 1, .max_inputs = 1, .max_outputs = 1,                     \
-                      .strided_inputs = WEFT_INPUT(0), .prepare = prepare_arg,                     \
-                      .reshape = reshape_arg, .run = run_arg
-
 static const weft_kernel kernels[] = {
-    {.op = "ArgMax", CHOOSES_ONE},
-    {.op = "ArgMin", CHOOSES_ONE},
-    {.op = "TopK",
-     .required_inputs = 1,
-     .max_inputs = 2,
-     .max_outputs = 2,
-     .shape_inputs = WEFT_INPUT(1),
-     .strided_inputs = WEFT_INPUT(0),
-     .supports = supports_top_k,
-     .prepare = prepare_top_k,
-     .reshape = reshape_top_k,
+    {ARG_OPERATOR("ArgMax"), .strided_inputs = WEFT_INPUT(0), .reshape = reshape_arg,
+     .run = run_arg},
+    {ARG_OPERATOR("ArgMin"), .strided_inputs = WEFT_INPUT(0), .reshape = reshape_arg,
+     .run = run_arg},
+    {TOP_K_OPERATOR, .strided_inputs = WEFT_INPUT(0), .reshape = reshape_with_heaps,
      .run = run_top_k},
 };
 

@@ -1,30 +1,9 @@
 /* Trilu: zeroes what lies on one side of a diagonal of each matrix. */
 #include <string.h>
 
-#include "providers/common/shape.h"
+#include "providers/common/ops/trilu.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/ops.h"
-
-static int64_t clamp(int64_t value, int64_t lowest, int64_t highest)
-{
-    return value < lowest ? lowest : (value > highest ? highest : value);
-}
-
-static weft_status prepare_trilu(weft_setup *setup)
-{
-    return keep_attribute(setup, "upper", 1);
-}
-
-static weft_status reshape_trilu(weft_call *call)
-{
-    const weft_tensor *in = call->inputs[0];
-    if (in->rank < 2) {
-        return host->fail(WEFT_ERROR_ARGUMENT,
-                          "the input has shape %s, but must have rank 2 or more", shown(in).text);
-    }
-    copy_shape(call->outputs[0], in);
-    return call->inputs[1] != NULL ? check_scalar(call->inputs[1], "k") : WEFT_OK;
-}
 
 static weft_status run_trilu(weft_call *call)
 {
@@ -32,8 +11,7 @@ static weft_status run_trilu(weft_call *call)
     const bool upper = kept_attribute(call) != 0;
     const int64_t rows = out->dims[out->rank - 2];
     const int64_t columns = out->dims[out->rank - 1];
-    const int64_t diagonal =
-        call->inputs[1] != NULL ? clamp(integer_at(call->inputs[1], 0), -rows, columns) : 0;
+    const int64_t diagonal = trilu_diagonal(call);
     if (out->data != call->inputs[0]->data) {
         copy_tensor(call, out, call->inputs[0]);
     }
@@ -48,19 +26,12 @@ static weft_status run_trilu(weft_call *call)
     return WEFT_OK;
 }
 
+static const weft_kernel kernels[] = {
+    {TRILU_OPERATOR, .strided_inputs = WEFT_INPUT(0), .in_place_inputs = WEFT_INPUT(0),
+     .run = run_trilu},
+};
+
 weft_status register_trilu(weft_registry *registry)
 {
-    static const weft_kernel kernel = {
-        .op = "Trilu",
-        SIGNATURE("Ai>A"),
-        .required_inputs = 1,
-        .max_inputs = 2,
-        .max_outputs = 1,
-        .strided_inputs = WEFT_ALL_INPUTS,
-        .in_place_inputs = WEFT_INPUT(0),
-        .prepare = prepare_trilu,
-        .reshape = reshape_trilu,
-        .run = run_trilu,
-    };
-    return add_kernels(registry, &kernel, 1);
+    return add_kernels(registry, kernels, COUNT_OF(kernels));
 }

@@ -2,7 +2,6 @@
 #include <tgmath.h>
 
 #include "providers/cpu-blas/ops/elementwise.h"
-#include "providers/cpu-blas/ops/ops.h"
 
 /* Integers negate as unsigned numbers, so that the lowest one wraps around to itself. */
 UNARY_ROW(abs_float32, float, float, fabs(x))
@@ -71,35 +70,29 @@ FLOATING_FORMULA(hyperbolic_arcsine, true, asinh(x));
 FLOATING_FORMULA(hyperbolic_arccosine, true, acosh(x));
 FLOATING_FORMULA(hyperbolic_arctangent, true, atanh(x));
 
-static const elementwise_op ops[] = {
-    {"Abs", "N>N", .formula = &formula_abs},
-    {"Neg", "N>N", .formula = &negation},
-    {"Sign", "N>N", .formula = &sign},
-    {"Floor", "F>F", .formula = &round_down},
-    {"Ceil", "F>F", .formula = &round_up},
-    {"Round", "F>F", .formula = &round_to_even},
-    {"Reciprocal", "F>F", .formula = &reciprocal},
-    {"Sqrt", "F>F", .formula = &formula_sqrt},
-    {"Exp", "F>F", .formula = &formula_exp},
-    {"Log", "F>F", .formula = &formula_log},
-    {"Erf", "F>F", .formula = &error_function},
-    {"Sin", "F>F", .formula = &sine},
-    {"Cos", "F>F", .formula = &cosine},
-    {"Tan", "F>F", .formula = &tangent},
-    {"Asin", "F>F", .formula = &arcsine},
-    {"Acos", "F>F", .formula = &arccosine},
-    {"Atan", "F>F", .formula = &arctangent},
-    {"Sinh", "F>F", .formula = &hyperbolic_sine},
-    {"Cosh", "F>F", .formula = &hyperbolic_cosine},
-    {"Tanh", "F>F", .formula = &hyperbolic_tangent},
-    {"Asinh", "F>F", .formula = &hyperbolic_arcsine},
-    {"Acosh", "F>F", .formula = &hyperbolic_arccosine},
-    {"Atanh", "F>F", .formula = &hyperbolic_arctangent},
+const formula_rows *const unary_formulas[OPERATIONS] = {
+    [OP_ABS] = &formula_abs,
+    [OP_NEG] = &negation,
+    [OP_SIGN] = &sign,
+    [OP_FLOOR] = &round_down,
+    [OP_CEIL] = &round_up,
+    [OP_ROUND] = &round_to_even,
+    [OP_RECIPROCAL] = &reciprocal,
+    [OP_SQRT] = &formula_sqrt,
+    [OP_EXP] = &formula_exp,
+    [OP_LOG] = &formula_log,
+    [OP_ERF] = &error_function,
+    [OP_SIN] = &sine,
+    [OP_COS] = &cosine,
+    [OP_TAN] = &tangent,
+    [OP_ASIN] = &arcsine,
+    [OP_ACOS] = &arccosine,
+    [OP_ATAN] = &arctangent,
+    [OP_SINH] = &hyperbolic_sine,
+    [OP_COSH] = &hyperbolic_cosine,
+    [OP_TANH] = &hyperbolic_tangent,
+    [OP_ASINH] = &hyperbolic_arcsine,
+    [OP_ACOSH] = &hyperbolic_arccosine,
+    [OP_ATANH] = &hyperbolic_arctangent,
+    [OP_SQUARE] = &formula_square,
 };
-
-const elementwise_family unary_family = {ops, COUNT_OF(ops)};
-
-weft_status register_unary(weft_registry *registry)
-{
-    return add_elementwise_ops(registry, ops, COUNT_OF(ops));
-}

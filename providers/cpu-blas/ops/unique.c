@@ -1,26 +1,12 @@
 /* Unique, of the elements or of the slices along an axis. All NaNs count as one value. */
 #include <string.h>
 
-#include "providers/common/shape.h"
+#include "providers/common/ops/subsets.h"
 #include "providers/cpu-blas/ops/copy.h"
 #include "providers/cpu-blas/ops/ops.h"
 #include "providers/cpu-blas/ops/sort_key.h"
 
-#define NO_AXIS INT64_MIN
-enum {
-    VALUES,
-    FIRSTS,
-    INVERSE,
-    COUNTS,
-    OUTPUTS
-};
-
-typedef struct unique_state {
-    int64_t axis;
-    bool sorted;
-} unique_state;
-
-/* The input as [outer, count, inner], where each position on the middle axis is an item. */
+/* An item_axis, and what its items are compared by. */
 typedef struct item_list {
     size_t outer;
     size_t count;
@@ -31,14 +17,8 @@ typedef struct item_list {
 static item_list items_of(const weft_call *call)
 {
     const unique_state *state = call->state;
-    const weft_tensor *in = call->inputs[0];
-    if (state->axis == NO_AXIS) {
-        return (item_list){1, in->count, 1, call->scratch};
-    }
-    int32_t axis = from_front(state->axis, in->rank);
-    size_t outer = in->count > 0 ? count_between(in, 0, axis) : 0;
-    return (item_list){outer, (size_t)in->dims[axis], count_between(in, axis + 1, in->rank),
-                       call->scratch};
+    const item_axis items = find_items(call->inputs[0], state->axis);
+    return (item_list){items.outer, items.count, items.inner, call->scratch};
 }
 
 static int compare_items(const item_list *items, size_t a, size_t b)
@@ -99,32 +79,12 @@ static size_t find_leaders(const item_list *items, bool sorted, size_t *order, s
     return distinct;
 }
 
-static weft_status allocate_outputs(weft_call *call, size_t count, size_t distinct)
-{
-    const unique_state *state = call->state;
-    for (size_t i = 0; i < OUTPUTS; i++) {
-        weft_tensor *out = call->outputs[i];
-        if (out == NULL) {
-            continue;
-        }
-        int32_t axis = 0;
-        out->rank = 1;
-        if (i == VALUES && state->axis != NO_AXIS) {
-            copy_shape(out, call->inputs[0]);
-            axis = from_front(state->axis, out->rank);
-        }
-        out->dims[axis] = (int64_t)(i == INVERSE ? count : distinct);
-        TRY(host->allocate_output(call, i));
-    }
-    return WEFT_OK;
-}
-
 static void copy_items(const weft_call *call, const item_list *items, const size_t *order,
                        size_t distinct)
 {
     const size_t bytes = items->inner * element_size(call->inputs[0]->type);
     const char *in = call->inputs[0]->data;
-    char *out = call->outputs[VALUES]->data;
+    char *out = call->outputs[UNIQUE_VALUES]->data;
     for (size_t outer = 0; outer < items->outer; outer++) {
         for (size_t i = 0; i < distinct; i++) {
             memcpy(out + (outer * distinct + i) * bytes,
@@ -144,21 +104,21 @@ static weft_status run_unique(weft_call *call)
     const weft_tensor *in = call->inputs[0];
     const item_list items = items_of(call);
     if (items.count == 0) {
-        return allocate_outputs(call, 0, 0);
+        return allocate_unique(call, 0, 0);
     }
     size_t *order = (size_t *)(items.keys + in->count);
     size_t *leaders = order + items.count;
     size_t *places = leaders + items.count; /* of each leader in the output */
     make_sort_keys(items.keys, (strip){in->data, in->type, 1}, in->count);
     size_t distinct = find_leaders(&items, state->sorted, order, leaders);
-    TRY(allocate_outputs(call, items.count, distinct));
+    TRY(allocate_unique(call, items.count, distinct));
 
-    if (call->outputs[VALUES] != NULL) {
+    if (call->outputs[UNIQUE_VALUES] != NULL) {
         copy_items(call, &items, order, distinct);
     }
-    int64_t *firsts = integers_of(call, FIRSTS);
-    int64_t *inverse = integers_of(call, INVERSE);
-    int64_t *counts = integers_of(call, COUNTS);
+    int64_t *firsts = integers_of(call, UNIQUE_FIRSTS);
+    int64_t *inverse = integers_of(call, UNIQUE_INVERSE);
+    int64_t *counts = integers_of(call, UNIQUE_COUNTS);
     for (size_t i = 0; i < distinct; i++) {
         places[order[i]] = i;
         if (firsts != NULL) {
@@ -179,42 +139,19 @@ static weft_status run_unique(weft_call *call)
     return WEFT_OK;
 }
 
-static weft_status prepare_unique(weft_setup *setup)
+static weft_status reshape_with_keys(weft_call *call)
 {
-    unique_state state = {
-        .axis = host->attribute_int(setup->node, "axis", NO_AXIS),
-        .sorted = host->attribute_int(setup->node, "sorted", 1) != 0,
-    };
-    return keep_state(setup, &state, sizeof state);
-}
-
-static weft_status reshape_unique(weft_call *call)
-{
-    const unique_state *state = call->state;
     const weft_tensor *in = call->inputs[0];
-    if (state->axis != NO_AXIS) {
-        TRY(check_axis(state->axis, in->rank));
-    }
-    for (size_t i = 0; i < OUTPUTS; i++) {
-        if (call->outputs[i] != NULL) {
-            call->outputs[i]->rank = WEFT_UNKNOWN_RANK;
-        }
-    }
+    TRY(reshape_unique(call));
     size_t longest = in->count > 0 ? in->count : items_of(call).count;
     return request_scratch(call, longest, sizeof(uint64_t) + 3 * sizeof(size_t));
 }
 
+static const weft_kernel kernels[] = {
+    {UNIQUE_OPERATOR, .reshape = reshape_with_keys, .run = run_unique},
+};
+
 weft_status register_unique(weft_registry *registry)
 {
-    static const weft_kernel kernel = {
-        .op = "Unique",
-        SIGNATURE("R>Rl"),
-        .required_inputs = 1,
-        .max_inputs = 1,
-        .max_outputs = OUTPUTS,
-        .prepare = prepare_unique,
-        .reshape = reshape_unique,
-        .run = run_unique,
-    };
-    return add_kernels(registry, &kernel, 1);
+    return add_kernels(registry, kernels, COUNT_OF(kernels));
 }
