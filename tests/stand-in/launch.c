@@ -78,7 +78,13 @@ static bool fits(uint3 size, uint3 most)
     return size.x - 1 < most.x && size.y - 1 < most.y && size.z - 1 < most.z;
 }
 
-static cudaError_t check_launch(const stand_in_grid *grid, const void *arguments, size_t size)
+/* A bool or a small int, and then the rest of an old pointer in padding that GCC 12 has missed. */
+static bool may_be_padded(uintptr_t word)
+{
+    return (uint8_t)word <= 1 || (uint32_t)word < 1U << 24;
+}
+
+static cudaError_t check_launch(const stand_in_grid *grid, size_t size)
 {
     uint3 threads = grid->threads;
     if (!fits(grid->blocks, (uint3){INT32_MAX, UINT16_MAX, UINT16_MAX}) ||
@@ -87,10 +93,10 @@ static cudaError_t check_launch(const stand_in_grid *grid, const void *arguments
         grid->shared_bytes > MOST_SHARED_BYTES) {
         return cudaErrorInvalidConfiguration;
     }
-    for (size_t i = 0; grid->has_clean_padding && i < size / sizeof(uintptr_t); i++) {
+    for (size_t i = 0; grid->without_padding != NULL && i < size / sizeof(uintptr_t); i++) {
         uintptr_t word = 0;
-        memcpy(&word, (const uintptr_t *)arguments + i, sizeof word);
-        if (stand_in_is_foreign_pointer(word)) {
+        memcpy(&word, (const uintptr_t *)grid->without_padding + i, sizeof word);
+        if (!may_be_padded(word) && stand_in_is_foreign_pointer(word)) {
             return stand_in_misuse("word %zu of a kernel's arguments points outside the device", i);
         }
     }
@@ -100,7 +106,7 @@ static cudaError_t check_launch(const stand_in_grid *grid, const void *arguments
 cudaError_t stand_in_launch(cudaStream_t stream, const stand_in_grid *grid, const void *arguments,
                             size_t size)
 {
-    cudaError_t error = check_launch(grid, arguments, size);
+    cudaError_t error = check_launch(grid, size);
     if (error != cudaSuccess) {
         return error;
     }

@@ -74,8 +74,10 @@ cudaError_t launch_converted(const cudaLaunchConfig_t *config, void (*kernel)(Pa
         (*static_cast<const packed_type *>(copy))(erased);
     };
 #if __has_builtin(__builtin_clear_padding)
-    __builtin_clear_padding(&packed);
-    grid.has_clean_padding = true;
+    /* In a copy: after an array of padded structs, GCC 12 clears the wrong bytes. */
+    packed_type cleared = packed;
+    __builtin_clear_padding(&cleared);
+    grid.without_padding = &cleared;
 #endif
     return stand_in_launch(config->stream, &grid, &packed, sizeof packed);
 }

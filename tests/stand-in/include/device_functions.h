@@ -125,6 +125,11 @@ inline int __ffs(int bits)
     return __builtin_ffs(bits);
 }
 
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
+{
+    return (unsigned long long)((unsigned __int128)a * b >> 64);
+}
+
 inline unsigned int __float_as_uint(float value)
 {
     return same_bits<unsigned int>(value);

@@ -19,7 +19,7 @@ typedef struct stand_in_grid {
     size_t shared_bytes;
     stand_in_kernel *kernel;
     void (*call)(stand_in_kernel *kernel, const void *arguments); /* runs one thread */
-    bool has_clean_padding; /* so whatever in the arguments looks like a pointer is one */
+    const void *without_padding; /* NULL, or the arguments to search for pointers */
 } stand_in_grid;
 
 STAND_IN_API cudaError_t stand_in_launch(cudaStream_t stream, const stand_in_grid *grid,
