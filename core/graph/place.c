@@ -32,7 +32,7 @@ static const char *check_counts(const weft_node *node, uint32_t required_inputs,
 }
 
 /* Providers are only offered tensors, and only of types that a run can hold. */
-static const char *check_types(value *const *values, size_t count)
+static const char *check_types(const provider *candidate, value *const *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (values[i] != NULL && !is_plain_tensor(values[i])) {
@@ -42,6 +42,9 @@ static const char *check_types(value *const *values, size_t count)
             return host_reason("tensors of type %s are not supported",
                                weft_type_name(values[i]->type));
         }
+        if (values[i] != NULL && values[i]->type == WEFT_STRING && provider_is_device(candidate)) {
+            return "strings stay on the host";
+        }
     }
     return NULL;
 }
@@ -49,9 +52,9 @@ static const char *check_types(value *const *values, size_t count)
 static const char *ask(const char *(*supports)(const weft_setup *), const provider *candidate,
                        weft_node *node, const void *data)
 {
-    const char *reason = check_types(node->inputs, node->input_count);
+    const char *reason = check_types(candidate, node->inputs, node->input_count);
     if (reason == NULL && node->domain[0] == '\0') {
-        reason = check_types(node->outputs, node->output_count);
+        reason = check_types(candidate, node->outputs, node->output_count);
     }
     weft_setup setup = {sizeof setup, node, candidate->instance, data, NULL};
     return reason != NULL || supports == NULL ? reason : supports(&setup);

@@ -10,7 +10,8 @@ import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
 
-from support.cli import WeftError, run_model
+from support.backends import run_on
+from support.cli import WeftError
 
 BFLOAT16 = helper.tensor_dtype_to_np_dtype(onnx.TensorProto.BFLOAT16)
 FLOATS = [np.dtype(name) for name in ("float32", "float64", "float16")]
@@ -53,11 +54,17 @@ def single_node(
 
 
 def assert_refused(
-    message: str, op: str, inputs: Inputs, opset: int = 20, outputs: int = 1, **attributes: Any
+    message: str,
+    op: str,
+    inputs: Inputs,
+    opset: int = 20,
+    outputs: int = 1,
+    flags: Sequence[object] = (),
+    **attributes: Any,
 ) -> None:
     """The node must fail cleanly, with an error that names its operator and holds `message`."""
     with pytest.raises(WeftError) as caught:
-        run_model(*single_node(op, inputs, opset, outputs, **attributes))
+        run_on(*single_node(op, inputs, opset, outputs, **attributes), *flags)
     assert op in str(caught.value)
     assert message in str(caught.value)
 
@@ -165,7 +172,7 @@ class Nodes:
             [declare(name, case[0]) for name, case in self.expected.items()],
             self.constants,
         )
-        return run_model(make_model(graph, self.opset), self.feeds, *flags)
+        return run_on(make_model(graph, self.opset), self.feeds, *flags)
 
     def check(self, *flags: object) -> list[np.ndarray]:
         results = self.run(*flags)

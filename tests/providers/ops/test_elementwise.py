@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from onnx.helper import np_dtype_to_tensor_dtype
 
+from support.backends import each_backend
 from support.nodes import (
     BFLOAT16,
     FLOATS,
@@ -18,7 +19,7 @@ from support.nodes import (
     assert_refused,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+pytestmark = [each_backend, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 # Of a result that is computed in float64 and rounded: (rtol, atol).
 TOLERANCES = {"float16": (1e-3, 1e-6), "float32": (2e-6, 1e-6), "float64": (1e-13, 1e-14)}
@@ -80,7 +81,7 @@ def operands(nodes, *dtypes):
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
-def test_functions_of_floats(dtype):
+def test_functions_of_floats(flags, dtype):
     nodes = Nodes(f"functions {dtype}", opset=24)
     extremes = np.array([-1e4, -200, -20, 20, 200, 1e4, np.inf, np.nan, 0], dtype)
     for case in FUNCTIONS + GATED_FUNCTIONS:
@@ -90,10 +91,10 @@ def test_functions_of_floats(dtype):
                 x = np.where(x == -np.inf, dtype.type(-30), x)
             wanted = np.asarray(function(x.astype(np.float64))).astype(dtype)
             nodes.add(op, [x], wanted, *TOLERANCES[dtype.name], **attributes)
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_functions_of_integers_wrap_at_the_lowest_value():
+def test_functions_of_integers_wrap_at_the_lowest_value(flags):
     nodes = Nodes("integer functions")
     for dtype in SIGNED + UNSIGNED:
         x = nodes.values([300], dtype)
@@ -104,7 +105,7 @@ def test_functions_of_integers_wrap_at_the_lowest_value():
             nodes.add("Neg", [x], -x)
             nodes.add("Relu", [x], np.maximum(x, 0))
             nodes.add("PRelu", [x, slope], np.where(x < 0, x * slope, x))
-    nodes.check()
+    nodes.check(*flags)
 
 
 def divide(x, y):
@@ -127,7 +128,7 @@ BINARY = {
 
 
 @pytest.mark.parametrize("dtype", NUMBERS, ids=str)
-def test_binary_operators_match_numpy_exactly(dtype):
+def test_binary_operators_match_numpy_exactly(flags, dtype):
     """The inputs include overflows, divisors of 0 and -1, and NaN."""
     nodes = Nodes(f"binary {dtype}")
     for _ in range(12 if dtype.name in ("float32", "int64") else 4):
@@ -141,17 +142,17 @@ def test_binary_operators_match_numpy_exactly(dtype):
             nodes.add("PRelu", [x, slope], np.where(x < 0, x * slope, x))
         else:
             nodes.add("Mod", [x, y], np.mod(x, y))
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_bfloat16_arithmetic_rounds_once():
+def test_bfloat16_arithmetic_rounds_once(flags):
     nodes = Nodes("bfloat16")
     x, y = (nodes.values([5, 300], np.float32).astype(BFLOAT16) for _ in range(2))
     nodes.add("Mul", [x, y], (x.astype(np.float32) * y.astype(np.float32)).astype(BFLOAT16))
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_variadic_operators_broadcast_all_inputs():
+def test_variadic_operators_broadcast_all_inputs(flags):
     nodes = Nodes("variadic", opset=13)
     for count in (1, 2, 3, 5) * 4:
         arrays = operands(nodes, *[nodes.pick(FLOATS[:2])] * count)
@@ -160,10 +161,10 @@ def test_variadic_operators_broadcast_all_inputs():
         nodes.add("Mean", arrays, sum(arrays) / arrays[0].dtype.type(count))
         nodes.add("Min", arrays, np.min(stacked, axis=0))
         nodes.add("Max", arrays, np.max(stacked, axis=0))
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_pow_with_any_pair_of_types():
+def test_pow_with_any_pair_of_types(flags):
     nodes = Nodes("pow")
     for dtype in FLOATS:
         for exponent in (2, 3, 0.5, -1, 1, 0, -0.5, 1.7):
@@ -181,10 +182,10 @@ def test_pow_with_any_pair_of_types():
         nodes.add("Pow", [abs(x), np.float32(1.5)], (abs(x) ** 1.5).astype(dtype))
         bases = np.array([-2, -1, 0, 1, 2], dtype)
         nodes.add("Pow", [bases, dtype(-3)], np.array([0, -1, 0, 1, 0], dtype))
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_logic_and_selection():
+def test_logic_and_selection(flags):
     nodes = Nodes("logic")
     for _ in range(8):
         x, y = operands(nodes, bool, bool)
@@ -200,10 +201,10 @@ def test_logic_and_selection():
         nodes.add("IsInf", [x], np.isinf(x))
         nodes.add("IsInf", [x], x == np.inf, detect_negative=0)
         nodes.add("IsInf", [x], x == -np.inf, detect_positive=0)
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_clip_with_optional_inputs():
+def test_clip_with_optional_inputs(flags):
     nodes = Nodes("clip")
     for dtype in NUMBERS:
         x = nodes.values([3, 200], dtype)
@@ -213,19 +214,19 @@ def test_clip_with_optional_inputs():
         nodes.add("Clip", [x, None, high], np.minimum(x, high))
         nodes.add("Clip", [x, low, high], np.clip(x, low, high))
         nodes.add("Clip", [x, high, low], np.clip(x, high, low))
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_opset_7_forms():
+def test_opset_7_forms(flags):
     nodes = Nodes("opset 7", opset=7)
     x = nodes.values([3, 4, 50], np.float32)
     nodes.add("Clip", [x], np.clip(x, -1, 2), min=-1.0, max=2.0)
     nodes.add("Clip", [x], np.clip(x, 0, np.finfo(np.float32).max), min=0.0)
     nodes.add("Add", [x, x[0, 0]], x + x[0, 0])
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_batch_normalization():
+def test_batch_normalization(flags):
     for opset, attributes in ((7, {"spatial": 0}), (9, {}), (15, {"epsilon": 0.25})):
         nodes = Nodes("batch norm", opset)
         for dtype in FLOATS[:2] * 5:
@@ -241,7 +242,7 @@ def test_batch_normalization():
             nodes.add(
                 "BatchNormalization", [x, *parameters], wanted, tolerance, tolerance, **attributes
             )
-        nodes.check()
+        nodes.check(*flags)
 
 
 def cast(x, dtype):
@@ -254,7 +255,7 @@ def cast(x, dtype):
     return np.array(whole, dtype).reshape(x.shape)
 
 
-def test_cast_between_all_types():
+def test_cast_between_all_types(flags):
     nodes = Nodes("cast")
     for source in [*REALS, BFLOAT16]:
         for target in [*REALS, BFLOAT16]:
@@ -263,11 +264,11 @@ def test_cast_between_all_types():
                 x *= (10.0 ** nodes.random.integers(-3, 22, x.shape)).astype(source)
             nodes.add("Cast", [x], cast(x, target), to=np_dtype_to_tensor_dtype(target))
         nodes.add("CastLike", [x, np.zeros(0, np.float64)], x.astype(np.float64))
-    nodes.check()
+    nodes.check(*flags)
 
 
 @pytest.mark.parametrize("half", [np.dtype(np.float16), BFLOAT16], ids=str)
-def test_every_half_precision_value_and_every_tie_between_them(half):
+def test_every_half_precision_value_and_every_tie_between_them(flags, half):
     nodes = Nodes("halves")
     every = np.arange(2**16, dtype=np.uint16).view(half)
     wide = every.astype(np.float32)
@@ -279,7 +280,7 @@ def test_every_half_precision_value_and_every_tie_between_them(half):
         # Rounding through float32 would make a tie of each of these.
         for x in (np.nextafter(ties.astype(np.float64), limit) for limit in (np.inf, -np.inf)):
             nodes.add("CastLike", [x, every[:1]], x.astype(half))
-    nodes.check()
+    nodes.check(*flags)
 
 
 X = np.ones((2, 3), np.float32)
@@ -303,5 +304,5 @@ CHANNELS = np.ones(3, np.float32)
         ("training", "BatchNormalization", [X, *[CHANNELS] * 4], {"training_mode": 1}),
     ],
 )
-def test_bad_nodes_are_refused(message, op, inputs, attributes):
-    assert_refused(message, op, inputs, **attributes)
+def test_bad_nodes_are_refused(flags, message, op, inputs, attributes):
+    assert_refused(message, op, inputs, flags=flags, **attributes)

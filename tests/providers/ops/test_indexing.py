@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
+from support.backends import each_backend
 from support.nodes import ONE_OF_EACH_SIZE, REALS, Nodes, assert_refused, ints
+
+pytestmark = each_backend
 
 REDUCTIONS = {
     "none": lambda old, new: new,
@@ -40,7 +43,7 @@ def tuple_indices(nodes, x, batch_axes):
 
 
 @pytest.mark.parametrize("dtype", ONE_OF_EACH_SIZE, ids=str)
-def test_gathers(dtype):
+def test_gathers(flags, dtype):
     nodes = Nodes(f"gather {dtype}")
     for _ in range(30):
         x = nodes.integers(nodes.shape(1, empty=False), dtype, -99, 99)
@@ -53,7 +56,7 @@ def test_gathers(dtype):
         indices, places = tuple_indices(nodes, x, batch_axes)
         nodes.add("GatherND", [x, indices], x[places], batch_dims=batch_axes)
     nodes.add("GatherND", [x, np.zeros((2, 0), np.int64)], np.stack([x, x]))
-    nodes.check()
+    nodes.check(*flags)
 
 
 def add_scatter(nodes, op, x, indices, places, reduction, **attributes):
@@ -69,7 +72,7 @@ def add_scatter(nodes, op, x, indices, places, reduction, **attributes):
 
 
 @pytest.mark.parametrize("reduction", REDUCTIONS)
-def test_scatters_apply_repeated_indices_in_order(reduction):
+def test_scatters_apply_repeated_indices_in_order(flags, reduction):
     nodes = Nodes(f"scatter {reduction}")
     numbers = ["float32", "float64", "float16", "int64", "int8"]
     for dtype in (ONE_OF_EACH_SIZE if reduction == "none" else numbers) * 6:
@@ -79,18 +82,18 @@ def test_scatters_apply_repeated_indices_in_order(reduction):
             nodes, "ScatterElements", x, *element_indices(nodes, x, axis), reduction, axis=axis
         )
         add_scatter(nodes, "ScatterND", x, *tuple_indices(nodes, x, 0), reduction)
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_scatter_of_opset_9():
+def test_scatter_of_opset_9(flags):
     nodes = Nodes("scatter", opset=9)
     for axis in (0, 1, 2):
         x = nodes.integers([3, 4, 5], np.float32)
         add_scatter(nodes, "Scatter", x, *element_indices(nodes, x, axis), "none", axis=axis)
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_nonzero_and_compress():
+def test_nonzero_and_compress(flags):
     nodes = Nodes("masks")
     for dtype in REALS * 3:
         x = nodes.values(nodes.shape(1), dtype)
@@ -101,10 +104,10 @@ def test_nonzero_and_compress():
         nodes.add("Compress", [x, mask], np.compress(mask, x, axis), axis=axis)
     nodes.add("NonZero", [np.float32(3)], np.zeros((0, 1), np.int64))
     nodes.add("Compress", [ints(4, 5), np.array([False, True, False])], ints(5))
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_one_hot_leaves_indices_out_of_range_off():
+def test_one_hot_leaves_indices_out_of_range_off(flags):
     nodes = Nodes("one hot")
     for dtype in ONE_OF_EACH_SIZE * 4:
         index_type = nodes.pick([np.int64, np.int32, np.float32])
@@ -115,7 +118,7 @@ def test_one_hot_leaves_indices_out_of_range_off():
         hot = np.where(indices < 0, indices + depth, indices)[..., None] == np.arange(depth)
         wanted = np.moveaxis(values[hot.astype(int)], -1, axis)
         nodes.add("OneHot", [indices, index_type(depth), values], wanted, axis=axis)
-    nodes.check()
+    nodes.check(*flags)
 
 
 X = np.ones((2, 3), np.float32)
@@ -129,7 +132,7 @@ LOWEST = np.iinfo(np.int64).min
         ("index -4 (element 0", "Gather", [X[0], np.int32(-4)], {}),
         ("index 3 (element 0", "Gather", [X[0], ints(3)], {}),
         (f"index {LOWEST}", "Gather", [X[0], ints(LOWEST)], {}),
-        ("for axis 0 of shape [0,3]", "Gather", [X[:0], ints(0)], {}),
+        ("out of range for axis 0", "Gather", [X[:0], ints(0)], {}),
         ("axis 0 is out of range for rank 0", "Gather", [X[0, 0], ints(0)], {}),
         ("rank 13", "Gather", [np.ones([1] * 7), np.zeros([1] * 7, np.int64)], {}),
         ("must be int32 or int64", "Gather", [X, X], {}),
@@ -146,5 +149,5 @@ LOWEST = np.iinfo(np.int64).min
         ("values has shape [1]", "OneHot", [ints(0), ints(2), ints(0)], {}),
     ],
 )
-def test_bad_nodes_are_refused(message, op, inputs, attributes):
-    assert_refused(message, op, inputs, **attributes)
+def test_bad_nodes_are_refused(flags, message, op, inputs, attributes):
+    assert_refused(message, op, inputs, flags=flags, **attributes)

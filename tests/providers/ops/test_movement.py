@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 from onnx import numpy_helper
 
+from support.backends import each_backend
 from support.nodes import ONE_OF_EACH_SIZE, Nodes, assert_refused, ints
+
+pytestmark = each_backend
 
 each_size = pytest.mark.parametrize("dtype", ONE_OF_EACH_SIZE, ids=str)
 
 
-def test_transposes_of_every_remainder_become_dense():
+def test_transposes_of_every_remainder_become_dense(flags):
     nodes = Nodes("dense")
     for dtype in ONE_OF_EACH_SIZE + [np.float32] * 4:
         for _ in range(8):
@@ -17,11 +20,11 @@ def test_transposes_of_every_remainder_become_dense():
             x = nodes.integers(shape, dtype, -999, 999)
             order = nodes.random.permutation(x.ndim).tolist()
             nodes.add("Transpose", [x], x.transpose(order), perm=order)
-    nodes.check()
+    nodes.check(*flags)
 
 
 @each_size
-def test_concat_and_tile(dtype):
+def test_concat_and_tile(flags, dtype):
     nodes = Nodes(f"concat {dtype}")
     for _ in range(20):
         shape = nodes.shape(1)
@@ -36,15 +39,15 @@ def test_concat_and_tile(dtype):
         nodes.add("Tile", [x, ints(*repeats)], np.tile(x, repeats))
     parts = [nodes.integers([2], dtype) for _ in range(40)]
     nodes.add("Concat", parts, np.concatenate(parts), axis=0)
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_concat_ignores_the_shape_of_an_empty_input():
+def test_concat_ignores_the_shape_of_an_empty_input(flags):
     nodes = Nodes("empty cache")
     x = nodes.integers([2, 3, 4], np.float32)
     nodes.add_like_onnxruntime("Concat", [np.ones((1, 0, 4), np.float32), x], axis=1)
     nodes.add("Concat", [x, np.ones(0, np.float32)], x, axis=2)
-    nodes.check()
+    nodes.check(*flags)
 
 
 def pad(x, pads, mode, value=0):
@@ -55,7 +58,7 @@ def pad(x, pads, mode, value=0):
 
 
 @pytest.mark.parametrize("mode", ["constant", "edge", "reflect", "wrap"])
-def test_pad_wider_than_the_input_and_cropping(mode):
+def test_pad_wider_than_the_input_and_cropping(flags, mode):
     nodes = Nodes(f"pad {mode}")
     for dtype in ONE_OF_EACH_SIZE * 10:
         x = nodes.integers(nodes.shape(1, 3, empty=mode == "constant"), dtype, -99, 99)
@@ -68,29 +71,29 @@ def test_pad_wider_than_the_input_and_cropping(mode):
         wanted = pad(x, pads, mode, 0 if value is None else value)
         nodes.add("Pad", [x, pads.T.ravel(), value], wanted, mode=mode)
         nodes.add("Pad", [x, pads[axes].T.ravel(), value, axes - x.ndim], wanted, mode=mode)
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_pad_may_crop_more_than_there_is():
+def test_pad_may_crop_more_than_there_is(flags):
     nodes = Nodes("crop")
     nodes.add("Pad", [ints(1, 2, 3), ints(-5, 4), np.int64(7)], ints(7, 7))
     nodes.add("Pad", [ints(1, 2, 3), ints(-1, -2)], ints())
     nodes.add("Pad", [np.int64(4), ints()], np.int64(4))
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_pad_with_attributes():
+def test_pad_with_attributes(flags):
     nodes = Nodes("old pad", opset=10)
     x = nodes.integers([4, 5], np.float32)
     nodes.add_like_onnxruntime("Pad", [x], pads=[1, -1, 0, 2], value=1.5)
     nodes.add_like_onnxruntime("Pad", [x.astype(np.float64)], pads=[1, 0, 0, 2], value=-2.0)
     for mode in ("constant", "edge", "reflect"):
         nodes.add_like_onnxruntime("Pad", [x], pads=[2, -1, 1, 3], mode=mode)
-    nodes.check()
+    nodes.check(*flags)
 
 
 @each_size
-def test_trilu_and_reverse_sequence(dtype):
+def test_trilu_and_reverse_sequence(flags, dtype):
     nodes = Nodes(f"trilu {dtype}")
     for _ in range(12):
         x = nodes.integers(nodes.shape(2), dtype, 1, 99)
@@ -105,10 +108,10 @@ def test_trilu_and_reverse_sequence(dtype):
         for row, length in zip(np.moveaxis(wanted, batch, 0), lengths, strict=True):
             row[:length] = row[:length][::-1].copy()
         nodes.add("ReverseSequence", [x, lengths], wanted, batch_axis=batch, time_axis=1 - batch)
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_constant_of_shape():
+def test_constant_of_shape(flags):
     nodes = Nodes("fill")
     for dtype in ONE_OF_EACH_SIZE[:-1] * 4:
         shape = nodes.shape()
@@ -116,10 +119,10 @@ def test_constant_of_shape():
         attribute = numpy_helper.from_array(value)
         nodes.add("ConstantOfShape", [ints(*shape)], np.full(shape, value[0]), value=attribute)
         nodes.add("ConstantOfShape", [ints(*shape)], np.zeros(shape, np.float32))
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_range():
+def test_range(flags):
     nodes = Nodes("range")
     for dtype in (np.int64, np.int32, np.int16, np.float32, np.float64):
         for bounds in ((0, 700, 1), (3, 10, 4), (10, 3, -3), (5, 5, 1), (5, 0, 1), (0, 5, -1)):
@@ -128,7 +131,7 @@ def test_range():
         nodes.add_like_onnxruntime("Range", [np.float32(value) for value in bounds], 1e-6, 1e-6)
     for bounds in ((-(2**63), 2**63 - 1, 2**62), (2**63 - 1, -(2**63), -(2**63))):
         nodes.add("Range", [np.int64(value) for value in bounds], ints(*range(*bounds)))
-    nodes.check()
+    nodes.check(*flags)
 
 
 X = np.ones((2, 3), np.float32)
@@ -165,5 +168,5 @@ ZERO, ONE = np.float32(0), np.float32(1)
         ("too long", "Range", [np.int64(-HUGE), np.int64(HUGE), np.int64(1)], {}),
     ],
 )
-def test_bad_nodes_are_refused(message, op, inputs, attributes):
-    assert_refused(message, op, inputs, **attributes)
+def test_bad_nodes_are_refused(flags, message, op, inputs, attributes):
+    assert_refused(message, op, inputs, flags=flags, **attributes)

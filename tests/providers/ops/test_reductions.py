@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from support.backends import each_backend
 from support.nodes import FLOATS, NUMBERS, REALS, Nodes, assert_refused, ints
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+pytestmark = [each_backend, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 
 def limits_of(dtype):
@@ -47,15 +48,15 @@ def add_reduction(nodes, op, function, x, wide=None, tolerance=0):
 
 
 @pytest.mark.parametrize("opset", [7, 13, 18])
-def test_reductions_of_small_integers_are_exact(opset):
+def test_reductions_of_small_integers_are_exact(flags, opset):
     nodes = Nodes(f"reduce {opset}", opset)
     for dtype in ["float32"] * 14 + ["float64", "int64", "int32", "uint64"] * 2:
         for op, function in EXACT.items():
             add_reduction(nodes, op, function, nodes.integers(nodes.shape(0, 5), dtype))
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_extremes_products_and_logarithms():
+def test_extremes_products_and_logarithms(flags):
     nodes = Nodes("more reductions")
     for dtype in REALS * 3:
         for op in ("ReduceMax", "ReduceMin"):
@@ -70,7 +71,7 @@ def test_extremes_products_and_logarithms():
         add_reduction(nodes, "ReduceLogSum", log_sum, x, np.longdouble, tolerance)
         x = nodes.random.normal(nodes.pick([0, 1000, -1000]), 5, nodes.shape()).astype(dtype)
         add_reduction(nodes, "ReduceLogSumExp", log_sum_exp, x, np.longdouble, tolerance)
-    nodes.check()
+    nodes.check(*flags)
 
 
 def log_sum(x, **where):
@@ -83,26 +84,26 @@ def log_sum_exp(x, **where):
     return logarithm + np.reshape(top, np.shape(logarithm))
 
 
-def test_log_sum_exp_of_infinities():
+def test_log_sum_exp_of_infinities(flags):
     nodes = Nodes("infinities")
     for length in (3, 40):
         x = np.full((4, length), -np.inf, np.float32)
         x[1:, 1] = [2, np.inf, np.nan]
         nodes.add("ReduceLogSumExp", [x, ints(1)], x[:, 1], keepdims=0)
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_long_float_sums_keep_their_precision():
+def test_long_float_sums_keep_their_precision(flags):
     nodes = Nodes("long sums")
     x = nodes.random.uniform(0, 1, (300_000, 2)).astype(np.float32)
     exact = x.astype(np.float64)
     nodes.add("ReduceSum", [x, ints(0)], exact.sum(0).astype(np.float32), 1e-6, keepdims=0)
     nodes.add("ReduceSum", [x], np.float32(exact.sum()), 1e-6, keepdims=0)
     nodes.add("ReduceL2", [x], np.float32(np.linalg.norm(exact)), 1e-6, keepdims=0)
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_running_totals():
+def test_running_totals(flags):
     nodes = Nodes("cumulative", opset=26)
     for dtype in ["float32", "float64", "int32", "int64", "uint64"] * 8:
         x = nodes.integers(nodes.shape(1), dtype)
@@ -116,10 +117,10 @@ def test_running_totals():
             wanted = np.moveaxis(function(lanes, 0, dtype)[:: -1 if reverse else 1], 0, axis)
             axis_input = nodes.pick([np.int32(axis), ints(axis)])
             nodes.add(op, [x, axis_input], wanted, exclusive=exclusive, reverse=reverse)
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_arg_max_and_min_break_ties_and_find_nan_like_numpy():
+def test_arg_max_and_min_break_ties_and_find_nan_like_numpy(flags):
     nodes = Nodes("arg")
     for dtype in NUMBERS * 2 + FLOATS[:1] * 20:
         for op, function in (("ArgMax", np.argmax), ("ArgMin", np.argmin)):
@@ -133,7 +134,7 @@ def test_arg_max_and_min_break_ties_and_find_nan_like_numpy():
     for _ in range(3):
         nodes.add("ArgMax", [x], x.argmax(1), axis=1, keepdims=0)
         nodes.add("ArgMin", [x], x.argmin(1), axis=1, keepdims=0)
-    nodes.check()
+    nodes.check(*flags)
 
 
 def top_k(x, k, axis, largest):
@@ -144,7 +145,7 @@ def top_k(x, k, axis, largest):
 
 
 @pytest.mark.parametrize("opset", [9, 10, 11])
-def test_top_k_prefers_the_lower_index(opset):
+def test_top_k_prefers_the_lower_index(flags, opset):
     nodes = Nodes(f"top k {opset}", opset)
     for dtype in (NUMBERS if opset >= 11 else FLOATS) * 3 + FLOATS[:1] * 20:
         x = nodes.pick([nodes.values, nodes.integers])(nodes.shape(1), dtype)
@@ -157,10 +158,10 @@ def test_top_k_prefers_the_lower_index(opset):
             nodes.add("TopK", [x], wanted, axis=axis, k=k)
         else:
             nodes.add("TopK", [x, ints(k)], wanted, axis=axis, **attributes)
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_top_k_of_a_vocabulary():
+def test_top_k_of_a_vocabulary(flags):
     nodes = Nodes("vocabulary")
     x = nodes.random.normal(size=(5, 5003)).astype(np.float32)
     x[1] = np.sort(x[1])
@@ -170,10 +171,10 @@ def test_top_k_of_a_vocabulary():
     for k in (1, 2, 5, 32, 50, 5003):
         for largest in (0, 1, 1):
             nodes.add("TopK", [x, ints(k)], top_k(x, k, 1, largest), largest=largest)
-    nodes.check()
+    nodes.check(*flags)
 
 
-def test_unique():
+def test_unique(flags):
     nodes = Nodes("unique")
     for dtype in REALS * 5:
         x = nodes.integers(nodes.shape(1, 3, empty=False), dtype, -1, nodes.pick([1, 20]))
@@ -195,7 +196,7 @@ def test_unique():
     nodes.add(
         "Unique", [np.ones((3, 0))], [np.ones((1, 0)), ints(0), ints(0, 0, 0), ints(3)], axis=0
     )
-    nodes.check()
+    nodes.check(*flags)
 
 
 X = np.ones((2, 3), np.float32)
@@ -216,5 +217,5 @@ X = np.ones((2, 3), np.float32)
         ("axis 2 is out of range", "Unique", [X], {"axis": 2}),
     ],
 )
-def test_bad_nodes_are_refused(message, op, inputs, attributes):
-    assert_refused(message, op, inputs, **attributes)
+def test_bad_nodes_are_refused(flags, message, op, inputs, attributes):
+    assert_refused(message, op, inputs, flags=flags, **attributes)

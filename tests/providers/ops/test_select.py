@@ -9,11 +9,12 @@ from onnx import TensorProto, helper
 import weft
 
 PENALIZE_LOGITS, GIVE_TOTAL, SUBTRACT_TOTAL = 1, 2, 4
+each_provider = pytest.mark.parametrize("provider", ["cpu-blas", "cuda"])
 INTEGERS = {"sizes", "groups", "hypotheses", "edits"}
 
 
 @functools.cache
-def session_for(members, isa="auto", threads=2):
+def session_for(provider, members, isa="auto", threads=2):
     names = ["sizes", "groups", "hypotheses", "factors", "edits", "weights"]
     names += [f"logits{member}" for member in range(members)]
     results = ["scores", "picks", "log_sums", "totals"]
@@ -32,7 +33,9 @@ def session_for(members, isa="auto", threads=2):
     options = weft.SessionOptions()
     options.intra_op_num_threads = threads
     return weft.InferenceSession(
-        model.SerializeToString(), options, providers=[("cpu-blas", {"isa": isa})]
+        model.SerializeToString(),
+        options,
+        providers=[(provider, {"isa": isa} if provider == "cpu-blas" else {})],
     )
 
 
@@ -86,14 +89,16 @@ def score_hypothesis(feeds, index):
     return score + values - subtracted, log_sums, total
 
 
-@pytest.mark.parametrize("isa", ["auto", "portable"])
+@pytest.mark.parametrize(
+    ("provider", "isa"), [("cpu-blas", "auto"), ("cpu-blas", "portable"), ("cuda", None)]
+)
 @pytest.mark.parametrize("members", [1, 3, 33])
 @pytest.mark.parametrize(("columns", "k"), [(1, 2), (7, 40), (256, 1), (257, 10), (5000, 300)])
-def test_random_questions(isa, members, columns, k):
+def test_random_questions(provider, isa, members, columns, k):
     chance = np.random.default_rng(columns + members)
     for _ in range(8 if members < 10 else 1):
         feeds = draw_question(chance, members, columns, k)
-        scores, picks, log_sums, totals = session_for(members, isa).run(None, feeds)
+        scores, picks, log_sums, totals = session_for(provider, members, isa).run(None, feeds)
         answers = [score_hypothesis(feeds, index) for index in range(7)]
         exact, exact_sums, exact_totals = map(np.array, zip(*answers, strict=True))
         close = functools.partial(np.testing.assert_allclose, rtol=1e-5, atol=1e-5)
@@ -110,7 +115,7 @@ def test_random_questions(isa, members, columns, k):
 
 def test_threads_do_not_change_a_bit():
     feeds = draw_question(np.random.default_rng(1), 2, 20000, 10)
-    one, two = (session_for(2, threads=threads).run(None, feeds) for threads in (1, 2))
+    one, two = (session_for("cpu-blas", 2, threads=threads).run(None, feeds) for threads in (1, 2))
     for first, second in zip(one, two, strict=True):
         np.testing.assert_array_equal(first, second)
 
@@ -128,17 +133,19 @@ def plain_question(logits, k):
     }
 
 
-def test_ties_go_to_the_first_hypothesis_and_then_column():
-    picks = session_for(1).run(["picks"], plain_question([[0, 1, 1], [1, 0, 1]], 3))[0]
+@each_provider
+def test_ties_go_to_the_first_hypothesis_and_then_column(provider):
+    picks = session_for(provider, 1).run(["picks"], plain_question([[0, 1, 1], [1, 0, 1]], 3))[0]
     assert picks.tolist() == [[[0, 0], [0, 2], [1, 1]]]
 
 
 @pytest.mark.parametrize("column", [0, 300, 599])
-def test_rows_that_are_no_distribution_give_no_candidates(column):
+@each_provider
+def test_rows_that_are_no_distribution_give_no_candidates(provider, column):
     logits = np.zeros((4, 600))
     logits[2:] = -np.inf
     logits[:3, column] = np.nan, np.inf, np.nan
-    _, picks, log_sums, _ = session_for(1).run(None, plain_question(logits, 2))
+    _, picks, log_sums, _ = session_for(provider, 1).run(None, plain_question(logits, 2))
     np.testing.assert_array_equal(log_sums.ravel(), [-np.inf, np.nan, np.nan, np.nan])
     assert (picks == -1).all()
 
@@ -163,11 +170,12 @@ def test_rows_that_are_no_distribution_give_no_candidates(column):
         ("logits1", None, np.ones((50, 5), "f4"), "do not match"),
     ],
 )
-def test_tables_that_make_no_sense(name, place, value, message):
+@each_provider
+def test_tables_that_make_no_sense(provider, name, place, value, message):
     feeds = draw_question(np.random.default_rng(0), 2, 50, 3)
     if place is None:
         feeds[name] = value
     else:
         feeds[name][place] = value
     with pytest.raises(weft.InvalidArgument, match=message):
-        session_for(2).run(None, feeds)
+        session_for(provider, 2).run(None, feeds)
