@@ -79,6 +79,7 @@ weft_status compile_model(compiler *job)
         TRY(form_chains(job, top));
     }
     TRY(place_graph(job, top));
+    TRY(keep_steering_on_host(job, top));
     TRY(form_partitions(job, top));
     choose_input_memory(top);
     TRY(insert_transfers(job, top));

@@ -45,6 +45,9 @@ void mark_levels(graph *scope, size_t depth);
 weft_status form_chains(compiler *job, graph *scope);
 weft_status place_graph(compiler *job, graph *scope);
 
+/* Takes from a device the nodes that only decide shapes and conditions. */
+weft_status keep_steering_on_host(compiler *job, graph *top);
+
 /* Gathers the nodes that a provider's compiler has claimed into partitions. */
 weft_status form_partitions(compiler *job, graph *scope);
 

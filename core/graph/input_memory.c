@@ -4,6 +4,7 @@
  */
 #include "core/graph/compile.h"
 
+#include "core/graph/flows.h"
 #include "core/graph/place.h"
 #include "core/graph/uses.h"
 
@@ -17,14 +18,12 @@ static void want(value *read, provider *device)
     read->wanted_on = device;
 }
 
-/* A view's data is wanted wherever the view is. */
-static void pass_wishes_back(const weft_node *node)
+/* Elements are wanted wherever what they pass into is. */
+static void pass_wish_back(void *user, value *from, value *to)
 {
-    for (size_t i = 0; i < node->output_count; i++) {
-        const value *output = node->outputs[i];
-        if (output != NULL && (output->wanted_on != NULL || output->wanted_on_host)) {
-            want(node->inputs[0], output->wanted_on_host ? NULL : output->wanted_on);
-        }
+    (void)user;
+    if (to->wanted_on != NULL || to->wanted_on_host) {
+        want(from, to->wanted_on_host ? NULL : to->wanted_on);
     }
 }
 
@@ -40,9 +39,7 @@ static void note_wishes(const weft_node *node)
             want(node->inputs[i], NULL);
         }
     }
-    if (row != NULL && builtin_is_view(row)) {
-        pass_wishes_back(node);
-    }
+    node_visit_flows(node, pass_wish_back, NULL);
 }
 
 static void collect_wishes(const graph *scope)
@@ -52,6 +49,7 @@ static void collect_wishes(const graph *scope)
         for (size_t i = 0; i < node->attribute_count; i++) {
             if (node_subgraph(node, i) != NULL) {
                 collect_wishes(node_subgraph(node, i));
+                node_visit_flows(node, pass_wish_back, NULL);
             }
         }
     }

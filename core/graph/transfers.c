@@ -6,9 +6,13 @@
 #include "core/graph/compile.h"
 
 #include "core/base/error.h"
+#include "core/graph/flows.h"
 #include "core/graph/place.h"
 #include "core/graph/uses.h"
 #include "core/runtime/control.h"
+
+/* Branches can make a search back through them exponential. A wrong guess only costs copies. */
+#define MOST_SEARCH_STEPS 256
 
 /* Where a value is read: before `node`, or at the end of `scope` if that is NULL. */
 typedef struct site {
@@ -183,17 +187,64 @@ static weft_status visit_if(site at, graph *yes, graph *no)
     return WEFT_OK;
 }
 
+/* Each item of a sequence stays where it is, and what is made of items goes where they should be.
+ */
+static weft_status visit_container(site at, const builtin *row)
+{
+    for (size_t i = 0; i < at.node->input_count; i++) {
+        const value *input = at.node->inputs[i];
+        bool stays = input != NULL && builtin_leaves_in_place(row, i);
+        TRY(require_input(at, i, stays ? input->device : NULL, false));
+    }
+    bool gives_items =
+        row->takes == TAKES_SEQUENCE && !row->only_counts && is_plain_tensor(at.node->outputs[0]);
+    set_outputs(at.node, gives_items ? at.node->inputs[0]->items_on : NULL, false);
+    return WEFT_OK;
+}
+
+static void follow_items(void *user, value *from, value *to)
+{
+    (void)user;
+    if (to->is_sequence && to->items_on == NULL) {
+        to->items_on = from->is_sequence ? from->items_on : from->device;
+    }
+}
+
+/* A search for the memory in which a value will be computed, before its graph has been visited. */
+typedef struct source_search {
+    const value *sought;
+    size_t steps_left;
+    bool is_computed;
+    provider *device;
+} source_search;
+
+static void search_source(void *user, value *from, value *to)
+{
+    source_search *search = user;
+    if (to != search->sought || search->device != NULL || search->steps_left == 0) {
+        return;
+    }
+    search->steps_left--;
+    const weft_node *producer = from->producer;
+    if (producer != NULL && producer->placement->builtin != NULL) {
+        search->sought = from;
+        node_visit_flows(producer, search_source, search);
+        search->sought = to;
+    } else if (producer != NULL) {
+        search->is_computed = true;
+        search->device = memory_of(producer->placement->owner);
+    }
+}
+
 /* A carried value stays in the memory in which the body computes it. */
-static provider *carried_memory(const value *made, const value *initial)
+static provider *carried_memory(value *made, const value *initial)
 {
     if (!is_plain_tensor(made) || !is_plain_tensor(initial)) {
         return NULL;
     }
-    while (made->producer != NULL && made->producer->placement->builtin != NULL &&
-           builtin_is_view(made->producer->placement->builtin)) {
-        made = made->producer->inputs[0];
-    }
-    return made->producer != NULL ? memory_of(made->producer->placement->owner) : initial->device;
+    source_search search = {.sought = made, .steps_left = MOST_SEARCH_STEPS};
+    search_source(&search, made, made);
+    return search.is_computed ? search.device : initial->device;
 }
 
 static weft_status visit_loop(site at, graph *body)
@@ -201,11 +252,12 @@ static weft_status visit_loop(site at, graph *body)
     weft_node *node = at.node;
     for (size_t i = 0; i < node->input_count; i++) {
         if (i >= LOOP_CARRIED_INPUT) {
-            const value *made = body->outputs[i - LOOP_CARRIED_INPUT + LOOP_CARRIED_OUTPUT];
+            value *made = body->outputs[i - LOOP_CARRIED_INPUT + LOOP_CARRIED_OUTPUT];
             body->inputs[i]->device = carried_memory(made, node->inputs[i]);
         }
         TRY(require_input(at, i, body->inputs[i]->device, false));
     }
+    node_visit_flows(node, follow_items, NULL);
     TRY(visit_graph(at.job, body));
 
     site end = {at.job, body, NULL};
@@ -233,7 +285,7 @@ static weft_status visit_node(site at)
     case BUILTIN_LOOP:
         return visit_loop(at, builtin_body(row, at.node, 0));
     case BUILTIN_CONTAINER:
-        return visit_kernel(at, &(const weft_kernel){0}, NULL);
+        return visit_container(at, row);
     default:
         return visit_view(at, row->kind);
     }
@@ -243,6 +295,7 @@ static weft_status visit_graph(compiler *job, graph *scope)
 {
     for (weft_node *node = scope->first; node != NULL; node = node->next) {
         TRY(visit_node((site){job, scope, node}));
+        node_visit_flows(node, follow_items, NULL);
     }
     return WEFT_OK;
 }

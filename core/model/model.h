@@ -42,6 +42,9 @@ typedef struct value {
     bool shape_like;            /* computed from shapes and small integer constants alone */
     struct provider *wanted_on; /* the one device that reads it, unless `wanted_on_host` */
     bool wanted_on_host;
+    bool from_data;            /* it follows from floating inputs or weights; see steering.c */
+    bool steers;               /* it does not, and a shape or a condition follows from it */
+    struct provider *items_on; /* where a sequence's tensors are likely to lie */
 
     /* For planning. */
     size_t result;          /* 1 + the top output that its memory may end up as, or 0 */

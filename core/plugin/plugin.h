@@ -87,6 +87,8 @@ void provider_release(provider *owner);
 typedef struct provider_list {
     size_t count;
     provider **items;
+    provider
+        *assistant; /* where all of those are devices, cpu-blas for shape arithmetic; or NULL */
 } provider_list;
 
 /*

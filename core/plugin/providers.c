@@ -161,6 +161,18 @@ static weft_status report_problems(const opening *state, const provider_list *li
     return WEFT_ERROR_PROVIDER;
 }
 
+/* Without it the devices do their own shape arithmetic, which is slow but right. */
+static weft_status open_assistant(opening *state, provider_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (!provider_is_device(list->items[i])) {
+            return WEFT_OK;
+        }
+    }
+    weft_status status = open_provider(state, "cpu-blas", &list->assistant);
+    return status == WEFT_ERROR_MEMORY ? status : WEFT_OK;
+}
+
 static weft_status open_listed(opening *state, provider_list *list)
 {
     size_t count = 0;
@@ -185,7 +197,8 @@ static weft_status open_listed(opening *state, provider_list *list)
         list->items[i]->next = i + 1 < list->count ? list->items[i + 1] : NULL;
         list->items[i]->weights = weights_type(state->options);
     }
-    return report_problems(state, list);
+    TRY(report_problems(state, list));
+    return open_assistant(state, list);
 }
 
 weft_status providers_open(const weft_options *options, provider_list *list)
@@ -205,6 +218,7 @@ void providers_close(provider_list *list)
     for (size_t i = 0; i < list->count; i++) {
         provider_release(list->items[i]);
     }
+    provider_release(list->assistant);
     free((void *)list->items);
     *list = (provider_list){0};
 }

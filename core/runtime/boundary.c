@@ -54,7 +54,7 @@ static weft_status lend_sequence(weft_context *context, const weft_value *given,
     sequence_begin(place, given->tensor.type);
     for (size_t i = 0; i < given->tensor.count; i++) {
         slot *item = NULL;
-        TRY(sequence_extend(context, place, &item));
+        TRY(sequence_extend(context, place, 0, &item));
         TRY(lend_tensor(context, weft_value_items(given)[i], item, 0));
     }
     return WEFT_OK;
@@ -123,7 +123,8 @@ static weft_status new_sequence(weft_context *context, const slot *made, weft_va
     TRY(value_new_sequence(made->tensor.type, made->tensor.count, result));
     weft_value **items = (*result)->tensor.data;
     for (size_t i = 0; i < made->tensor.count; i++) {
-        TRY(new_result(context, sequence_item(made, i), 0, NULL, &items[i]));
+        TRY(new_result(context, sequence_item(made, i), sequence_item_space(made, i), NULL,
+                       &items[i]));
     }
     return WEFT_OK;
 }
@@ -188,7 +189,8 @@ static weft_status leave_bound_memory(weft_context *context, slot *made, size_t 
                                       const block *own)
 {
     for (size_t i = 0; made->tensor.rank == RANK_SEQUENCE && i < made->tensor.count; i++) {
-        TRY(leave_bound_memory(context, sequence_item(made, i), 0, NULL));
+        TRY(leave_bound_memory(context, sequence_item(made, i), sequence_item_space(made, i),
+                               NULL));
     }
     if (made->memory == NULL || !made->memory->is_bound || made->memory == own) {
         return WEFT_OK;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/graph/place.h"
 #include "core/runtime/control.h"
 #include "core/runtime/frames.h"
 #include "core/runtime/remembered.h"
@@ -44,18 +45,21 @@ static const builtin builtins[] = {
      .numbers = {{"axis", 0}}},
     {"SequenceEmpty", BUILTIN_CONTAINER, 0, 0, 1, .run = run_sequence_construct,
      .supports = supports_no_input},
-    {"SequenceConstruct", BUILTIN_CONTAINER, 1, 0, 1, .run = run_sequence_construct},
-    {"SequenceInsert", BUILTIN_CONTAINER, 2, 3, 1, run_sequence_insert, .takes = TAKES_SEQUENCE},
+    {"SequenceConstruct", BUILTIN_CONTAINER, 1, 0, 1, .run = run_sequence_construct,
+     .item_inputs = WEFT_ALL_INPUTS},
+    {"SequenceInsert", BUILTIN_CONTAINER, 2, 3, 1, run_sequence_insert, .takes = TAKES_SEQUENCE,
+     .item_inputs = WEFT_INPUT(1)},
     {"SequenceErase", BUILTIN_CONTAINER, 1, 2, 1, run_sequence_erase, .takes = TAKES_SEQUENCE},
     {"SequenceAt", BUILTIN_CONTAINER, 2, 2, 1, run_sequence_at, .takes = TAKES_SEQUENCE},
-    {"SequenceLength", BUILTIN_CONTAINER, 1, 1, 1, run_sequence_length, .takes = TAKES_SEQUENCE},
+    {"SequenceLength", BUILTIN_CONTAINER, 1, 1, 1, run_sequence_length, .takes = TAKES_SEQUENCE,
+     .only_counts = true},
     {"SplitToSequence", BUILTIN_CONTAINER, 1, 2, 1, .run = run_split_to_sequence,
-     .numbers = {{"axis", 0}, {"keepdims", 1}}},
+     .item_inputs = WEFT_INPUT(0), .numbers = {{"axis", 0}, {"keepdims", 1}}},
     {"ConcatFromSequence", BUILTIN_CONTAINER, 1, 1, 1, run_concat_from_sequence, TAKES_SEQUENCE,
      .numbers = {{"axis", 0}, {"new_axis", 0}}},
     {"Optional", BUILTIN_CONTAINER, 0, 1, 1, run_optional, .takes = TAKES_ANYTHING},
     {"OptionalHasElement", BUILTIN_CONTAINER, 0, 1, 1, run_optional_has_element,
-     .takes = TAKES_ANYTHING},
+     .takes = TAKES_ANYTHING, .only_counts = true},
     {"OptionalGetElement", BUILTIN_CONTAINER, 1, 1, 1, run_optional_get_element,
      .takes = TAKES_ANYTHING},
     {"If", BUILTIN_IF, 1, 1, 0, .run = run_if, .bodies = {"then_branch", "else_branch"}},
@@ -90,7 +94,11 @@ bool builtin_leaves_in_place(const builtin *row, size_t input)
     if (row->kind == BUILTIN_LOOP) {
         return input >= LOOP_CARRIED_INPUT;
     }
-    return input == 0 && (row->kind == BUILTIN_SHAPE || builtin_is_view(row));
+    if (row->kind == BUILTIN_APPEND || input_in_set(row->item_inputs, input)) {
+        return true;
+    }
+    return input == 0 && (row->kind == BUILTIN_SHAPE || builtin_is_view(row) ||
+                          row->takes == TAKES_SEQUENCE || row->only_counts);
 }
 
 graph *builtin_body(const builtin *row, const weft_node *node, size_t index)

@@ -42,7 +42,9 @@ typedef struct builtin {
     weft_status (*run)(weft_context *context, const struct step *self);
 
     builtin_takes takes;
-    bool is_own; /* of the weft domain, and not the default one */
+    uint32_t item_inputs; /* the tensors that become a sequence's items, wherever they lie */
+    bool only_counts;     /* of a container: its result holds nothing of what is in it */
+    bool is_own;          /* of the weft domain, and not the default one */
 
     /* By input: the attribute that older opsets have in its place. The plan makes it an input. */
     const char *lists[BUILTIN_LISTS];

@@ -97,7 +97,7 @@ weft_status context_wait(const weft_context *context, weft_status status)
 {
     for (size_t i = 1; i <= context->steps->device_count; i++) {
         weft_status waited = transfer_wait(&context->spaces[i]);
-        status = status != WEFT_OK ? status : waited;
+        status = waited != WEFT_OK ? waited : status;
     }
     return status;
 }
@@ -122,6 +122,11 @@ static weft_status finish_execution(weft_context *context, weft_status status)
     }
     for (size_t i = 0; i <= steps->device_count; i++) {
         arena_settle(&context->spaces[i]);
+        if (status == WEFT_ERROR_MEMORY && i > 0) {
+            /* What is kept for this size must not crowd out a run of another. */
+            arena_free(&context->spaces[i]);
+            value_pool_trim(steps->results[i]);
+        }
     }
     return status;
 }

@@ -55,7 +55,7 @@ weft_status context_execute(weft_context *context);
 /* The arena in a device's memory or the host's, or NULL if the plan has no use for it. */
 const arena *context_space(const weft_context *context, const provider *device);
 
-/* Waits for the devices, also after a failure. Returns `status`, or else how that went. */
+/* Waits for the devices, also after a failure. One of theirs came first, and replaces it. */
 weft_status context_wait(const weft_context *context, weft_status status);
 
 /* ---- For the builtins and the host table ---- */

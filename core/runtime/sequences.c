@@ -10,10 +10,15 @@
 
 /* ---- Lists ---- */
 
+typedef struct list_item {
+    slot tensor;
+    size_t space;
+} list_item;
+
 typedef struct item_list {
     size_t used;
     size_t capacity;
-    slot items[];
+    list_item items[];
 } item_list;
 
 static item_list *list_of(const block *memory)
@@ -25,7 +30,7 @@ static void empty_items(block *memory)
 {
     item_list *list = list_of(memory);
     for (size_t i = 0; i < list->used; i++) {
-        slot_empty(&list->items[i]);
+        slot_empty(&list->items[i].tensor);
     }
 }
 
@@ -38,7 +43,12 @@ void sequence_begin(slot *sequence, weft_type type)
 
 slot *sequence_item(const slot *sequence, size_t index)
 {
-    return &list_of(sequence->memory)->items[index];
+    return &list_of(sequence->memory)->items[index].tensor;
+}
+
+size_t sequence_item_space(const slot *sequence, size_t index)
+{
+    return list_of(sequence->memory)->items[index].space;
 }
 
 /* Gives the sequence a list of its own, with room to grow. */
@@ -47,38 +57,52 @@ static weft_status move_to_new_list(weft_context *context, slot *sequence)
     size_t count = sequence->tensor.count;
     size_t capacity = 2 * count + 4;
     block *memory = NULL;
-    TRY(arena_take(&context->spaces[0], sizeof(item_list) + capacity * sizeof(slot), &memory));
+    TRY(arena_take(&context->spaces[0], sizeof(item_list) + capacity * sizeof(list_item), &memory));
     memory->finish = empty_items;
     item_list *list = list_of(memory);
     list->used = count;
     list->capacity = capacity;
     for (size_t i = 0; i < count; i++) {
-        slot_share(&list->items[i], sequence_item(sequence, i));
+        slot_share(&list->items[i].tensor, sequence_item(sequence, i));
+        list->items[i].space = sequence_item_space(sequence, i);
     }
     slot_empty(sequence);
     sequence->memory = memory;
     return WEFT_OK;
 }
 
-weft_status sequence_extend(weft_context *context, slot *sequence, slot **item)
+weft_status sequence_extend(weft_context *context, slot *sequence, size_t space, slot **item)
 {
     const item_list *old = sequence->memory != NULL ? list_of(sequence->memory) : NULL;
     if (old == NULL || old->used != sequence->tensor.count || old->used == old->capacity) {
         TRY(move_to_new_list(context, sequence));
     }
     item_list *list = list_of(sequence->memory);
-    *item = &list->items[list->used++];
+    list->items[list->used].space = space;
+    *item = &list->items[list->used++].tensor;
     (*item)->memory = NULL;
     sequence->tensor.count++;
     return WEFT_OK;
 }
 
-static weft_status append(weft_context *context, slot *sequence, const slot *tensor)
+static weft_status append(weft_context *context, slot *sequence, const slot *tensor, size_t space)
 {
     slot *item = NULL;
-    TRY(sequence_extend(context, sequence, &item));
+    TRY(sequence_extend(context, sequence, space, &item));
     slot_share(item, tensor);
     return WEFT_OK;
+}
+
+/* Into a view of the item's shape. */
+static weft_status copy_item(const weft_context *context, const slot *sequence, size_t index,
+                             size_t space, const weft_tensor *to)
+{
+    const arena *source = &context->spaces[sequence_item_space(sequence, index)];
+    if (source != &context->spaces[space]) {
+        TRY(transfer_wait(source));
+    }
+    return transfer_view(&context->spaces[space], to, source->device,
+                         &sequence_item(sequence, index)->tensor);
 }
 
 /* ---- Arguments ---- */
@@ -127,24 +151,25 @@ weft_status run_sequence_construct(weft_context *context, const step *self)
 {
     slot *output = new_sequence(context, self);
     for (size_t i = 0; i < self->input_count && step_input(context, self, i) != NULL; i++) {
-        TRY(append(context, output, operand_slot(context, &self->inputs[i])));
+        TRY(append(context, output, operand_slot(context, &self->inputs[i]),
+                   self->inputs[i].space));
     }
     return WEFT_OK;
 }
 
 /* Output 0 is the first `kept` items, then `inserted` if any, then the items from `resume` on. */
 static weft_status splice(weft_context *context, const step *self, size_t kept,
-                          const slot *inserted, size_t resume)
+                          const operand *inserted, size_t resume)
 {
     const slot *input = operand_slot(context, &self->inputs[0]);
     slot *output = target_slot(context, &self->outputs[0]);
     slot_share(output, input);
     output->tensor.count = kept;
     if (inserted != NULL) {
-        TRY(append(context, output, inserted));
+        TRY(append(context, output, operand_slot(context, inserted), inserted->space));
     }
     for (size_t i = resume; i < input->tensor.count; i++) {
-        TRY(append(context, output, sequence_item(input, i)));
+        TRY(append(context, output, sequence_item(input, i), sequence_item_space(input, i)));
     }
     return WEFT_OK;
 }
@@ -156,7 +181,7 @@ weft_status run_sequence_insert(weft_context *context, const step *self)
     TRY(present_input(context, self, &input));
     size_t length = input->tensor.count;
     TRY(read_position(step_input(context, self, 2), length, length + 1, &at));
-    return splice(context, self, at, operand_slot(context, &self->inputs[1]), at);
+    return splice(context, self, at, &self->inputs[1], at);
 }
 
 static weft_status find_item(const weft_context *context, const step *self, size_t *at)
@@ -178,9 +203,15 @@ weft_status run_sequence_at(weft_context *context, const step *self)
 {
     size_t at = 0;
     TRY(find_item(context, self, &at));
-    slot_share(target_slot(context, &self->outputs[0]),
-               sequence_item(operand_slot(context, &self->inputs[0]), at));
-    return WEFT_OK;
+    const slot *input = operand_slot(context, &self->inputs[0]);
+    slot *output = target_slot(context, &self->outputs[0]);
+    if (sequence_item_space(input, at) == self->outputs[0].space) {
+        slot_share(output, sequence_item(input, at));
+        return WEFT_OK;
+    }
+    tensor_assign(&output->tensor, &sequence_item(input, at)->tensor);
+    TRY(allocate_target(context, &self->outputs[0]));
+    return copy_item(context, input, at, self->outputs[0].space, &output->tensor);
 }
 
 weft_status run_sequence_length(weft_context *context, const step *self)
@@ -193,19 +224,20 @@ weft_status run_sequence_length(weft_context *context, const step *self)
 
 /* ---- Splitting and joining ---- */
 
-static weft_status append_part(weft_context *context, slot *sequence, const slot *whole,
+static weft_status append_part(weft_context *context, slot *sequence, const operand *whole,
                                int32_t axis, int64_t start, int64_t count, bool keep_axis)
 {
-    slot part = *whole;
+    arena *space = &context->spaces[whole->space];
+    slot part = *operand_slot(context, whole);
     narrow(&part.tensor, axis, start, count, 1);
-    TRY(append(context, sequence, &part));
+    TRY(append(context, sequence, &part, whole->space));
     slot *item = sequence_item(sequence, sequence->tensor.count - 1);
     weft_tensor *tensor = &item->tensor;
     if (!tensor_is_dense(tensor)) {
         slot_empty(item);
-        TRY(arena_take(&context->spaces[0], tensor_bytes(tensor), &item->memory));
+        TRY(arena_take(space, tensor_bytes(tensor), &item->memory));
         tensor->data = item->memory->data;
-        TRY(transfer_dense(&context->spaces[0], tensor->data, &part.tensor));
+        TRY(transfer_dense(space, tensor->data, &part.tensor));
     }
     if (!keep_axis) {
         tensor->rank--;
@@ -235,7 +267,7 @@ weft_status run_split_to_sequence(weft_context *context, const step *self)
         int64_t count = listed ? integer_at(split, i) : (even < left ? even : left);
         fits = count >= 0 && count <= left;
         if (fits) {
-            TRY(append_part(context, output, whole, axis, start, count, keep_axis));
+            TRY(append_part(context, output, &self->inputs[0], axis, start, count, keep_axis));
             start += count;
         }
     }
@@ -290,16 +322,16 @@ weft_status run_concat_from_sequence(weft_context *context, const step *self)
         return WEFT_OK;
     }
 
-    size_t rows = joined->count / (size_t)(joined->dims[axis] * joined->strides[axis]);
-    size_t row_bytes = tensor_bytes(joined) / rows;
-    char *to = joined->data;
+    int64_t start = 0;
     for (size_t i = 0; i < input->tensor.count; i++) {
-        const weft_tensor *item = &sequence_item(input, i)->tensor;
-        size_t bytes = tensor_bytes(item) / rows;
-        for (size_t row = 0; row < rows && bytes > 0; row++) {
-            memcpy(to + row * row_bytes, (const char *)item->data + row * bytes, bytes);
+        weft_tensor place = sequence_item(input, i)->tensor;
+        for (int32_t own = 0; own < place.rank; own++) {
+            place.strides[own] = joined->strides[own + (stacked && own >= axis)];
         }
-        to += bytes;
+        place.data = (char *)joined->data +
+                     start * joined->strides[axis] * (int64_t)tensor_item_size(joined);
+        TRY(copy_item(context, input, i, self->outputs[0].space, &place));
+        start += stacked ? 1 : place.dims[axis];
     }
     return WEFT_OK;
 }

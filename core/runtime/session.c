@@ -108,6 +108,25 @@ const char *weft_session_provider(const weft_session *session, size_t index)
     return index < providers->count ? providers->items[index]->module->name : NULL;
 }
 
+static weft_memory *memory_of_space(const plan *steps, size_t space)
+{
+    return space > 0 ? (weft_memory *)steps->devices[space - 1] : NULL;
+}
+
+weft_memory *weft_session_input_memory(const weft_session *session, size_t index)
+{
+    const plan *steps = session->steps;
+    bool exists = index < session->signature.input_count;
+    return exists ? memory_of_space(steps, steps->top.inputs[index].space) : NULL;
+}
+
+weft_memory *weft_session_output_memory(const weft_session *session, size_t index)
+{
+    const plan *steps = session->steps;
+    bool exists = index < session->signature.output_count;
+    return exists ? memory_of_space(steps, steps->top.outputs[index].space) : NULL;
+}
+
 weft_status weft_session_find_input(const weft_session *session, const char *name, size_t *index)
 {
     const weft_signature *signature = &session->signature;

@@ -114,6 +114,11 @@ weft_status transfer_view(const arena *space, const weft_tensor *to, provider *s
                                                         to->strides[outer - 1] == stretch))) {
         stretch *= from->dims[--outer];
     }
+    const provider *device = space->device;
+    if (stretch < (int64_t)from->count && device != NULL && same_memory(source, device) &&
+        device->module->device.copy_view != NULL) {
+        return device->module->device.copy_view(device->instance, space->stream, to, from);
+    }
     int64_t item = (int64_t)tensor_item_size(from);
     for (int64_t done = 0; done < (int64_t)from->count; done += stretch) {
         int64_t rest = done / stretch;

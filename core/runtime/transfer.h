@@ -17,7 +17,8 @@ weft_status transfer_in(const arena *space, void *to, provider *source, const vo
 weft_status transfer_out(const arena *space, provider *destination, void *to, const void *from,
                          size_t bytes);
 
-/* As transfer_in(), between views of one shape, by one copy for each unbroken stretch. */
+/* As transfer_in(), between views of one shape, by the device's own copy of views
+ * or else by one copy for each unbroken stretch. */
 weft_status transfer_view(const arena *space, const weft_tensor *to, provider *source,
                           const weft_tensor *from);
 

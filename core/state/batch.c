@@ -4,6 +4,7 @@
  * That is right only if the graph keeps rows apart and their axes were found, and no declaration
  * says so. A session's first batches are therefore checked against single steps. One that differs
  * in a bit, or that fails where single steps do not, ends that guess of the axes for the session.
+ * On a device, differences of rounding are let through.
  */
 #include "core/state/stream.h"
 
@@ -12,6 +13,7 @@
 #include "core/base/error.h"
 #include "core/runtime/operands.h"
 #include "core/runtime/transfer.h"
+#include "core/state/agreement.h"
 
 /* Batches that must pass the check. */
 #define TRIAL_BATCHES 4
@@ -226,7 +228,11 @@ static weft_status compare_with_single(batch *group, const weft_stream *stream)
     for (size_t i = 0; i < stream->session->signature.output_count; i++) {
         const weft_value *alone = group->run->context.outputs[i].result;
         const weft_value *part = stream->step.outputs[i];
-        if (!same_shape(alone, part) || (on_host(alone, part) && !same_bits(alone, part))) {
+        bool agree = same_bits(alone, part);
+        if (!agree && same_shape(alone, part) && stream->session->steps->device_count > 0) {
+            TRY(agree_on_device(alone, part, &agree));
+        }
+        if (!agree) {
             group->problem = "a stream's result depends on the others in its batch";
         }
     }

@@ -8,8 +8,7 @@
 
 provider *input_device(const weft_session *session, size_t input)
 {
-    size_t space = session->steps->top.inputs[input].space;
-    return space > 0 ? session->steps->devices[space - 1] : NULL;
+    return device_of(weft_session_input_memory(session, input));
 }
 
 weft_status session_value(const weft_session *session, provider *device, const weft_tensor *shape,

@@ -198,6 +198,41 @@ static weft_status set_session_keys(const step_member *member, model_kind model,
     return weft_options_set(options, "columns", member->takes_columns ? name : "");
 }
 
+/* ---- Where outputs go ---- */
+
+/* The search reads these itself. Memory is among them where its rows are repeated for each step. */
+static bool is_read_on_host(const step_member *member, const binding *output)
+{
+    switch (output->role) {
+    case ROLE_TOKENS:
+    case ROLE_SCORES:
+    case ROLE_PARENTS:
+    case ROLE_ATTENTION:
+    case ROLE_SHORTLIST:
+        return true;
+    case ROLE_MEMORY:
+        return !member_keeps(member, output);
+    default:
+        return false;
+    }
+}
+
+static weft_status choose_what_stays(step_member *member)
+{
+    for (model_kind model = 0; model < MODEL_COUNT; model++) {
+        const binding_list *outputs = &member->contract.sides[outputs_of(model)];
+        bool *stays = calloc(outputs->count + 1, sizeof *stays);
+        member->models[model].stays = stays;
+        if (stays == NULL) {
+            return out_of_memory();
+        }
+        for (size_t i = 0; i < outputs->count; i++) {
+            stays[i] = !is_read_on_host(member, &outputs->items[i]);
+        }
+    }
+    return WEFT_OK;
+}
+
 /* ---- Opening ---- */
 
 /* A session must be told its states when it opens, so the contract is first read from the files. */
@@ -254,7 +289,7 @@ weft_status member_open(const member_plan *plan, weft_options *options, step_mem
     for (model_kind model = 0; model < MODEL_COUNT; model++) {
         weft_report_free(reports[model]);
     }
-    return status;
+    return status == WEFT_OK ? choose_what_stays(opened) : status;
 }
 
 void member_free(step_member *member)

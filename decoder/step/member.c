@@ -50,7 +50,23 @@ static weft_status failing_at(const member_run *run, model_kind model, const bin
 
 /* ---- Running one model ---- */
 
-static weft_status repeat_memory(const member_run *run, const binding *input, fed_value *made)
+/* What many steps will read goes to the model's memory once. */
+static weft_status move_to_reader(const member_run *run, model_kind model, const binding *input,
+                                  fed_value *made)
+{
+    size_t position = (size_t)(input - ports_of(run, inputs_of(model))->items);
+    weft_memory *memory = weft_session_input_memory(run->member->models[model].session, position);
+    weft_value *value = made->value;
+    if (value == NULL || (weft_value_memory(value) == NULL) == (memory == NULL)) {
+        return WEFT_OK;
+    }
+    weft_status status = weft_value_clone(value, memory, &made->value);
+    weft_value_release(value);
+    return status;
+}
+
+static weft_status repeat_memory(const member_run *run, model_kind model, const binding *input,
+                                 fed_value *made)
 {
     const step_front *front = &run->front;
     if (made->value != NULL && !front->owners_changed) {
@@ -60,7 +76,18 @@ static weft_status repeat_memory(const member_run *run, const binding *input, fe
     made->value = NULL;
     weft_value *memory = encoded(run, input);
     TRY(rows_check(memory, input->row_axis, front->job->input_count));
-    return rows_gather(memory, input->row_axis, front->owners, front->rows, &made->value);
+    TRY(rows_gather(memory, input->row_axis, front->owners, front->rows, &made->value));
+    return move_to_reader(run, model, input, made);
+}
+
+static weft_status pass_encoded(const member_run *run, model_kind model, const binding *input,
+                                fed_value *made)
+{
+    if (made->value != NULL) {
+        return WEFT_OK;
+    }
+    made->value = weft_value_retain(encoded(run, input));
+    return move_to_reader(run, model, input, made);
 }
 
 static weft_status make_input(member_run *run, model_kind model, size_t position)
@@ -76,10 +103,9 @@ static weft_status make_input(member_run *run, model_kind model, size_t position
         return WEFT_OK;
     }
     if (input->role == ROLE_MEMORY) {
-        TRY(repeat_memory(run, input, made));
+        TRY(repeat_memory(run, model, input, made));
     } else if (role_is_carried(input->role)) {
-        *value = encoded(run, input);
-        return WEFT_OK;
+        TRY(pass_encoded(run, model, input, made));
     } else {
         TRY(feed_fill(input, &run->front, run->member->takes_prompts, made));
     }

@@ -1,5 +1,7 @@
 #include "decoder/step/runner.h"
 
+#include <stdlib.h>
+
 #include "decoder/status.h"
 
 #define IDLE_COUNT(runner) (sizeof(runner)->idle / sizeof(runner)->idle[0])
@@ -21,6 +23,16 @@ void runner_give_back(model_runner *runner, weft_run *held)
         held = atomic_exchange(&runner->idle[i], held);
     }
     weft_run_free(held);
+}
+
+static weft_status place_outputs(const model_runner *runner, weft_run *run)
+{
+    const size_t count = weft_session_signature(runner->session)->output_count;
+    for (size_t i = 0; runner->stays != NULL && i < count; i++) {
+        weft_memory *memory = weft_session_output_memory(runner->session, i);
+        TRY(memory != NULL && runner->stays[i] ? weft_run_place_output(run, i, memory) : WEFT_OK);
+    }
+    return WEFT_OK;
 }
 
 static weft_status execute(weft_run *run, const weft_signature *signature,
@@ -45,6 +57,7 @@ weft_status runner_step(model_runner *runner, weft_run **held, weft_stream *stre
     if (*held == NULL) {
         TRY(take_run(runner, held));
     }
+    TRY(place_outputs(runner, *held));
     weft_run_poll(*held, poll.callback, poll.user);
     weft_status status =
         stream != NULL ? weft_run_feed(*held, &stream, 1, inputs, outputs)
@@ -68,4 +81,5 @@ void runner_clear(model_runner *runner)
         weft_run_free(runner->idle[i]);
     }
     weft_session_free(runner->session);
+    free(runner->stays);
 }

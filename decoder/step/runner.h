@@ -8,6 +8,7 @@
 
 typedef struct model_runner {
     weft_session *session;
+    bool *stays; /* for each output, whether it stays where it is computed; NULL if none does */
     _Atomic(weft_run *) idle[64]; /* keep their working memory between requests */
 } model_runner;
 
@@ -23,7 +24,7 @@ weft_status runner_step(model_runner *runner, weft_run **held, weft_stream *stre
                         search_poll poll, weft_value *const *inputs, weft_value **outputs);
 void runner_give_back(model_runner *runner, weft_run *held);
 
-/* Frees the session too. Also takes a zeroed runner. */
+/* Frees the session and `stays` too. Also takes a zeroed runner. */
 void runner_clear(model_runner *runner);
 
 #endif

@@ -337,6 +337,13 @@ WEFT_EXPORT const weft_signature *weft_session_signature(const weft_session *ses
 /* The name of the index-th provider in use, in order of priority, or NULL past the last. */
 WEFT_EXPORT const char *weft_session_provider(const weft_session *session, size_t index);
 
+/*
+ * Where an input is read and an output computed: a value there is not copied. NULL for the host, or
+ * past the last. The memory is the session's own, so do not release it.
+ */
+WEFT_EXPORT weft_memory *weft_session_input_memory(const weft_session *session, size_t index);
+WEFT_EXPORT weft_memory *weft_session_output_memory(const weft_session *session, size_t index);
+
 /* The position of the input or output called `name`. The error lists the model's names. */
 WEFT_EXPORT weft_status weft_session_find_input(const weft_session *session, const char *name,
                                                 size_t *index);

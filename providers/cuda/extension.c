@@ -1,6 +1,7 @@
 /* The host calls from any thread, so each of these makes the device current around its work. */
 #include "providers/cuda/extension.h"
 
+#include "providers/cuda/ops/copy.h"
 #include "providers/cuda/run_stream.h"
 
 static cuda_device *device_of(void *instance)
@@ -67,6 +68,14 @@ static weft_status synchronize(void *instance, void *stream)
     return device_leave(device_of(instance), callers, stream_wait(stream));
 }
 
+static weft_status copy_between_views(void *instance, void *stream, const weft_tensor *to,
+                                      const weft_tensor *from)
+{
+    CUcontext callers = NULL;
+    TRY(device_enter(device_of(instance), &callers));
+    return device_leave(device_of(instance), callers, copy_view(stream, to, from));
+}
+
 static int32_t number(void *instance)
 {
     return device_of(instance)->number;
@@ -88,6 +97,7 @@ const weft_device device_extension = {
     .create_stream = create_stream,
     .destroy_stream = destroy_stream,
     .synchronize = synchronize,
+    .copy_view = copy_between_views,
     .number = number,
     .synchronize_device = synchronize_device,
 };

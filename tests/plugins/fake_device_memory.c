@@ -99,5 +99,11 @@ static void destroy_stream(void *instance, void *queue)
 }
 
 const weft_device fake_device = {
-    sizeof fake_device, allocate, release, copy, create_stream, destroy_stream, synchronize,
+    .size = sizeof fake_device,
+    .allocate = allocate,
+    .free = release,
+    .copy = copy,
+    .create_stream = create_stream,
+    .destroy_stream = destroy_stream,
+    .synchronize = synchronize,
 };

@@ -105,7 +105,7 @@ def test_a_loop_keeps_its_values_on_the_device(trips):
         w=floats(3, 3) / 4,
     )
     ops = [node["op"] for node in placed_nodes(model, *MIXED)]
-    assert ops == ["Copy", "Loop", "MatMul", "Partition", "Add"]
+    assert ops == ["Loop", "MatMul", "Partition", "Add"]
     x, state, products = floats(2, 3), floats(2, 3, seed=1), []
     found = run_model(model, {"n": trips, "x": x, "h": state}, *MIXED)
     for _ in range(trips):
