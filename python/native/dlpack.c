@@ -114,12 +114,17 @@ typedef struct exported {
     dl_legacy legacy;
     dl_versioned versioned;
     weft_value *value;
+    bool is_used_aside; /* on a stream that Weft's own do not wait for */
     int64_t dims[WEFT_MAX_RANK];
     int64_t strides[WEFT_MAX_RANK];
 } exported;
 
 static void free_exported(exported *export)
 {
+    /* A consumer lets go when its work is queued, not when it is done. */
+    if (export->is_used_aside) {
+        (void)weft_memory_synchronize(weft_value_memory(export->value));
+    }
     weft_value_release(export->value);
     free(export);
 }
@@ -164,8 +169,9 @@ static PyObject *to_dlpack(PyObject *Py_UNUSED(module), PyObject *arguments)
     dl_tensor tensor = {0};
     int is_versioned = 0;
     int is_copy = 0;
-    if (!PyArg_ParseTuple(arguments, "O!(ii)pp", value_type, &holder, &tensor.device_type,
-                          &tensor.device_id, &is_versioned, &is_copy)) {
+    int is_used_aside = 0;
+    if (!PyArg_ParseTuple(arguments, "O!(ii)ppp", value_type, &holder, &tensor.device_type,
+                          &tensor.device_id, &is_versioned, &is_copy, &is_used_aside)) {
         return NULL;
     }
     weft_type type = weft_value_type(holder->value);
@@ -186,6 +192,7 @@ static PyObject *to_dlpack(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (export == NULL) {
         return NULL;
     }
+    export->is_used_aside = is_used_aside;
     PyObject *capsule = is_versioned ? PyCapsule_New(&export->versioned, VERSIONED, drop_capsule)
                                      : PyCapsule_New(&export->legacy, LEGACY, drop_capsule);
     if (capsule == NULL) {

@@ -178,6 +178,14 @@ static PyObject *value_numpy(value_holder *self, PyObject *Py_UNUSED(arguments))
     return array;
 }
 
+static PyObject *value_synchronize(value_holder *self, PyObject *Py_UNUSED(arguments))
+{
+    PyThreadState *thread = PyEval_SaveThread();
+    weft_status status = weft_memory_synchronize(weft_value_memory(self->value));
+    PyEval_RestoreThread(thread);
+    return succeeded(status) ? Py_NewRef(Py_None) : NULL;
+}
+
 static PyObject *get_type(value_holder *self, void *Py_UNUSED(closure))
 {
     return PyLong_FromLong(weft_value_type(self->value));
@@ -199,6 +207,12 @@ static PyObject *get_provider(value_holder *self, void *Py_UNUSED(closure))
     return text_object(memory != NULL ? weft_memory_provider(memory) : NULL);
 }
 
+static PyObject *get_device(value_holder *self, void *Py_UNUSED(closure))
+{
+    const weft_memory *memory = weft_value_memory(self->value);
+    return PyLong_FromLong(memory != NULL ? weft_memory_device(memory) : 0);
+}
+
 static PyObject *get_is_sequence(value_holder *self, void *Py_UNUSED(closure))
 {
     return PyBool_FromLong(weft_value_items(self->value) != NULL);
@@ -217,6 +231,7 @@ bool add_value(PyObject *module)
         {"clone", METHOD(value_clone), METH_VARARGS, NULL},
         {"update", METHOD(value_update), METH_VARARGS, NULL},
         {"numpy", METHOD(value_numpy), METH_NOARGS, NULL},
+        {"synchronize", METHOD(value_synchronize), METH_NOARGS, NULL},
         {0},
     };
     static PyGetSetDef properties[] = {
@@ -224,6 +239,7 @@ bool add_value(PyObject *module)
         {"shape", .get = (getter)get_shape},
         {"address", .get = (getter)get_address},
         {"provider", .get = (getter)get_provider},
+        {"device", .get = (getter)get_device},
         {"is_sequence", .get = (getter)get_is_sequence},
         {0},
     };

@@ -157,8 +157,11 @@ def test_provider_options_reach_the_provider() -> None:
         session_of(NEGATE, [("CPUExecutionProvider", {"iso": "auto"})])
 
 
-@pytest.mark.skipif(weft.get_device() == "GPU", reason="needs a machine without CUDA")
-def test_a_missing_cuda_warns_under_its_alias_and_fails_under_its_name() -> None:
+@pytest.mark.stand_in
+def test_a_missing_cuda_warns_under_its_alias_and_fails_under_its_name(
+    monkeypatch: pytest.MonkeyPatch,
+) -> None:
+    monkeypatch.setenv("STAND_IN_DRIVER", "no-device")
     for providers in (
         ["CUDAExecutionProvider"],
         [("CUDAExecutionProvider", {"device_id": 0}), "CPUExecutionProvider"],

@@ -147,7 +147,7 @@ def test_a_device_value_is_shared_on_its_device_and_copied_to_the_host() -> None
         (([1], np.longdouble), TypeError, "no element type"),
         (([1], np.float32, "nowhere"), weft.ProviderError, "nowhere"),
         (([1], np.float32, "cpu-blas"), weft.Error, "cpu-blas"),
-        (([1], np.float32, DEVICE, 1), weft.ConfigError, "device_id"),
+        (([1], np.float32, DEVICE, 1), weft.ConfigError, "device"),
     ],
 )
 def test_a_value_that_cannot_be_is_refused(arguments: Any, error: Any, message: str) -> None:

@@ -30,7 +30,6 @@ class IOBinding:
         # All by the position of the input or output, and in the order of binding.
         self._inputs: dict[int, _native.Value | None] = {}
         self._targets: dict[int, _native.Value | _native.Memory | None] = {}
-        self._device_ids: dict[int, int] = {}
         self._results: dict[int, _native.Value | None] = {}
 
     def bind_cpu_input(self, name: str, arr_on_cpu: Any) -> None:
@@ -60,7 +59,6 @@ class IOBinding:
             raise TypeError(f"expected an OrtValue, not {type(ortvalue)}")
         index = self._session._native.find_output(name)
         self._targets[index] = self._results[index] = ortvalue._tensor
-        self._device_ids[index] = ortvalue._device_id
 
     def bind_output(
         self,
@@ -76,17 +74,16 @@ class IOBinding:
         if buffer_ptr is None:
             index = self._session._native.find_output(name)
             self._targets[index] = memory
-            self._device_ids[index] = device_id
             self._results[index] = None
         elif element_type is None or shape is None:
             raise InvalidArgument(f'output "{name}": buffer_ptr needs element_type and shape')
         else:
             value = _over_address(memory, element_type, shape, buffer_ptr)
-            self.bind_ortvalue_output(name, OrtValue(value, device_id))
+            self.bind_ortvalue_output(name, OrtValue(value))
 
     def get_outputs(self) -> list[OrtValue]:
         """The bound outputs of the last run, in the order in which they were first bound."""
-        return [OrtValue(value, self._device_ids[index]) for index, value in self._results.items()]
+        return [OrtValue(value) for value in self._results.values()]
 
     def copy_outputs_to_cpu(self) -> list[Any]:
         """The same as arrays that no later run changes."""
@@ -99,11 +96,13 @@ class IOBinding:
 
     def clear_binding_outputs(self) -> None:
         self._targets.clear()
-        self._device_ids.clear()
         self._results.clear()
 
     def synchronize_inputs(self) -> None:
-        """Has nothing to wait for, since Weft's copies are complete when they return."""
+        """Waits for the inputs' devices, where another library may still be writing them."""
+        for value in self._inputs.values():
+            if value is not None:
+                value.synchronize()
 
     def synchronize_outputs(self) -> None:
         """Has nothing to wait for, since a run returns when its outputs are complete."""

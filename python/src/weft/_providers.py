@@ -17,7 +17,10 @@ _NAMES = {"CUDAExecutionProvider": "cuda", _CPU: "cpu-blas"}
 _ALIASES = {name: alias for alias, name in _NAMES.items()}
 
 # Options that only tune ONNX Runtime's allocator and its use of cuDNN.
-_FOREIGN_PREFIXES = ("arena_", "cudnn_", "do_copy_in_default_stream", "gpu_mem_limit", "use_arena")
+_FOREIGN_PREFIXES = ("arena_", "cudnn_", "do_copy_in_default_stream", "use_arena")
+
+# Options of the CUDA provider that ONNX Runtime has under other names.
+_CUDA_KEYS = {"device_id": "device", "gpu_mem_limit": "memory_limit", "use_tf32": "tf32"}
 
 
 def get_available_providers() -> list[str]:
@@ -33,6 +36,13 @@ def get_device() -> str:
 
 def provider_name(spelling: str) -> str:
     return _NAMES.get(spelling, spelling)
+
+
+def _cuda_option(option: tuple[str, Any]) -> tuple[str, Any]:
+    key, value = option
+    if key == "use_tf32":
+        value = {"0": False, "1": True}.get(str(value), value)
+    return _CUDA_KEYS.get(key, key), value
 
 
 class ProviderList:
@@ -67,19 +77,24 @@ class ProviderList:
         """A provider's name as the caller gave it, or else as ONNX Runtime would."""
         return name if name in self.options else _ALIASES.get(name, name)
 
-    def device_id(self, name: str) -> int:
-        return int(self.options.get(self.spelling(name), {}).get("device_id", 0))
-
     def settings(self) -> dict[str, object]:
         settings: dict[str, object] = {}
         if self.options:
             settings["providers"] = [provider_name(spelling) for spelling in self.options]
         for spelling, options in self.options.items():
-            for key, value in options.items():
+            is_cuda = provider_name(spelling) == "cuda"
+            for key, value in map(_cuda_option, options.items()) if is_cuda else options.items():
                 is_foreign = spelling in _NAMES and key.startswith(_FOREIGN_PREFIXES)
                 if not is_foreign and (key, str(value)) != ("device_id", "0"):
                     settings[f"{provider_name(spelling)}.{key}"] = value
         return settings
+
+
+def memory_in(options: _native.Options, provider: str, device_id: int) -> _native.Memory:
+    """Sets the provider's `device` key, which one with a single device need not have."""
+    if device_id != 0 or provider == "cuda":
+        _native.options_set(options, f"{provider}.device", b"%d" % device_id)
+    return _native.memory_open(provider, options)
 
 
 @cache
@@ -87,7 +102,4 @@ def open_memory(device_type: str, device_id: int) -> _native.Memory | None:
     """The memory of a device type, which is "cpu" (None) or a provider's name."""
     if device_type == "cpu":
         return None
-    options = _native.options_open()
-    if device_id != 0:
-        _native.options_set(options, f"{device_type}.device_id", b"%d" % device_id)
-    return _native.memory_open(device_type, options)
+    return memory_in(_native.options_open(), device_type, device_id)

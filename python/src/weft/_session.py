@@ -11,7 +11,7 @@ from weft import _native
 from weft._binding import IOBinding
 from weft._feeds import feed_value
 from weft._options import FilePath, RunOptions, SessionOptions, apply_settings, open_section
-from weft._providers import ProviderList, ProviderOptions, Providers, open_memory
+from weft._providers import ProviderList, ProviderOptions, Providers, memory_in
 from weft._signature import ModelMetadata, NodeArg, Port
 from weft._stream import RowAxes, StatePairs, Stream, stream_settings
 from weft._value import OrtValue
@@ -81,7 +81,7 @@ class InferenceSession:
         config = apply_settings(self._read_config(), settings)
         self._native = _load(self._model, config)
         self._config = config
-        self._memories: dict[str, _native.Memory] = {}
+        self._memories: dict[tuple[str, int], _native.Memory] = {}
         self._options = options
         self._providers = providers
         self._inputs = [Port(*port) for port in self._native.inputs()]
@@ -97,12 +97,11 @@ class InferenceSession:
         self._open(self._options, ProviderList(providers, provider_options))
 
     def _memory(self, device_type: str, device_id: int) -> _native.Memory | None:
-        """A device's memory, which is the session's own if it runs on that device."""
-        if device_type == "cpu" or device_id != self._providers.device_id(device_type):
-            return open_memory(device_type, device_id)
-        if device_type not in self._memories:
-            self._memories[device_type] = _native.memory_open(device_type, self._config)
-        return self._memories[device_type]
+        """A device's memory, found and opened with the session's configuration."""
+        key = device_type, device_id
+        if device_type != "cpu" and key not in self._memories:
+            self._memories[key] = memory_in(self._config, *key)
+        return self._memories.get(key)
 
     # ---- Running ----
 

@@ -25,6 +25,9 @@ _DL_CUDA_HOST = 3
 _DL_EXTENSION = 12
 _DL_DEVICE_TYPES = {_DL_CPU: "cpu", _DL_CUDA: "cuda", _DL_CUDA_HOST: "cpu"}
 
+# DLPack's number for CUDA's default stream, whose earlier work all of Weft's streams wait for.
+_DL_DEFAULT_STREAM = 1
+
 
 def type_number(element_type: ElementType) -> int:
     if element_type is None:
@@ -41,11 +44,10 @@ def dimensions(shape: Sequence[int]) -> tuple[int, ...]:
 class OrtValue:
     """Made by the static methods and by runs. It stays valid for as long as it is referred to."""
 
-    __slots__ = ("__weakref__", "_device_id", "_held")
+    __slots__ = ("__weakref__", "_held")
 
-    def __init__(self, held: _native.Value | None, device_id: int = 0) -> None:
+    def __init__(self, held: _native.Value | None) -> None:
         self._held = held
-        self._device_id = device_id
 
     @property
     def _value(self) -> _native.Value:
@@ -98,15 +100,14 @@ class OrtValue:
         lies in, which DLPack can tell only for the CPU and CUDA.
         """
         if hasattr(data, "__dlpack__"):
+            on_cuda = hasattr(data, "__dlpack_device__") and data.__dlpack_device__()[0] == _DL_CUDA
+            order = {"stream": _DL_DEFAULT_STREAM} if on_cuda else {}
             try:
-                data = data.__dlpack__(max_version=(1, 1))
+                data = data.__dlpack__(max_version=(1, 1), **order)
             except TypeError:  # the protocol's way to find a producer from before 1.0
-                data = data.__dlpack__()
-        device_id = 0
+                data = data.__dlpack__(**order)
 
         def find_memory(kind: int, number: int) -> _native.Memory | None:
-            nonlocal device_id
-            device_id = number
             found = _DL_DEVICE_TYPES.get(kind)
             if found is None and device_type not in (None, "cpu", "cuda"):
                 found = device_type
@@ -117,14 +118,13 @@ class OrtValue:
                 )
             return open_memory(found, number)
 
-        value = _native.from_dlpack(data, find_memory)
-        return OrtValue(value, device_id)
+        return OrtValue(_native.from_dlpack(data, find_memory))
 
     def clone(self, device_type: str | None = None, device_id: int = 0) -> OrtValue:
         """A copy that shares nothing with this value, on its device unless another is named."""
         if device_type is None:
-            return OrtValue(self._value.clone(), self._device_id)
-        return OrtValue(self._value.clone(open_memory(device_type, device_id)), device_id)
+            return OrtValue(self._value.clone())
+        return OrtValue(self._value.clone(open_memory(device_type, device_id)))
 
     def _on(self, device_type: str, device_id: int) -> OrtValue:
         on_host = open_memory(device_type, device_id) is None
@@ -195,7 +195,7 @@ class OrtValue:
         provider = self._tensor.provider
         if provider is None:
             return _DL_CPU, 0
-        return _DL_CUDA if provider == "cuda" else _DL_EXTENSION, self._device_id
+        return _DL_CUDA if provider == "cuda" else _DL_EXTENSION, self._tensor.device
 
     def __dlpack__(
         self,
@@ -205,7 +205,10 @@ class OrtValue:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        """`stream` has nothing to wait for: a value is complete when Weft hands it out."""
+        """A value is complete when Weft hands it out, so `stream` has nothing to wait for.
+
+        If that is not the default stream, the device is waited for when the consumer lets go.
+        """
         source = self
         if dl_device is not None and dl_device != self.__dlpack_device__():
             if dl_device != (_DL_CPU, 0) or copy is False:
@@ -215,4 +218,5 @@ class OrtValue:
             source = self.clone()
         is_versioned = max_version is not None and max_version[0] >= 1
         device = source.__dlpack_device__()
-        return _native.to_dlpack(source._tensor, device, is_versioned, source is not self)
+        is_aside = stream not in (None, _DL_DEFAULT_STREAM)
+        return _native.to_dlpack(source._tensor, device, is_versioned, source is not self, is_aside)
