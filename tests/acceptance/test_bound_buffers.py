@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import weft
+from support import stand_in
 from support.cli import BUILD_DIR
 from support.graphs import floats, parse
 from support.package import DEVICE, address, assert_same, session_of
@@ -36,13 +37,13 @@ SHAPES = [(), (3, 4)]
 
 
 def run_bound(session: weft.InferenceSession, device: str, **feeds: np.ndarray) -> np.ndarray:
-    """Binds by address, as to a framework's tensors. OUT has the shape of X."""
+    """Binds by address, as to a framework's tensors. OUT has the shape and type of X."""
     values = {name: OrtValue.ortvalue_from_numpy(feed, device) for name, feed in feeds.items()}
-    out = OrtValue.ortvalue_from_shape_and_type(feeds["X"].shape, np.float32, device)
+    out = OrtValue.ortvalue_from_shape_and_type(feeds["X"].shape, feeds["X"].dtype, device)
     binding = session.io_binding()
     for name, value in values.items():
         binding.bind_input(name, device, 0, feeds[name].dtype, value.shape(), value.data_ptr())
-    binding.bind_output("OUT", device, 0, np.float32, out.shape(), out.data_ptr())
+    binding.bind_output("OUT", device, 0, feeds["X"].dtype, out.shape(), out.data_ptr())
     binding.synchronize_inputs()
     session.run_with_iobinding(binding)
     binding.synchronize_outputs()
@@ -50,12 +51,14 @@ def run_bound(session: weft.InferenceSession, device: str, **feeds: np.ndarray) 
     return out.numpy()
 
 
-@pytest.fixture(params=["cpu", DEVICE])
+@pytest.fixture(params=["cpu", DEVICE, "cuda"])
 def device(request: pytest.FixtureRequest) -> str:
     return request.param
 
 
-@pytest.fixture(params=[["CPUExecutionProvider"], [DEVICE, "CPUExecutionProvider"]], ids=str)
+@pytest.fixture(
+    params=[["CPUExecutionProvider"], [DEVICE, "CPUExecutionProvider"], ["cuda"]], ids=str
+)
 def providers(request: pytest.FixtureRequest) -> list[str]:
     return request.param
 
@@ -78,6 +81,25 @@ def test_a_run_on_bound_device_buffers_copies_nothing() -> None:
     assert sum(copies) == before
     assert_same(out.numpy(), X + 1 + 1)
     assert sum(copies) == before + 1
+
+
+def test_half_precision_on_cuda() -> None:
+    x, one = X.astype(np.float16), ONE.astype(np.float16)
+    session = session_of(PLUS_TWO.replace("float", "float16"), ["cuda"], ONE=one)
+    assert_same(run_bound(session, "cuda", X=x), x + one + one)
+
+
+@pytest.mark.stand_in
+def test_a_run_on_bound_cuda_buffers_copies_nothing() -> None:
+    session = session_of(PLUS_TWO, ["cuda"], ONE=ONE)
+    x, out = (OrtValue.ortvalue_from_numpy(X, "cuda", 0) for _ in range(2))
+    binding = session.io_binding()
+    binding.bind_ortvalue_input("X", x)
+    binding.bind_ortvalue_output("OUT", out)
+    with stand_in.counting() as run:
+        session.run_with_iobinding(binding)
+    assert (run.copies_to_device, run.copies_to_host, run.copies_within) == (0, 0, 0)
+    assert_same(out.numpy(), X + 1 + 1)
 
 
 def test_two_graphs_merge_under_a_flag(device: str, providers: list[str]) -> None:

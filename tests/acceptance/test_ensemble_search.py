@@ -82,18 +82,21 @@ def assert_searches_match(case: Path, steps: int, penalty: float, *flags: str) -
         assert_same_hypotheses(found, expected[:5])
 
 
+@pytest.mark.usefixtures("provider")
 def test_encoder_matches(case):
     inputs = source_inputs(from_pytorch(case, "sources")[0])
     assert_model_gives(case / "encoder.onnx", inputs, from_pytorch(case, "encoder"))
 
 
 @pytest.mark.parametrize("timestep", range(3))
+@pytest.mark.usefixtures("provider")
 def test_step_matches(case, timestep):
     inputs = from_pytorch(case, f"inputs{timestep}")
     assert_model_gives(case / "step.onnx", inputs, from_pytorch(case, f"outputs{timestep}"))
 
 
 @pytest.mark.parametrize(("steps", "penalty"), [(12, 0), (12, 1), (6, 0.25), (1, 1)])
+@pytest.mark.usefixtures("provider")
 def test_search_matches(case, steps, penalty):
     assert_searches_match(case, steps, penalty)
 
@@ -105,6 +108,7 @@ def test_search_from_a_bundle_matches(case, tmp_path):
     assert_searches_match(tmp_path, 12, 1)
 
 
+@pytest.mark.usefixtures("provider")
 def test_search_exported_as_one_loop_matches(case):
     path = case / "search.onnx"
     assert [node.op_type for node in onnx.load(path).graph.node].count("Loop") == 1

@@ -145,6 +145,7 @@ def cleaned(path: Path, folder: Path):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.usefixtures("provider")
 def test_each_edit_keeps_the_outputs(family, exporter, tmp_path):
     for name, (feeds, expected) in cases_of(family).items():
         source = exported(family, exporter) / name
@@ -162,6 +163,7 @@ def merged(family, exporter, folder):
 
 
 @pytest.mark.parametrize("family", DECODERS)
+@pytest.mark.usefixtures("provider")
 def test_a_merged_decoder_runs_both_steps(family, exporter, tmp_path):
     path, _ = merged(family, exporter, tmp_path)
     first, first_outputs = cases_of(family)[FIRST_STEP]

@@ -9,6 +9,7 @@ import pytest
 
 import weft
 from support import speechbrain_models as speechbrain
+from support import stand_in
 from support.cli import SOURCE_DIR
 from support.graphs import graphs_in, placed_ops
 
@@ -40,13 +41,13 @@ class Network:
         """The cells take a frame that has no time axis."""
         return self.x[rows, time] if self.name == "rnncell" else self.x[rows, time : time + 1]
 
-    def open(self, threads=1, **settings):
+    def open(self, provider="cpu-blas", threads=1, **settings):
         options = weft.SessionOptions()
         options.intra_op_num_threads = threads
         for key, value in settings.items():
             options.add_session_config_entry(key, value)
         pairs = {name.replace("_in", "_out"): name for name in self.state_inputs}
-        return weft.InferenceSession(self.model, options, state=pairs)
+        return weft.InferenceSession(self.model, options, [provider], state=pairs)
 
     def start_stream(self, session, row):
         stream = session.stream()
@@ -90,19 +91,20 @@ def join_frames(frames):
 
 @only(*OVER_TIME, "quasirnn")
 @pytest.mark.parametrize(
-    ("threads", "settings"),
-    [(1, {}), (3, {}), (1, {"cpu-blas.isa": "portable"}), (1, {"optimize": "false"})],
+    "settings",
+    [{}, {"threads": 3}, {"cpu-blas.isa": "portable"}, {"optimize": "false"}, {"provider": "cuda"}],
+    ids=str,
 )
-def test_a_whole_sequence_matches_pytorch(network, threads, settings):
-    session = network.open(threads, **settings)
+def test_a_whole_sequence_matches_pytorch(network, settings):
+    session = network.open(**settings)
     y, *returned = session.run(None, network.feeds(network.x, network.states))
     assert_matches(y, network.y)
     assert_matches(np.stack(returned), network.returned)
 
 
-def test_frames_with_the_state_carried_by_hand_give_the_whole_sequence(network):
+def test_frames_with_the_state_carried_by_hand_give_the_whole_sequence(network, provider):
     """For the cells that is the RNN's. QuasiRNN returns the state of only one row."""
-    session = network.open()
+    session = network.open(provider)
     for rows in [[0], [2]] if network.name == "quasirnn" else [[0, 1, 2]]:
         states = network.states[:, :, rows]
         frames = []
@@ -113,8 +115,8 @@ def test_frames_with_the_state_carried_by_hand_give_the_whole_sequence(network):
         assert_matches(np.stack(states), network.last[:, :, rows])
 
 
-def test_frames_fed_to_a_stream_give_the_whole_sequence(network):
-    stream = network.start_stream(network.open(), 1)
+def test_frames_fed_to_a_stream_give_the_whole_sequence(network, provider):
+    stream = network.start_stream(network.open(provider), 1)
     times = range(network.x.shape[1])
     frames = [stream.feed(["y"], {"x": network.frame(time, [1])})[0] for time in times]
     assert_matches(join_frames(frames), network.y[[1]])
@@ -122,20 +124,30 @@ def test_frames_fed_to_a_stream_give_the_whole_sequence(network):
     assert_matches(last, network.last[:, :, [1]])
 
 
-@pytest.mark.filterwarnings("ignore:.*streams run one at a time")  # those of a QuasiRNN do
-def test_streams_that_step_together_each_give_their_row(network):
-    session = network.open()
+@pytest.mark.stand_in
+def test_a_streams_state_stays_on_the_device(network):
+    stream = network.start_stream(network.open("cuda"), 1)
+    frame = network.frame(0, [1])
+    with stand_in.counting() as step:
+        [y] = stream.feed(["y"], {"x": frame})
+    assert (step.bytes_to_host, step.synchronizations) == (y.nbytes, 1)
+    assert step.bytes_to_device < frame.nbytes + network.states[0, :, 1].nbytes
+
+
+def test_streams_that_step_together_each_give_their_row(network, provider, recwarn):
+    session = network.open(provider)
     streams = [network.start_stream(session, row) for row in range(3)]
     frames = []
     for time in range(network.x.shape[1]):
         feeds = [{"x": network.frame(time, [row])} for row in range(3)]
         frames.append(np.concatenate([y for [y] in session.feed_streams(streams, ["y"], feeds)]))
     assert_matches(join_frames(frames), network.y)
+    assert network.name == "quasirnn" or not recwarn.list  # its streams run one at a time
 
 
 @only(*OVER_TIME)
-def test_a_new_stream_starts_from_zeros_and_takes_chunks_of_any_length(network):
-    session = network.open()
+def test_a_new_stream_starts_from_zeros_and_takes_chunks_of_any_length(network, provider):
+    session = network.open(provider)
     [whole] = session.run(["y"], network.feeds(network.x, np.zeros_like(network.states)))
     stream = session.stream()
     chunks = [stream.feed(["y"], {"x": x})[0] for x in np.split(network.x, [1, 6, 8], axis=1)]
@@ -143,8 +155,8 @@ def test_a_new_stream_starts_from_zeros_and_takes_chunks_of_any_length(network):
 
 
 @only(*LIGRUS)
-def test_a_ligru_whose_optional_state_is_absent_starts_from_zeros(network):
-    session = network.open()
+def test_a_ligru_whose_optional_state_is_absent_starts_from_zeros(network, provider):
+    session = network.open(provider)
     expected = session.run(None, network.feeds(network.x, np.zeros_like(network.states)))
     for found, wanted in zip(session.run(None, {"x": network.x}), expected, strict=True):
         assert_matches(found, wanted)

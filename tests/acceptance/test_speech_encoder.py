@@ -56,16 +56,19 @@ def test_a_ragged_batch_matches_pytorch(encoder, flags):
     assert_matches(encode(encoder.path, encoder.data, LONGER, *flags), encoder.longer)
 
 
+@pytest.mark.usefixtures("provider")
 def test_other_lengths_give_another_result(encoder):
     found = encode(encoder.path, encoder.data, SHORTER)
     assert_matches(found, encoder.shorter)
     assert abs(found - encoder.longer)[1:, :10].max() > 1e-4
 
 
+@pytest.mark.usefixtures("provider")
 def test_rows_cut_from_the_batch_keep_their_values(encoder):
     assert_matches(encode(encoder.path, encoder.data[1:, :20], LONGER[1:]), encoder.longer[1:, :20])
 
 
+@pytest.mark.usefixtures("provider")
 def test_padding_never_reaches_a_result(encoder):
     padding = np.arange(30) >= np.array(LONGER)[:, None]
     found = encode(encoder.path, np.where(padding[..., None], np.nan, encoder.data), LONGER)
@@ -74,6 +77,7 @@ def test_padding_never_reaches_a_result(encoder):
 
 
 @pytest.mark.models
+@pytest.mark.usefixtures("provider")
 def test_an_encoder_that_sorts_its_own_rows(tmp_path):
     module = published.blstm_encoder(layers=2, features=13, hidden=70, is_sorted=False)
     path = published.export_blstm(module, tmp_path / "model.onnx")

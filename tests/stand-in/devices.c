@@ -64,7 +64,7 @@ cudaError_t stand_in_misuse(const char *format, ...)
         (void)fprintf(stderr, "CUDA stand-in: %s\n", misuse.text);
     }
     misuse.is_untaken = true;
-    misuse.is_unreported = true;
+    misuse.is_unreported |= stand_in_is_working;
     stand_in_unlock();
     return cudaErrorUnknown;
 }

@@ -71,10 +71,11 @@ void stand_in_unlock(void);
 
 /* These need the lock. */
 extern stand_in_counts stand_in_counted;
+extern bool stand_in_is_working;
 void stand_in_expose_memory(bool exposed);
 void stand_in_finish_all_work(void);
 
-/* The error for a misuse since the last call, which may have been a kernel's. */
+/* The error for a misuse by queued work since the last call. */
 cudaError_t stand_in_late_error(void);
 
 /* Fills memory with what is NaN in every floating type and huge in every integer one. */

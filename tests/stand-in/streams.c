@@ -28,12 +28,14 @@ struct CUstream_st {
 
 static struct CUstream_st default_stream;
 static cudaStream_t streams;
+bool stand_in_is_working;
 
 static void finish_work(cudaStream_t stream)
 {
     if (stream->first == NULL) {
         return;
     }
+    stand_in_is_working = true;
     stand_in_expose_memory(true);
     while (stream->first != NULL) {
         queued *item = stream->first;
@@ -43,6 +45,7 @@ static void finish_work(cudaStream_t stream)
     }
     stream->length = 0;
     stand_in_expose_memory(false);
+    stand_in_is_working = false;
 }
 
 void stand_in_finish_all_work(void)
@@ -175,7 +178,8 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
     if (found != NULL) {
         finish_work(found);
     }
-    return end_wait(__func__);
+    cudaError_t error = end_wait(__func__);
+    return found != NULL ? error : cudaErrorUnknown;
 }
 
 cudaError_t cudaDeviceSynchronize(void)

@@ -17,6 +17,9 @@ PROGRAM = BUILD_DIR / "weft"
 PROVIDER_PATH = f"{BUILD_DIR}/providers/.libs:{BUILD_DIR}/tests/plugins/.libs"
 STAND_IN_FOLDER = BUILD_DIR / "tests/stand-in/provider/.libs"
 
+# Given to `weft run` and `weft decode`. The `provider` fixture sets them.
+provider_flags: list[str] = []
+
 
 class WeftError(Exception):
     """`weft` failed cleanly. The text is its standard error."""
@@ -26,6 +29,8 @@ def weft(
     *args: object, stdin: str | None = None, env: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Runs `weft`, whatever its exit status. `env` adds to the environment."""
+    if args[:1] in [("run",), ("decode",)]:
+        args = (args[0], *provider_flags, *args[1:])
     return subprocess.run(
         [PROGRAM, *map(str, args)],
         input=stdin or "",

@@ -1,7 +1,7 @@
 """The CUDA provider on the host stand-in of tests/stand-in, and that stand-in's controls.
 
-conftest.py makes it the provider that the name `cuda` finds. With $WEFT_TEST_GPU set, it is the real
-one, and the tests marked `stand_in` are left out.
+conftest.py makes it the provider that the name `cuda` finds. With $WEFT_TEST_GPU set, it is the
+real one, and the tests marked `stand_in` are left out.
 """
 
 import contextlib
