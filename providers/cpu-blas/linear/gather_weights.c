@@ -17,7 +17,7 @@ typedef struct gather_state {
     int64_t axis;    /* the one that then holds the product's columns */
 } gather_state;
 
-static weft_status prepare_gather(weft_setup *setup)
+static weft_status prepare_tied(weft_setup *setup)
 {
     TRY(prepare_product(setup, sizeof(gather_state)));
     gather_state *state = setup->state;
@@ -56,7 +56,7 @@ static weft_tensor gathered_shape(const weft_call *call)
     return (weft_tensor){.rank = 2, .dims = {dims[transposes], dims[!transposes]}};
 }
 
-static weft_status reshape_gather(weft_call *call)
+static weft_status reshape_tied(weft_call *call)
 {
     const gather_state *state = call->state;
     const weft_tensor whole = gathered_shape(call);
@@ -96,13 +96,13 @@ static weft_status run_table(weft_call *call)
 
 #define GATHER                                                                                     \
     .op = "Gather", .required_inputs = 2, .max_inputs = 2, .max_outputs = 1,                       \
-    .reshape = reshape_gather
+    .reshape = reshape_tied
 
 weft_status register_gather_weights(weft_registry *registry)
 {
     static const weft_kernel kernels[] = {
         {GATHER, .domain = "weft", .last_opset = 1, .supports = supports_tied_gather,
-         .prepare = prepare_gather, .run = run_gather},
+         .prepare = prepare_tied, .run = run_gather},
         {GATHER, .supports = supports_table, .prepare = prepare_table, .run = run_table},
     };
     return add_kernels(registry, kernels, COUNT_OF(kernels));
