@@ -31,7 +31,7 @@ typedef struct coded_table {
     scaling by;
 } coded_table;
 
-static const char *supports_gather(const weft_setup *setup)
+static const char *supports_blocks(const weft_setup *setup)
 {
     const weft_type codes = host->input_type(setup->node, TABLE);
     const char *problem = check_types(setup, "ciFc>F");
@@ -42,7 +42,7 @@ static const char *supports_gather(const weft_setup *setup)
     return problem != NULL ? problem : check_zero_point_type(setup->node, ZERO_POINTS, codes);
 }
 
-static weft_status prepare_gather(weft_setup *setup)
+static weft_status prepare_blocks(weft_setup *setup)
 {
     const weft_node *node = setup->node;
     gather_state state = {
@@ -104,7 +104,7 @@ static weft_status read_table(const weft_call *call, coded_table *table)
                : add_zero_points(&table->by, call->inputs[SCALES], call->inputs[ZERO_POINTS]);
 }
 
-static weft_status reshape_gather(weft_call *call)
+static weft_status reshape_blocks(weft_call *call)
 {
     const gather_state *state = call->state;
     coded_table table;
@@ -142,7 +142,7 @@ static weft_status run_gather(weft_call *call)
 
 #define GATHER                                                                                     \
     .last_opset = 1, .required_inputs = 3, .max_inputs = 4, .max_outputs = 1,                      \
-    .supports = supports_gather, .prepare = prepare_gather, .reshape = reshape_gather,             \
+    .supports = supports_blocks, .prepare = prepare_gather, .reshape = reshape_gather,             \
     .run = run_gather
 
 weft_status register_quantized_gather(weft_registry *registry)
