@@ -142,7 +142,7 @@ static weft_status run_gather(weft_call *call)
 
 #define GATHER                                                                                     \
     .last_opset = 1, .required_inputs = 3, .max_inputs = 4, .max_outputs = 1,                      \
-    .supports = supports_blocks, .prepare = prepare_gather, .reshape = reshape_gather,             \
+    .supports = supports_blocks, .prepare = prepare_blocks, .reshape = reshape_blocks,             \
     .run = run_gather
 
 weft_status register_quantized_gather(weft_registry *registry)
