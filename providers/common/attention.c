@@ -166,7 +166,7 @@ static weft_status shape_result(attention *job, const weft_tensor *scores)
     return WEFT_OK;
 }
 
-weft_status describe_attention(const weft_call *call, attention *job)
+static weft_status describe_attention(const weft_call *call, attention *job)
 {
     const attention_attributes *attributes = call->state;
     const weft_tensor *const *inputs = call->inputs;
@@ -211,15 +211,33 @@ weft_status shape_attention(weft_call *call, attention *job)
     return WEFT_OK;
 }
 
-void place_attention_output(const weft_call *call, attention *job)
+static weft_status read_scale(const weft_call *call, float *scale)
+{
+    double product = ((const attention_attributes *)call->state)->scale;
+    for (size_t i = ATTENTION_FACTOR; i <= ATTENTION_DIVISOR; i++) {
+        const weft_tensor *given = call->inputs[i];
+        float number = 1.0F;
+        if (given != NULL) {
+            TRY(host->convert(&number, WEFT_FLOAT32, given->data, given->type, 1,
+                              WEFT_ROUND_NEAREST_EVEN));
+        }
+        product = i == ATTENTION_DIVISOR ? product / number : product * number;
+    }
+    *scale = (float)product;
+    return WEFT_OK;
+}
+
+weft_status open_attention(const weft_call *call, attention *job)
 {
     const attention_attributes *attributes = call->state;
     const weft_tensor *out = call->outputs[0];
+    TRY(describe_attention(call, job));
     job->out.stored = *out;
     for (int32_t axis = 0; axis < out->rank; axis++) {
         job->out.stored.dims[source_axis(attributes, axis)] = out->dims[axis];
         job->out.stored.strides[source_axis(attributes, axis)] = out->strides[axis];
     }
+    return read_scale(call, &job->scale);
 }
 
 void use_whole_scores(attention *job, void *scores)

@@ -72,8 +72,8 @@ typedef struct attention {
 
 #define ATTENTION_TYPES "FFFFbFFFFl>F"
 
-/* The inputs that describe_attention() reads. */
-#define ATTENTION_SHAPES (WEFT_INPUT(ATTENTION_KEY_ROWS) - WEFT_INPUT(ATTENTION_KEY_SHAPE))
+/* The inputs that are read on the host. Models compute the scales from shapes. */
+#define ATTENTION_HOST_INPUTS (WEFT_INPUT(ATTENTION_KEY_ROWS) - WEFT_INPUT(ATTENTION_FACTOR))
 
 #define ATTENTION_NODE                                                                             \
     .domain = "weft", .op = "Attention", .last_opset = 1, .required_inputs = ATTENTION_VALUES + 1, \
@@ -83,14 +83,11 @@ typedef struct attention {
 /* A kernel's state must begin with these attributes. */
 weft_status read_attention(const weft_node *node, attention_attributes *attributes);
 
-/* Fills in all but the scale and where the output lies. */
-weft_status describe_attention(const weft_call *call, attention *job);
-
-/* Does that during `reshape`, and sets the output's shape. */
+/* During `reshape`: sets the output's shape, and all of a job but its scale and where that lies. */
 weft_status shape_attention(weft_call *call, attention *job);
 
-/* During `run`: says where the output lies. */
-void place_attention_output(const weft_call *call, attention *job);
+/* During `run`: describes all of it. */
+weft_status open_attention(const weft_call *call, attention *job);
 
 /* Leaves a job that `has_whole_scores` with scores of 0, to which an edit adds these, scaled. */
 void use_whole_scores(attention *job, void *scores);

@@ -263,8 +263,6 @@ weft_status shape_recurrent(weft_call *call, const recurrent_form *form)
 
 weft_status fail_length(size_t row, int64_t length, size_t frames)
 {
-    return host->fail(WEFT_ERROR_ARGUMENT,
-                      "sequence_lens[%zu] is %" PRId64 ", but the input has %zu frames, so it must "
-                      "be from 0 to %zu",
-                      row, length, frames, frames);
+    return host->fail(WEFT_ERROR_ARGUMENT, BAD_LENGTH, (int64_t)row, length, (int64_t)frames,
+                      (int64_t)frames);
 }

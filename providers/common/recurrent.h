@@ -75,7 +75,11 @@ static inline int64_t hidden_size_of(const weft_call *call, const recurrent_form
     return call->inputs[INPUT_R]->dims[form->is_quantized ? 1 : 2];
 }
 
-/* The error for a row whose length is negative, or above the number of frames. */
+/* The error for a length that is out of range. Takes the row, its length and twice the frames. */
+#define BAD_LENGTH                                                                                 \
+    "sequence_lens[%" PRId64 "] is %" PRId64 ", but the input has %" PRId64                        \
+    " frames, so it must be from 0 to %" PRId64
+
 weft_status fail_length(size_t row, int64_t length, size_t frames);
 
 #define RECURRENT_PORTS(inputs, outputs)                                                           \

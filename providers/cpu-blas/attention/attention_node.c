@@ -40,22 +40,12 @@ static weft_status reshape_attention(weft_call *call)
     return request_scratch(call, floats, sizeof(float));
 }
 
-static double number_or_one(const weft_tensor *scalar)
-{
-    return scalar != NULL ? *(const float *)scalar->data : 1.0;
-}
-
 static weft_status run_attention(weft_call *call)
 {
     const attention_state *state = call->state;
     const multiplier *by = &state->multiplier;
     attention job;
-    TRY(describe_attention(call, &job));
-    place_attention_output(call, &job);
-    job.scale = (float)(state->attributes.scale * number_or_one(call->inputs[ATTENTION_FACTOR]) *
-                        number_or_one(call->inputs[ATTENTION_OTHER_FACTOR]) /
-                        number_or_one(call->inputs[ATTENTION_DIVISOR]));
-
+    TRY(open_attention(call, &job));
     settle_operands(call, &job, by,
                     (float *)call->scratch + attention_floats(&job, by, call->threads));
     return attend(call, &job, by, call->scratch);
@@ -65,8 +55,8 @@ weft_status register_attention(weft_registry *registry)
 {
     static const weft_kernel kernel = {
         ATTENTION_NODE,
-        .shape_inputs =
-            ATTENTION_SHAPES | WEFT_INPUT(ATTENTION_KEY_ROWS) | WEFT_INPUT(ATTENTION_VALUE_ROWS),
+        .shape_inputs = ATTENTION_HOST_INPUTS | WEFT_INPUT(ATTENTION_KEY_ROWS) |
+                        WEFT_INPUT(ATTENTION_VALUE_ROWS),
         .supports = supports_attention,
         .prepare = prepare_attention,
         .reshape = reshape_attention,

@@ -111,13 +111,7 @@ static weft_status run_attention(weft_call *call)
 {
     device_attention task = {0};
     attention *job = &task.job;
-    TRY(describe_attention(call, job));
-    place_attention_output(call, job);
-    job->scale = ((const attention_attributes *)call->state)->scale;
-    for (size_t i = 0; i < COUNT_OF(task.factors); i++) {
-        const weft_tensor *factor = call->inputs[ATTENTION_FACTOR + i];
-        task.factors[i] = factor != NULL ? factor->data : NULL;
-    }
+    TRY(open_attention(call, job));
     if (job->keys.rows != NULL || job->values.rows != NULL) {
         TRY(stream_fault_site(call->stream, NO_SUCH_ROW, &task.bad_row));
     }
@@ -138,7 +132,7 @@ weft_status register_attention(weft_registry *registry)
     static const weft_kernel kernels[] = {
         {
             ATTENTION_NODE,
-            .shape_inputs = ATTENTION_SHAPES,
+            .shape_inputs = ATTENTION_HOST_INPUTS,
             .supports = supports_attention,
             .prepare = prepare_attention,
             .reshape = reshape_attention,

@@ -44,7 +44,7 @@ __global__ void score_all(size_t count, T *to, const __grid_constant__ attention
             sum +=
                 widen(queries.at<T>(line % size.rows, k)) * widen(keys.at<T>(i % size.columns, k));
         }
-        to[i] = narrow<T>(sum * scale_of<T>(task));
+        to[i] = narrow<T>(sum * task.scale);
     }
 }
 
@@ -67,9 +67,6 @@ attention_task task_on_device(const device_attention *given, const weft_tensor *
         task.stacks[FIRST_EDIT + i] = stack_on_device(&job->edits[i].operand);
         task.edits[i] = job->edits[i].kind;
         task.fills[i] = job->edits[i].fill;
-    }
-    for (size_t i = 0; i < COUNT_OF(task.factors); i++) {
-        task.factors[i] = given->factors[i];
     }
     task.query_count = job->query_count;
     task.key_count = job->key_count;

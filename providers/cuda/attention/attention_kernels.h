@@ -13,8 +13,7 @@ enum {
 /* A job, and what it needs on the device. It has fewer than 2^31 matrices in any stack. */
 typedef struct device_attention {
     attention job;
-    const void *factors[3]; /* two that multiply the job's scale and its divisor; or NULL */
-    fault_site bad_row;     /* takes a row and its limit */
+    fault_site bad_row; /* takes a row and its limit */
 } device_attention;
 
 /* The floats that attend() needs for each query: each span's sums, if there are several. */

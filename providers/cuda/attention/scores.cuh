@@ -24,7 +24,6 @@ struct attention_task {
     size_t key_count;
     size_t depth;
     size_t width;
-    const void *factors[3];
     fault_site bad_row;
     score_edit_kind edits[MOST_EDITS];
     float fills[MOST_EDITS];
@@ -60,16 +59,6 @@ __device__ inline void find_operands(const attention_task &task, uint32_t positi
             find_matrix(task.stacks[threadIdx.x], task.batch, position, task.bad_row);
     }
     __syncthreads();
-}
-
-template <typename T> __device__ float scale_of(const attention_task &task)
-{
-    float factors[3];
-    for (int i = 0; i < 3; i++) {
-        factors[i] =
-            task.factors[i] != nullptr ? widen(*static_cast<const T *>(task.factors[i])) : 1.0F;
-    }
-    return task.scale * factors[0] * factors[1] / factors[2];
 }
 
 /* Applies the biases and masks to the scores of some queries for as many keys. */

@@ -38,7 +38,6 @@ __device__ void score_span(const attention_task &task, const strided_matrix *ope
 {
     const strided_matrix queries = operands[QUERIES];
     const strided_matrix keys = operands[KEYS];
-    const float scale = scale_of<T>(task);
     const unsigned int lanes = keys.column_stride == 1 ? KEY_LANES : 1;
     const unsigned int groups = blockDim.x / lanes;
     const unsigned int lane = threadIdx.x % lanes;
@@ -49,13 +48,13 @@ __device__ void score_span(const attention_task &task, const strided_matrix *ope
         const T *rows[KEYS_AT_ONCE];
         float sums[KEYS_AT_ONCE] = {};
         for (unsigned int i = 0; i < KEYS_AT_ONCE; i++) {
-            rows[i] = &keys.at<T>(span.first + up_to(first + i * groups, span.count), 0);
+            rows[i] = keys.address<T>(span.first + up_to(first + i * groups, span.count), 0);
         }
         for (size_t start = lane; start < task.depth; start += COLUMNS_AT_ONCE * lanes) {
 #pragma unroll
             for (unsigned int j = 0; j < COLUMNS_AT_ONCE; j++) {
                 const size_t k = up_to(start + j * lanes, task.depth);
-                const float factor = widen(queries.at<T>(span.query, k)) * scale;
+                const float factor = widen(queries.at<T>(span.query, k)) * task.scale;
                 for (unsigned int i = 0; i < KEYS_AT_ONCE; i++) {
                     const float term = factor * widen(rows[i][(int64_t)k * keys.column_stride]);
                     sums[i] += k == start + j * lanes ? term : 0.0F;

@@ -22,9 +22,14 @@ struct strided_matrix {
     int64_t row_stride;
     int64_t column_stride;
 
+    template <typename T> __device__ T *address(size_t row, size_t column) const
+    {
+        return static_cast<T *>(data) + (int64_t)row * row_stride + (int64_t)column * column_stride;
+    }
+
     template <typename T> __device__ T &at(size_t row, size_t column) const
     {
-        return static_cast<T *>(data)[(int64_t)row * row_stride + (int64_t)column * column_stride];
+        return *address<T>(row, column);
     }
 };
 

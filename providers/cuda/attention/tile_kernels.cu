@@ -141,7 +141,7 @@ __device__ void attend_to_tile(const attention_task &task, const strided_matrix 
     float scores[OWN][OWN] = {};
     for (size_t first = 0; first < task.depth; first += TILE) {
         const stretch depth = stretch_from(first, task.depth);
-        load_tile<T>(left, operands[QUERIES], queries, depth, scale_of<T>(task));
+        load_tile<T>(left, operands[QUERIES], queries, depth, task.scale);
         load_tile<T>(right, operands[KEYS], keys, depth, 1.0F);
         __syncthreads();
         multiply_tiles(scores, left, right, depth.count);

@@ -64,7 +64,8 @@ static bool find_pointwise(const weft_tensor *input, const sliding_window *windo
 
 static conv_route choose_route(const conv_plan *plan, const weft_tensor *input)
 {
-    if (plan->depth <= (plan->filters <= FEW_FILTERS ? MOST_DIRECT_DEPTH : SHALLOW_DEPTH)) {
+    const bool is_depthwise = plan->groups > 1 && plan->filters <= FEW_FILTERS;
+    if (plan->depth <= (is_depthwise ? MOST_DIRECT_DEPTH : SHALLOW_DEPTH)) {
         return ROUTE_DIRECT;
     }
     matrix image;

@@ -19,19 +19,6 @@ template <typename Real> __device__ Real load_float(const void *data, weft_type 
     }
 }
 
-/* The value as it would be read back once stored. */
-template <typename Real> __device__ Real rounded_to(weft_type type, Real value)
-{
-    switch (type) {
-    case WEFT_FLOAT16:
-        return widen(narrow<float16>((float)value));
-    case WEFT_BFLOAT16:
-        return widen(narrow<bfloat16>((float)value));
-    default:
-        return value;
-    }
-}
-
 template <typename Real>
 __device__ void store_float(void *data, weft_type type, int64_t index, Real value)
 {

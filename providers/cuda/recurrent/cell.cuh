@@ -145,6 +145,20 @@ __device__ Real next_hidden(const recurrent_step &step, const gate_function *fun
     }
 }
 
+template <typename Real> __device__ Real rounded_state(const recurrent_step &step, Real value)
+{
+    constexpr unsigned int BFLOAT16_BITS = 0xffff0000U;
+    if (step.state_type == WEFT_UNDEFINED || isnan(value)) {
+        return value;
+    }
+    if (step.state_type == WEFT_FLOAT16) {
+        return widen(narrow<float16>((float)value));
+    }
+    return step.state_rounding == WEFT_ROUND_TRUNCATE
+               ? __uint_as_float(__float_as_uint((float)value) & BFLOAT16_BITS)
+               : widen(narrow<bfloat16>((float)value));
+}
+
 template <typename Real>
 __device__ void finish_unit(const recurrent_step &step, unit_place at, const unit_inputs<Real> &in,
                             const Real (&products)[MOST_GATES])
@@ -153,10 +167,9 @@ __device__ void finish_unit(const recurrent_step &step, unit_place at, const uni
     const bool runs = (int64_t)own.frame < in.length;
     Real memory = in.memory;
     Real hidden = runs ? next_hidden(step, own.functions, in, products, memory) : in.previous;
-    if (step.kind != CELL_GRU_RESET) {
-        /* So a sequence gives the same whether its states leave the layer between frames or not. */
-        hidden = rounded_to(step.type, hidden);
-        memory = rounded_to(step.type, memory);
+    if (runs && step.kind != CELL_GRU_RESET) {
+        hidden = rounded_state(step, hidden);
+        memory = rounded_state(step, memory);
     }
     static_cast<Real *>(step.result)[state_index(step, at)] = hidden;
     if (step.kind == CELL_LSTM || step.kind == CELL_GRU_RESET) {

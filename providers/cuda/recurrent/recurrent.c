@@ -12,12 +12,8 @@
 #include "providers/cuda/recurrent/step_kernels.h"
 
 enum {
-    CHUNK_BYTES = 64 << 20 /* of products with W: a longer input goes a chunk of frames at a time */
+    CHUNK_BYTES = 32 << 20 /* of products with W: a longer input goes a chunk of frames at a time */
 };
-
-#define BAD_LENGTH                                                                                 \
-    "sequence_lens[%" PRId64 "] is %" PRId64 ", but the input has %" PRId64                        \
-    " frames, so it must be from 0 to %" PRId64
 
 /* What the steps read in the wide type. W is not among them: cuBLAS takes it in any. */
 static const size_t parameter_inputs[] = {INPUT_R, INPUT_B, INPUT_PEEPHOLES};
@@ -151,6 +147,8 @@ static void describe_steps(const layer_plan *plan, recurrent_step *step)
     const recurrent_form *form = plan->form;
     const weft_tensor *y = plan->call->outputs[OUTPUT_Y];
     step->type = plan->type;
+    step->state_type = form->state_type;
+    step->state_rounding = form->state_rounding;
     step->clip = form->clip;
     step->input_forget = form->input_forget;
     step->directions = (unsigned int)form->directions;

@@ -27,6 +27,8 @@ typedef struct step_direction {
  */
 typedef struct recurrent_step {
     weft_type type;
+    weft_type state_type; /* as in the form */
+    weft_rounding state_rounding;
     cell_kind kind;
     float clip; /* 0 for none */
     unsigned int input_forget;

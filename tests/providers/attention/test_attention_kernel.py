@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.backends import CUDA, each_backend
+from support.backends import each_backend
 from support.cases import (
     Case,
     any_form,
@@ -171,8 +171,9 @@ def test_a_bias_between_two_shapes_of_the_scores(unfolded, bias, folded, flags):
     check([given] * 4, *flags, random=np.random.default_rng(3))
 
 
+@each_backend
 @each_half_type
-def test_cuda_attends_to_half_types_in_float32(dtype):
+def test_half_types_are_weighed_in_float32(dtype, flags):
     random = np.random.default_rng(4)
     examples = [random_example(random) for _ in range(15)]
     examples.append(plain((2,), 1, 300, 64, 64))
@@ -185,7 +186,7 @@ def test_cuda_attends_to_half_types_in_float32(dtype):
         checks.append((case_of(given | narrow, random), [expected(given | wide)]))
     arrays = [floats(3, size, seed=seed).astype(dtype) for seed, size in enumerate([8, 8, 8, 4, 4])]
     rotated = rotate(*(array.astype(np.float64) for array in arrays))
-    assert_rounded_once([*checks, (Case("Rotary", arrays, domain="weft"), [rotated])], *CUDA)
+    assert_rounded_once([*checks, (Case("Rotary", arrays, domain="weft"), [rotated])], *flags)
 
 
 @each_backend

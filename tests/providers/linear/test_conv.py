@@ -140,8 +140,9 @@ def test_cuda_takes_more_patches_than_fit_a_tile():
     assert_cases([conv(random, shape, (2, 33, 32), np.float64) for shape in shapes], *CUDA)
 
 
+@each_backend
 @each_half_type
-def test_cuda_sums_half_types_in_float32(dtype):
+def test_half_types_are_summed_in_float32(dtype, flags):
     checks = []
     for filters, channels, taps in [(8, 1, 3), (6, 8, 3), (6, 24, 1)]:
         group = 8 if channels == 1 else 1
@@ -149,7 +150,7 @@ def test_cuda_sums_half_types_in_float32(dtype):
         inputs = [floats(*shape).astype(dtype) for shape in shapes]
         sums = convolve(*(array.astype(np.float64) for array in inputs), group, [1, 1], [1, 1])
         checks.append((Case("Conv", inputs, {"group": group}), [sums]))
-    assert_rounded_once(checks, *CUDA)
+    assert_rounded_once(checks, *flags)
 
 
 @each_tier

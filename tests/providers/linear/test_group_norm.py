@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.backends import CUDA, each_backend
+from support.backends import each_backend
 from support.cases import (
     Case,
     Constant,
@@ -43,12 +43,13 @@ def test_each_group_of_each_row_is_normalized(dtype, tolerance, flags):
     assert_cases(checks, *flags, "--threads", 3, tolerance=tolerance, opset=21)
 
 
+@each_backend
 @each_half_type
-def test_cuda_normalizes_half_types_in_float32(dtype):
+def test_half_types_are_normalized_in_float32(dtype, flags):
     inputs = [floats(*shape).astype(dtype) for shape in [(2, 6, 37), (6,), (6,)]]
     case = Case("GroupNormalization", inputs, {"epsilon": 0.125, "num_groups": 2})
     expected = normalized(*(array.astype(np.float64) for array in inputs), 2)
-    assert_rounded_once([(case, [expected])], *CUDA, opset=21)
+    assert_rounded_once([(case, [expected])], *flags, opset=21)
 
 
 @each_backend

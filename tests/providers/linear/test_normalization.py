@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.backends import CUDA, each_backend
+from support.backends import each_backend
 from support.cases import (
     Case,
     Constant,
@@ -122,8 +122,9 @@ def test_softmax_of_a_vocabulary_and_of_what_is_not_finite(flags):
     assert_cases(checks, *flags, tolerance=2e-6)
 
 
+@each_backend
 @each_half_type
-def test_cuda_normalizes_half_types_in_float32(dtype):
+def test_half_types_are_normalized_in_float32(dtype, flags):
     x, scale, bias = (floats(*shape).astype(dtype) for shape in [(3, 700), (700,), (700,)])
     wide = [array.astype(np.float64) for array in (x, scale, bias)]
     checks = [
@@ -131,7 +132,7 @@ def test_cuda_normalizes_half_types_in_float32(dtype):
         (Case("LogSoftmax", [x]), [log_softmax(wide[0], 1)]),
         (Case("Softmax", [x], {"axis": 0}), [np.exp(log_softmax(wide[0], 0))]),
     ]
-    assert_rounded_once(checks, *CUDA)
+    assert_rounded_once(checks, *flags)
 
 
 @each_tier_and_cuda

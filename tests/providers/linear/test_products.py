@@ -140,8 +140,9 @@ def test_fused_bias_and_activation(flags):
     assert_cases(checks, *flags, tolerance=1e-5)
 
 
+@each_backend
 @each_half_type
-def test_cuda_sums_half_types_in_float32(dtype):
+def test_half_types_are_summed_in_float32(dtype, flags):
     random = np.random.default_rng(6)
     a, b, bias = (floats(*shape).astype(dtype) for shape in [(7, 300), (300, 37), (37,)])
     plain, added = a.astype(np.float64) @ b.astype(np.float64), bias.astype(np.float64)
@@ -155,7 +156,7 @@ def test_cuda_sums_half_types_in_float32(dtype):
             [ACTIVATIONS["Gelu"](plain + added)],
         ),
     ]
-    assert_rounded_once(checks, *CUDA)
+    assert_rounded_once(checks, *flags)
 
 
 @each_backend

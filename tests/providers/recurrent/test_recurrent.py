@@ -5,8 +5,8 @@ import itertools
 
 import numpy as np
 import pytest
-from support.backends import CUDA, CUDA_BACKENDS, each_backend
 
+from support.backends import CUDA, CUDA_BACKENDS, each_backend
 from support.cases import (
     Constant,
     assert_cases,
@@ -36,15 +36,11 @@ from support.recurrent import (
 )
 
 each_cell = pytest.mark.parametrize("cell", CELLS)
-each_way = pytest.mark.parametrize(
-    "flags",
-    [
-        pytest.param(("--set", f"cpu-blas.{way}", "--threads", threads), id=f"{way},{threads}")
-        for way in ("isa=avx2", "isa=portable", "gemm=openblas")
-        for threads in (1, 2, 3)
-    ]
-    + CUDA_BACKENDS,
-)
+WAYS = [
+    pytest.param(("--set", f"cpu-blas.{way}", "--threads", threads), id=f"{way},{threads}")
+    for way in ("isa=avx2", "isa=portable", "gemm=openblas")
+    for threads in (1, 2, 3)
+]
 
 
 def with_answers(cases):
@@ -73,12 +69,12 @@ def large_layers(dtype):
     )
 
 
-@each_way
+@pytest.mark.parametrize("flags", WAYS + CUDA_BACKENDS)
 def test_random_sizes_lengths_attributes_and_optional_parts(flags):
     assert_cases(small_layers(np.float32, 25), *flags, tolerance=1e-6)
 
 
-@each_way
+@pytest.mark.parametrize("flags", WAYS)
 def test_large_layers(flags):
     checks = large_layers(np.float32)
     assert_cases([check for check in checks if check[0].op == "LSTM"], *flags, tolerance=1e-6)
@@ -95,12 +91,21 @@ def test_float64(way, threads):
     assert_cases(checks, "--set", f"cpu-blas.{way}", "--threads", threads, tolerance=1e-13)
 
 
-def test_float64_on_cuda():
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-6), (np.float64, 1e-13)])
+def test_cuda_divides_rows_and_units_among_blocks(dtype, tolerance):
+    """More units than a lane loads at a time, more rows than a block has, and rows for cuBLAS."""
     random = np.random.default_rng(14)
-    many_rows = [
-        layer(cell, random, [2, 0, 3] * 12, (4, 9), np.float64, layout=1) for cell in CELLS
+    cases = [
+        case
+        for cell in CELLS
+        for case in [
+            layer(cell, random, [3, 2], (6, 133), dtype, direction="reverse"),
+            layer(cell, random, [4, 0, 5] * 6, (4, 18), dtype, direction="bidirectional"),
+            layer(cell, random, [2, 0, 3] * 12, (4, 9), dtype, direction="bidirectional"),
+            layer(cell, random, [2, 3, 1] * 12, (4, 9), dtype, layout=1),
+        ]
     ]
-    assert_cases(small_layers(np.float64, 15) + with_answers(many_rows), *CUDA, tolerance=1e-13)
+    assert_cases(with_answers(cases), *CUDA, tolerance=tolerance)
 
 
 @pytest.mark.parametrize("layout", [0, 1])
@@ -111,7 +116,7 @@ def test_cuda_takes_a_long_input_in_chunks(layout):
     case = layer("LSTM", random, [9, 2, 0, 6], (2, 2), np.float64, **attributes)
 
     def repeated(array, axis):
-        return np.repeat(array, 19000, 0 if layout else axis)
+        return np.repeat(array, 9500, 0 if layout else axis)
 
     expected = [repeated(array, -2) for array in reference(case)]
     for index in (X, INITIAL_H, INITIAL_C):

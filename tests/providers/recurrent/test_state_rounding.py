@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
-from support.cases import Case, array_of, each_tier, run_cases
+from support.backends import CUDA
+from support.cases import Case, array_of, each_tier_and_cuda, run_cases
 from support.cli import WeftError
 from support.recurrent import CELLS, INITIAL_H, LENGTHS, PEEPHOLES, X, layer, reference
 
@@ -42,13 +43,14 @@ def exact_states(step):
     return reference(Case(step.op, inputs, step.attributes, step.outputs))[1:]
 
 
-@each_tier
+@each_tier_and_cuda
 @each_precision
 def test_each_step_rounds_its_state_so_that_a_stream_equals_a_whole_run(
     dtype, attributes, rounded, flags
 ):
     random = np.random.default_rng(1)
-    wholes = [layer(cell, random, [FRAMES] * 3, (9, 330), dtype, **attributes) for cell in CELLS]
+    sizes = (9, 40) if flags == CUDA else (9, 330)  # large enough for cpu-blas to use threads
+    wholes = [layer(cell, random, [FRAMES] * 3, sizes, dtype, **attributes) for cell in CELLS]
     results = run_cases(wholes, *flags, "--threads", 3, opset=22)
     states = [whole.inputs[STATES] for whole in wholes]
     for frame in range(FRAMES):
