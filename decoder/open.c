@@ -140,6 +140,23 @@ static weft_status open_member(weft_decoder *decoder, const ensemble *listed,
     return WEFT_OK;
 }
 
+static weft_status open_selector(weft_decoder *decoder, const weft_options *session_options)
+{
+    decoder->selector = calloc(1, sizeof *decoder->selector);
+    weft_type *types = calloc(decoder->member_count, sizeof *types);
+    if (decoder->selector == NULL || types == NULL) {
+        free(types);
+        return out_of_memory();
+    }
+    for (size_t i = 0; i < decoder->member_count; i++) {
+        types[i] = member_about(decoder->members[i])->logits_type;
+    }
+    weft_status status = weft_session_open_select(decoder->member_count, types, session_options,
+                                                  &decoder->selector->session);
+    free(types);
+    return status;
+}
+
 static weft_status open_members(weft_decoder *decoder, const ensemble *listed,
                                 weft_options *session_options)
 {
@@ -153,11 +170,7 @@ static weft_status open_members(weft_decoder *decoder, const ensemble *listed,
     if (member_about(decoder->members[0])->selects) {
         return WEFT_OK;
     }
-    decoder->selector = calloc(1, sizeof *decoder->selector);
-    if (decoder->selector == NULL) {
-        return out_of_memory();
-    }
-    return weft_session_open_select(listed->count, session_options, &decoder->selector->session);
+    return open_selector(decoder, session_options);
 }
 
 /* `options` is the decoder's own copy, into which `listed` does not point. */

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from support import cli
 from support.cli import BUILD_DIR, PROGRAM, PROVIDER_PATH, STAND_IN_FOLDER
 from support.stand_in import ON_GPU
 
@@ -37,3 +38,10 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     for marker in filter(left_out.get, left_out):
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker(marker)])
         items[:] = [i for i in items if not i.get_closest_marker(marker)]
+
+
+@pytest.fixture(params=["cpu-blas", "cuda"])
+def provider(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> str:
+    """Runs a test on each provider alone, so that a node which it declines fails the load."""
+    monkeypatch.setattr(cli, "provider_flags", ["--providers", request.param])
+    return request.param

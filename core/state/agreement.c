@@ -20,7 +20,9 @@ static double real_at(const weft_tensor *tensor, size_t index)
     if (tensor->type == WEFT_FLOAT64) {
         return *(const double *)(const void *)element;
     }
-    return *(const float *)(const void *)element;
+    float real = 0;
+    (void)weft_convert(&real, WEFT_FLOAT32, element, tensor->type, 1, WEFT_ROUND_NEAREST_EVEN);
+    return real;
 }
 
 static bool are_close(const weft_tensor *a, const weft_tensor *b)
@@ -50,8 +52,7 @@ weft_status agree_on_device(const weft_value *alone, const weft_value *part, boo
     }
     if (status == WEFT_OK) {
         *agree = memcmp(a->tensor.data, b->tensor.data, tensor_bytes(&a->tensor)) == 0 ||
-                 (is_floating(a->tensor.type) && tensor_item_size(&a->tensor) > 2 &&
-                  are_close(&a->tensor, &b->tensor));
+                 (is_floating(a->tensor.type) && are_close(&a->tensor, &b->tensor));
     }
     weft_value_release(a);
     weft_value_release(b);

@@ -7,6 +7,7 @@
 
 #include "decoder/decoder.h"
 #include "decoder/status.h"
+#include "decoder/step/reals.h"
 #include "decoder/step/rows.h"
 
 /* A hypothesis's flags. */
@@ -115,7 +116,7 @@ static weft_status take_logits(token_selector *selector, size_t member, weft_val
     const size_t rank = weft_value_rank(logits);
     const size_t count = weft_value_count(logits);
     const size_t found = rank > 0 ? (size_t)weft_value_dims(logits)[rank - 1] : 1;
-    if (weft_value_type(logits) != WEFT_FLOAT32 || count == 0 || count / found != rows) {
+    if (!is_real(weft_value_type(logits)) || count == 0 || count / found != rows) {
         return weft_fail(WEFT_ERROR_MODEL,
                          "the logits are %zu of %s in rows of %zu, but should be float32 with one "
                          "row for each of %zu hypotheses",

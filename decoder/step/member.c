@@ -123,13 +123,15 @@ static void release_outputs(member_run *run, model_kind model)
     }
 }
 
-/* What the search reads becomes float32. What goes back into a model keeps its type. */
+/* What the search itself reads becomes float32. What goes into another model keeps its type. */
 static weft_status widen_results(member_run *run, model_kind model)
 {
     const binding_list *outputs = ports_of(run, outputs_of(model));
     for (size_t i = 0; i < outputs->count; i++) {
         const port_role role = outputs->items[i].role;
-        if (role == ROLE_LOGITS || role == ROLE_SCORES || role == ROLE_ATTENTION) {
+        if (role == ROLE_LOGITS) {
+            TRY(reals_convert(&run->values[model].outputs[i], run->member->facts.logits_type));
+        } else if (role == ROLE_SCORES || role == ROLE_ATTENTION) {
             TRY(reals_convert(&run->values[model].outputs[i], WEFT_FLOAT32));
         }
     }

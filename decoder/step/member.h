@@ -22,6 +22,7 @@ typedef struct member_facts {
     double weight;    /* of its log-probabilities in a token's score */
     int64_t start_id; /* that a prompt begins with where the input is no part of it; or -1 */
     size_t positions; /* the most tokens that a prompt and its continuation can have; 0 for any */
+    weft_type logits_type; /* float32 or a half type, which is widened where the logits lie */
     bool has_encoder;
     bool takes_features;
     bool selects; /* it gives tokens, scores and parents, and reorders its states itself */

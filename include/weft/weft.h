@@ -323,9 +323,11 @@ WEFT_EXPORT weft_status weft_session_open_memory(const void *bytes, size_t size,
 
 /*
  * A session of one weft.Select node, which picks a search's next tokens from the logits of
- * `members` models where those lie. docs/providers.md describes its inputs and outputs.
+ * `members` models where those lie. Logits whose entry in `types` is not float32 are cast first.
+ * docs/providers.md describes its inputs and outputs.
  */
-WEFT_EXPORT weft_status weft_session_open_select(size_t members, const weft_options *options,
+WEFT_EXPORT weft_status weft_session_open_select(size_t members, const weft_type *types,
+                                                 const weft_options *options,
                                                  weft_session **session);
 
 /* Free the session's runs first. Values that it returned stay valid. */

@@ -28,10 +28,14 @@ static void infer_types(const weft_setup *setup, weft_type *types)
     ((const weft_kernel *)setup->data)->infer_types(&own, types);
 }
 
+/* As the host does in its own errors. */
 static int name_node(char *text, size_t size, const weft_node *node)
 {
-    return snprintf(text, size, "node \"%.180s\" (%.60s)", host->node_name(node),
-                    host->node_op(node));
+    const char *name = host->node_name(node);
+    for (size_t i = 0; name[0] == '\0' && i < host->output_count(node); i++) {
+        name = host->output_name(node, i);
+    }
+    return snprintf(text, size, "node \"%.180s\" (%.60s)", name, host->node_op(node));
 }
 
 static weft_status prepare(weft_setup *setup)

@@ -56,12 +56,14 @@ def test_beams_alone_and_in_a_padded_batch(family, exporter, layout, batch_size)
     check_beams(tiny.folder(family, exporter, layout), family, f"--set=batch_size={batch_size}")
 
 
+@pytest.mark.usefixtures("provider")
 @pytest.mark.parametrize("flags", [[], ["--beams=1"]])
 @pytest.mark.parametrize("family", ["gpt2", "llama", "t5", "bart"])
 def test_one_beam_is_greedy_and_the_default(family, flags):
     check(tiny.folder(family), ANSWERS[family]["greedy"], *limits(family), *flags)
 
 
+@pytest.mark.usefixtures("provider")
 @pytest.mark.parametrize("family", ["gpt2", "t5"])
 def test_graphs_that_are_not_simplified(family):
     check_beams(tiny.folder(family), family, "--set=optimize=false")

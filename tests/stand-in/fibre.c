@@ -7,9 +7,11 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
+#define START_SWITCH __sanitizer_start_switch_fiber
+#define FINISH_SWITCH __sanitizer_finish_switch_fiber
 #else
-#define __sanitizer_start_switch_fiber(saved, stack, size) ((void)(saved))
-#define __sanitizer_finish_switch_fiber(saved, stack, size) ((void)(saved))
+#define START_SWITCH(saved, stack, size) ((void)(saved))
+#define FINISH_SWITCH(saved, stack, size) ((void)(saved))
 #endif
 
 #define STACK_BYTES ((size_t)256 << 10)
@@ -40,7 +42,7 @@ fibre *fibre_create(void (*body)(void))
 
 UNCHECKED static void begin(void)
 {
-    __sanitizer_finish_switch_fiber(NULL, &leaving->stack, &leaving->stack_size);
+    FINISH_SWITCH(NULL, &leaving->stack, &leaving->stack_size);
     void (*body)(void) = entering->body;
     entering->body = NULL;
     body();
@@ -63,9 +65,9 @@ UNCHECKED void fibre_switch(fibre *from, fibre *to)
     void *saved = NULL;
     leaving = from;
     entering = to;
-    __sanitizer_start_switch_fiber(&saved, to->stack, to->stack_size);
+    START_SWITCH(&saved, to->stack, to->stack_size);
     if (__builtin_setjmp(from->resume) == 0) {
         enter();
     }
-    __sanitizer_finish_switch_fiber(saved, &leaving->stack, &leaving->stack_size);
+    FINISH_SWITCH(saved, &leaving->stack, &leaving->stack_size);
 }

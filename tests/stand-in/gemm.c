@@ -1,5 +1,6 @@
 #include "tests/stand-in/gemm.h"
 
+#include <float16_bits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +12,6 @@ enum {
     TF32_LOST_BITS = 13,
     BFLOAT16_LOST_BITS = 16
 };
-
-__extension__ typedef _Float16 float16;
 
 /* The bits of a float that is rounded to the nearest even one with fewer. */
 static uint32_t rounded_bits(float value, int lost)
@@ -47,7 +46,7 @@ static inline double element(const gemm_matrix *matrix, long long row, long long
         return float_of((uint32_t)((const uint16_t *)matrix->data)[index] << BFLOAT16_LOST_BITS);
     }
     return matrix->type == CUDA_R_64F ? ((const double *)matrix->data)[index]
-                                      : ((const float16 *)matrix->data)[index];
+                                      : float16_value(((const uint16_t *)matrix->data)[index]);
 }
 
 static void store_sum(const gemm *job, long long row, long long column, double sum)
@@ -61,7 +60,7 @@ static void store_sum(const gemm *job, long long row, long long column, double s
         ((double *)c->data)[index] = value;
         break;
     case CUDA_R_16F:
-        ((float16 *)c->data)[index] = (float16)value;
+        ((uint16_t *)c->data)[index] = float16_bits(value);
         break;
     case CUDA_R_16BF:
         ((uint16_t *)c->data)[index] =

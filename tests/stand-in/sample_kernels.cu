@@ -51,7 +51,8 @@ static __global__ void missing_lane(unsigned int *results)
 
 static __global__ void misaligned(unsigned int *results)
 {
-    reinterpret_cast<uint4 *>(results + 1)->x = 0;
+    auto *vector = reinterpret_cast<uint4 *>(results + 1);
+    results[0] = vector->x;
 }
 
 cudaError_t launch_sample(cudaStream_t stream, sample which, unsigned int blocks,

@@ -55,7 +55,7 @@ def test_threads_share_a_session():
 
 def test_a_bad_index_is_an_error_that_leaves_the_session_usable():
     session = session_of(LOOK_UP, ["cuda"], w=W)
-    with pytest.raises(weft.InvalidArgument, match=r"\(Gather\).* 64\b"):
+    with pytest.raises(weft.InvalidArgument, match=r'node "rows" \(Gather\): index 64 '):
         session.run(None, {"ids": [1, 64]})
     assert_same(session.run(None, {"ids": [1, -1]})[0], -W[[1, -1]])
 

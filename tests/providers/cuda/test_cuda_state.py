@@ -11,6 +11,7 @@ from support import stand_in
 from support import tiny_models as tiny
 from support.audio import melody
 from support.cli import SOURCE_DIR
+from support.editing import converted_folder
 from support.generation import assert_same as assert_same_hypotheses
 from support.graphs import floats, parse, peer_outputs, placed_nodes
 
@@ -173,3 +174,14 @@ def test_only_candidates_cross_to_the_host_at_a_step(export):
     assert 0 < step["bytes_to_host"] <= candidates * (4 + 16) + beams * 8
     assert step["synchronizations"] <= 3  # after the reordering, the model and the selection
     assert step["copies_within"] <= 4 * beams
+
+
+@pytest.mark.stand_in
+def test_logits_of_half_precision_stay_on_the_device_too(tmp_path):
+    folder = converted_folder(tiny.folder("gpt2", layout="merged"), tmp_path / "half", "f16")
+    answers, text = ANSWERS["gpt2"], ANSWERS["texts"][0]
+    decoder = weft.Decoder(folder, providers=["cuda"], beams=3, end_id=answers["end_ids"])
+    [best] = decoder.decode(text, max_new_tokens=12)
+    assert best.tokens == answers["beams"][0][0]["tokens"]
+    assert best.score == pytest.approx(answers["beams"][0][0]["score"], rel=2**-9)
+    assert cost_of_a_step(decoder, text)["bytes_to_host"] < tiny.VOCABULARY

@@ -3,6 +3,7 @@
 #define STAND_IN_CUDA_FP16_H
 
 #include "cuda_runtime.h"
+#include "float16_bits.h"
 
 struct __half {
     unsigned short bits;
@@ -20,17 +21,17 @@ inline unsigned short __half_as_ushort(__half value)
 
 inline float __half2float(__half value)
 {
-    return (float)same_bits<_Float16>(value);
+    return float16_value(value.bits);
 }
 
 inline __half __float2half_rn(float value)
 {
-    return same_bits<__half>((_Float16)value);
+    return {float16_bits(value)};
 }
 
 inline __half __double2half(double value)
 {
-    return same_bits<__half>((_Float16)value);
+    return {float16_bits(value)};
 }
 
 #endif
