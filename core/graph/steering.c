@@ -148,6 +148,11 @@ static weft_status move_to_host(compiler *job, weft_node *node)
     where.declined = region_format(&job->source->memory,
                                    "%s: what decides shapes and conditions stays on the host",
                                    node->placement->owner->module->name);
+    where.member_count = node->placement->member_count;
+    where.members = node->placement->members;
+    for (size_t i = 0; i < where.member_count; i++) {
+        where.members[i]->placement->owner = where.owner; /* the links of a chain go with it */
+    }
     *node->placement = where;
     return where.declined != NULL ? WEFT_OK : OUT_OF_MEMORY;
 }
@@ -159,7 +164,7 @@ static weft_status move_steering(compiler *job, const graph *scope)
         for (size_t i = 0; builtin_body(where->builtin, node, i) != NULL; i++) {
             TRY(move_steering(job, builtin_body(where->builtin, node, i)));
         }
-        if (memory_of(where->owner) != NULL && where->member_count == 0 && node_steers(node)) {
+        if (memory_of(where->owner) != NULL && node_steers(node)) {
             TRY(move_to_host(job, node));
         }
     }

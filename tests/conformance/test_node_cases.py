@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import pytest
 
+from support.backends import CUDA
 from support.cli import SOURCE_DIR, run_model, weft
 from support.graphs import graphs_in
 
@@ -48,14 +49,18 @@ def is_claimed(case: Path, operators: set[str]) -> bool:
     return all(node.op_type in operators for graph in graphs for node in graph.node)
 
 
-@pytest.fixture(scope="module")
-def verdicts() -> dict[str, tuple[str, str]]:
+def verify(*flags: str) -> dict[str, tuple[str, str]]:
     """For each case: pass, fail or unsupported, and the reason."""
-    result = weft("verify", *CASES)
+    result = weft("verify", *flags, *CASES)
     assert result.returncode == 1, result.stderr
     lines = re.findall(r"^(pass|fail|unsupported) .*?/node/(\w+)(.*)$", result.stdout, re.MULTILINE)
     assert [name for _, name, _ in lines] == [case.name for case in CASES], result.stderr
     return {name: (verdict, reason) for verdict, name, reason in lines}
+
+
+@pytest.fixture(scope="module")
+def verdicts() -> dict[str, tuple[str, str]]:
+    return verify()
 
 
 def test_no_case_gives_a_wrong_answer(verdicts):
@@ -100,7 +105,20 @@ def test_the_page_gives_the_number_of_cases_that_pass(verdicts):
     assert f"Of the {len(CASES):,} node cases in `onnx` 1.21, {passed:,} pass" in PAGE
 
 
-def test_the_page_lists_the_operators_that_cpu_blas_registers():
+def test_cuda_passes_what_cpu_blas_does_but_for_the_types_that_it_lacks(verdicts):
+    on_cuda = verify(*CUDA)
+    assert {name: why for name, (verdict, why) in on_cuda.items() if verdict == "fail"} == {}
+    operators = documented("The core") | documented("cuda")
+    for case in CASES:
+        verdict, why = on_cuda[case.name]
+        if verdict != verdicts[case.name][0] and is_claimed(case, operators):
+            assert "string" in case.name or re.search(r"(FLOAT[48]|INT[24])", case.name), why
+    passed = sum(verdict == "pass" for verdict, _ in on_cuda.values())
+    assert f"With `--providers cuda`, {passed:,} pass" in PAGE
+
+
+@pytest.mark.parametrize("name", ["cpu-blas", "cuda"])
+def test_the_page_lists_the_operators_that_a_provider_registers(name):
     listing = json.loads(weft("providers", "--json").stdout)
-    (provider,) = (entry for entry in listing["providers"] if entry["name"] == "cpu-blas")
-    assert documented("cpu-blas") == {op for op in provider["operators"] if "::" not in op}
+    (provider,) = (entry for entry in listing["providers"] if entry["name"] == name)
+    assert documented(name) == {op for op in provider["operators"] if "::" not in op}

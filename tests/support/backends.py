@@ -19,7 +19,7 @@ each_backend = pytest.mark.parametrize("flags", [pytest.param((), id="cpu-blas")
 
 
 def run_on(model: onnx.ModelProto, feeds: Mapping[str, Any], *flags: object) -> list[np.ndarray]:
-    """As run_model(). CUDA runs in this process, because each new one takes a second to set it up."""
+    """As run_model(). CUDA runs in this process, because a new one takes a second to set up."""
     if flags != CUDA:
         return run_model(model, feeds, *flags)
     import weft

@@ -115,3 +115,32 @@ def test_a_failure_of_cublas_is_named_and_the_session_stays_usable(function):
         session.run(None, feeds)
     [x] = feeds.values()
     np.testing.assert_allclose(session.run(None, feeds)[0], x @ WEIGHTS.array, atol=1e-5)
+
+
+@pytest.mark.stand_in
+@pytest.mark.parametrize("providers", [["cuda"], ["cuda", "cpu-blas"]])
+def test_a_scale_that_follows_from_shapes_is_computed_on_the_host(providers):
+    """As PyTorch exports its scaled_dot_product_attention."""
+    session = session_of(
+        """(float[b, n, d] x) => (float[b, n, d] y) {
+            size = Shape <start = -1> (x)
+            depth = Cast <to = 1> (size)
+            root = Sqrt(depth)
+            scale = Div(one, root)
+            half = Sqrt(scale)
+            queries = Mul(x, half)
+            turned = Transpose <perm = [0, 2, 1]> (x)
+            keys = Mul(turned, half)
+            scores = MatMul(queries, keys)
+            weights = Softmax <axis = -1> (scores)
+            y = MatMul(weights, x)
+        }""",
+        providers,
+        one=np.float32([1]),
+    )
+    x = floats(2, 3, 16)
+    with stand_in.counting() as counts:
+        [found] = session.run(None, {"x": x})
+    weights = np.exp(x @ x.swapaxes(1, 2) / 4)
+    np.testing.assert_allclose(found, weights / weights.sum(-1, keepdims=True) @ x, atol=1e-5)
+    assert (counts.launches, counts.copies_to_device, counts.copies_to_host) == (1, 1, 1)

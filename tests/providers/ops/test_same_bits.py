@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from support.backends import CUDA
 from support.nodes import Nodes, ints
 
 
@@ -40,6 +41,12 @@ def test_thread_count_changes_no_bit(threads):
     nodes = large_nodes()
     for one, many in zip(nodes.run("--threads", 1), nodes.check("--threads", threads), strict=True):
         assert one.tobytes() == many.tobytes()
+
+
+def test_the_order_in_which_a_device_runs_its_blocks_changes_no_bit():
+    nodes = large_nodes()
+    for first, second in zip(nodes.run(*CUDA), nodes.check(*CUDA), strict=True):
+        assert first.tobytes() == second.tobytes()
 
 
 def test_batch_mates_change_no_bit():

@@ -89,6 +89,22 @@ def score_hypothesis(feeds, index):
     return score + values - subtracted, log_sums, total
 
 
+def assert_answers(session, feeds, k):
+    scores, picks, log_sums, totals = session.run(None, feeds)
+    answers = [score_hypothesis(feeds, index) for index in range(7)]
+    exact, exact_sums, exact_totals = map(np.array, zip(*answers, strict=True))
+    close = functools.partial(np.testing.assert_allclose, rtol=1e-5, atol=1e-5)
+    close(log_sums, exact_sums)
+    close(totals, exact_totals)
+    for group, (first, end) in enumerate([(0, 1), (1, 1), (1, 5), (5, 7)]):
+        best = np.sort([*exact[first:end].ravel(), *[-np.inf] * k])[::-1][:k]
+        close(scores[group], best)
+        found = picks[group][best > -np.inf]
+        close(exact[found[:, 0], found[:, 1]], best[best > -np.inf])
+        assert len(set(map(tuple, found))) == len(found)
+        assert (picks[group][best == -np.inf] == -1).all()
+
+
 @pytest.mark.parametrize(
     ("provider", "isa"), [("cpu-blas", "auto"), ("cpu-blas", "portable"), ("cuda", None)]
 )
@@ -98,19 +114,13 @@ def test_random_questions(provider, isa, members, columns, k):
     chance = np.random.default_rng(columns + members)
     for _ in range(8 if members < 10 else 1):
         feeds = draw_question(chance, members, columns, k)
-        scores, picks, log_sums, totals = session_for(provider, members, isa).run(None, feeds)
-        answers = [score_hypothesis(feeds, index) for index in range(7)]
-        exact, exact_sums, exact_totals = map(np.array, zip(*answers, strict=True))
-        close = functools.partial(np.testing.assert_allclose, rtol=1e-5, atol=1e-5)
-        close(log_sums, exact_sums)
-        close(totals, exact_totals)
-        for group, (first, end) in enumerate([(0, 1), (1, 1), (1, 5), (5, 7)]):
-            best = np.sort([*exact[first:end].ravel(), *[-np.inf] * k])[::-1][:k]
-            close(scores[group], best)
-            found = picks[group][best > -np.inf]
-            close(exact[found[:, 0], found[:, 1]], best[best > -np.inf])
-            assert len(set(map(tuple, found))) == len(found)
-            assert (picks[group][best == -np.inf] == -1).all()
+        assert_answers(session_for(provider, members, isa), feeds, k)
+
+
+@each_provider
+def test_a_vocabulary_of_real_size(provider):
+    feeds = draw_question(np.random.default_rng(2), 1, 50257, 10)
+    assert_answers(session_for(provider, 1), feeds, 10)
 
 
 def test_threads_do_not_change_a_bit():
