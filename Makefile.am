@@ -24,6 +24,7 @@ include core/core.am
 include providers/common/common.am
 include providers/bf16-emulation/bf16-emulation.am
 include providers/cpu-blas/cpu-blas.am
+include providers/cuda/cuda.am
 include decoder/decoder.am
 include tools/tools.am
 include python/python.am
@@ -39,6 +40,7 @@ AM_TESTS_ENVIRONMENT = \
 include tests/core/tests.am
 include tests/providers/tests.am
 include tests/decoder/tests.am
+include tests/stand-in/stand-in.am
 else
 check-local:
 	@echo 'make check needs cmocka (package libcmocka-dev)' >&2; exit 1

@@ -58,6 +58,8 @@ static weft_status open_instance(const weft_settings *settings, provider **opene
             return status;
         }
     }
+    const weft_device *device = &fresh->module->device;
+    fresh->device_number = device->number != NULL ? device->number(fresh->instance) : -1;
     *opened = fresh;
     return WEFT_OK;
 }
@@ -159,6 +161,18 @@ static weft_status report_problems(const opening *state, const provider_list *li
     return WEFT_ERROR_PROVIDER;
 }
 
+/* Without it the devices do their own shape arithmetic, which is slow but right. */
+static weft_status open_assistant(opening *state, provider_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (!provider_is_device(list->items[i])) {
+            return WEFT_OK;
+        }
+    }
+    weft_status status = open_provider(state, "cpu-blas", &list->assistant);
+    return status == WEFT_ERROR_MEMORY ? status : WEFT_OK;
+}
+
 static weft_status open_listed(opening *state, provider_list *list)
 {
     size_t count = 0;
@@ -183,7 +197,8 @@ static weft_status open_listed(opening *state, provider_list *list)
         list->items[i]->next = i + 1 < list->count ? list->items[i + 1] : NULL;
         list->items[i]->weights = weights_type(state->options);
     }
-    return report_problems(state, list);
+    TRY(report_problems(state, list));
+    return open_assistant(state, list);
 }
 
 weft_status providers_open(const weft_options *options, provider_list *list)
@@ -203,6 +218,7 @@ void providers_close(provider_list *list)
     for (size_t i = 0; i < list->count; i++) {
         provider_release(list->items[i]);
     }
+    provider_release(list->assistant);
     free((void *)list->items);
     *list = (provider_list){0};
 }
@@ -245,4 +261,20 @@ void weft_memory_release(weft_memory *memory)
 const char *weft_memory_provider(const weft_memory *memory)
 {
     return ((const provider *)memory)->module->name;
+}
+
+int32_t weft_memory_device(const weft_memory *memory)
+{
+    int32_t number = ((const provider *)memory)->device_number;
+    return number >= 0 ? number : 0;
+}
+
+weft_status weft_memory_synchronize(weft_memory *memory)
+{
+    const provider *device = device_of(memory);
+    if (device == NULL || device->module->device.synchronize_device == NULL) {
+        return WEFT_OK;
+    }
+    plugin_expect_failure();
+    return device->module->device.synchronize_device(device->instance);
 }

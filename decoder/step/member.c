@@ -51,7 +51,23 @@ static weft_status failing_at(const member_run *run, model_kind model, const bin
 
 /* ---- Running one model ---- */
 
-static weft_status repeat_memory(const member_run *run, const binding *input, fed_value *made)
+/* What many steps will read goes to the model's memory once. */
+static weft_status move_to_reader(const member_run *run, model_kind model, const binding *input,
+                                  fed_value *made)
+{
+    size_t position = (size_t)(input - ports_of(run, inputs_of(model))->items);
+    weft_memory *memory = weft_session_input_memory(run->member->models[model].session, position);
+    weft_value *value = made->value;
+    if (value == NULL || (weft_value_memory(value) == NULL) == (memory == NULL)) {
+        return WEFT_OK;
+    }
+    weft_status status = weft_value_clone(value, memory, &made->value);
+    weft_value_release(value);
+    return status;
+}
+
+static weft_status repeat_memory(const member_run *run, model_kind model, const binding *input,
+                                 fed_value *made)
 {
     const step_front *front = &run->front;
     if (made->value != NULL && !front->owners_changed) {
@@ -61,7 +77,18 @@ static weft_status repeat_memory(const member_run *run, const binding *input, fe
     made->value = NULL;
     weft_value *memory = encoded(run, input);
     TRY(rows_check(memory, input->row_axis, front->job->input_count));
-    return rows_gather(memory, input->row_axis, front->owners, front->rows, &made->value);
+    TRY(rows_gather(memory, input->row_axis, front->owners, front->rows, &made->value));
+    return move_to_reader(run, model, input, made);
+}
+
+static weft_status pass_encoded(const member_run *run, model_kind model, const binding *input,
+                                fed_value *made)
+{
+    if (made->value != NULL) {
+        return WEFT_OK;
+    }
+    made->value = weft_value_retain(encoded(run, input));
+    return move_to_reader(run, model, input, made);
 }
 
 static weft_status make_input(member_run *run, model_kind model, size_t position)
@@ -77,10 +104,9 @@ static weft_status make_input(member_run *run, model_kind model, size_t position
         made->value = weft_value_retain(run->front.job->inputs[0].features);
         TRY(reals_convert(&made->value, input->port->type));
     } else if (input->role == ROLE_MEMORY) {
-        TRY(repeat_memory(run, input, made));
+        TRY(repeat_memory(run, model, input, made));
     } else if (role_is_carried(input->role)) {
-        *value = encoded(run, input);
-        return WEFT_OK;
+        TRY(pass_encoded(run, model, input, made));
     } else {
         TRY(feed_fill(input, &run->front, run->member->takes_prompts, made));
     }
@@ -97,13 +123,15 @@ static void release_outputs(member_run *run, model_kind model)
     }
 }
 
-/* What the search reads becomes float32. What goes back into a model keeps its type. */
+/* What the search itself reads becomes float32. What goes into another model keeps its type. */
 static weft_status widen_results(member_run *run, model_kind model)
 {
     const binding_list *outputs = ports_of(run, outputs_of(model));
     for (size_t i = 0; i < outputs->count; i++) {
         const port_role role = outputs->items[i].role;
-        if (role == ROLE_LOGITS || role == ROLE_SCORES || role == ROLE_ATTENTION) {
+        if (role == ROLE_LOGITS) {
+            TRY(reals_convert(&run->values[model].outputs[i], run->member->facts.logits_type));
+        } else if (role == ROLE_SCORES || role == ROLE_ATTENTION) {
             TRY(reals_convert(&run->values[model].outputs[i], WEFT_FLOAT32));
         }
     }

@@ -172,8 +172,8 @@ WEFT_EXPORT weft_status weft_file_read(const char *path, char **bytes, size_t *s
 typedef struct weft_memory weft_memory;
 
 /*
- * Opens the named provider with `options`, which may be NULL. A session whose options for it are
- * the same uses values in this memory where they lie. The caller releases it; values keep it open.
+ * Opens the named provider with `options`, which may be NULL. A session on the same device uses
+ * values in this memory where they lie. The caller releases it; values keep it open.
  */
 WEFT_EXPORT weft_status weft_memory_open(const char *name, const weft_options *options,
                                          weft_memory **memory);
@@ -181,6 +181,12 @@ WEFT_EXPORT void weft_memory_release(weft_memory *memory);
 
 /* The provider's name, which lives as long as the process. */
 WEFT_EXPORT const char *weft_memory_provider(const weft_memory *memory);
+
+/* Which of the provider's devices it is, counted from 0. */
+WEFT_EXPORT int32_t weft_memory_device(const weft_memory *memory);
+
+/* Waits for all work on the device. Weft waits for its own, so this is for another library's. */
+WEFT_EXPORT weft_status weft_memory_synchronize(weft_memory *memory);
 
 /* ---- Values ---- */
 
@@ -317,9 +323,11 @@ WEFT_EXPORT weft_status weft_session_open_memory(const void *bytes, size_t size,
 
 /*
  * A session of one weft.Select node, which picks a search's next tokens from the logits of
- * `members` models where those lie. docs/providers.md describes its inputs and outputs.
+ * `members` models where those lie. Logits whose entry in `types` is not float32 are cast first.
+ * docs/providers.md describes its inputs and outputs.
  */
-WEFT_EXPORT weft_status weft_session_open_select(size_t members, const weft_options *options,
+WEFT_EXPORT weft_status weft_session_open_select(size_t members, const weft_type *types,
+                                                 const weft_options *options,
                                                  weft_session **session);
 
 /* Free the session's runs first. Values that it returned stay valid. */
@@ -330,6 +338,13 @@ WEFT_EXPORT const weft_signature *weft_session_signature(const weft_session *ses
 
 /* The name of the index-th provider in use, in order of priority, or NULL past the last. */
 WEFT_EXPORT const char *weft_session_provider(const weft_session *session, size_t index);
+
+/*
+ * Where an input is read and an output computed: a value there is not copied. NULL for the host, or
+ * past the last. The memory is the session's own, so do not release it.
+ */
+WEFT_EXPORT weft_memory *weft_session_input_memory(const weft_session *session, size_t index);
+WEFT_EXPORT weft_memory *weft_session_output_memory(const weft_session *session, size_t index);
 
 /* The position of the input or output called `name`. The error lists the model's names. */
 WEFT_EXPORT weft_status weft_session_find_input(const weft_session *session, const char *name,
