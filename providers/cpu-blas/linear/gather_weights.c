@@ -11,6 +11,9 @@ enum {
     LEAST_NARROW_TABLE = 65536
 };
 
+/* The mildest number that masks hold, negated. No embedding comes near it. */
+#define MASK_MAGNITUDE 1e4F
+
 typedef struct gather_state {
     product_state product;
     bool transposes; /* the stored matrix, before it gathers */
@@ -37,6 +40,18 @@ static const char *supports_table(const weft_setup *setup)
     return check_types(setup, "Ai>A");
 }
 
+/* A mask's scale would swallow the small numbers beside it, and an infinite one makes them NaN. */
+static weft_status find_mask(const weft_setup *setup, bool *is_mask)
+{
+    const cpu_instance *cpu = setup->instance;
+    const void *elements = NULL;
+    simd_range range = {0, 0};
+    TRY(host->constant_data(setup->node, 0, &elements));
+    cpu->simd->widen_range(&range, elements, host->constant(setup->node, 0)->count);
+    *is_mask = range.least <= -MASK_MAGNITUDE || range.most >= MASK_MAGNITUDE;
+    return WEFT_OK;
+}
+
 /* A table that stays float32 is not packed. */
 static weft_status prepare_table(weft_setup *setup)
 {
@@ -45,8 +60,12 @@ static weft_status prepare_table(weft_setup *setup)
     gather_state state = {.product.multiplier = tiled_multiplier(cpu->simd)};
     narrow_multiplier(&state.product.multiplier, setup->node, 0, (size_t)dims[1], (size_t)dims[0]);
     TRY(keep_state(setup, &state, sizeof(state)));
-    const bool is_narrow = state.product.multiplier.format.type != WEFT_UNDEFINED;
-    return is_narrow ? pack_constant_matrix(setup, 0, true) : WEFT_OK;
+    if (state.product.multiplier.format.type == WEFT_UNDEFINED) {
+        return WEFT_OK;
+    }
+    bool is_mask = false;
+    TRY(find_mask(setup, &is_mask));
+    return is_mask ? WEFT_OK : pack_constant_matrix(setup, 0, true);
 }
 
 static weft_tensor gathered_shape(const weft_call *call)
@@ -95,8 +114,7 @@ static weft_status run_table(weft_call *call)
 }
 
 #define GATHER                                                                                     \
-    .op = "Gather", .required_inputs = 2, .max_inputs = 2, .max_outputs = 1,                       \
-    .reshape = reshape_tied
+    .op = "Gather", .required_inputs = 2, .max_inputs = 2, .max_outputs = 1, .reshape = reshape_tied
 
 weft_status register_gather_weights(weft_registry *registry)
 {

@@ -191,6 +191,17 @@ def test_embeddings_are_read_from_the_narrow_copy(flags):
         assert 0.3 < share.max() <= 1
 
 
+@pytest.mark.parametrize("setting", [BF16, INT8])
+def test_a_table_of_masks_stays_exact(setting):
+    distances = np.arange(300)[:, None] - np.arange(300)
+    fills = [-np.inf, np.inf, np.finfo(np.float32).min, -1e9, -1e4]
+    tables = [np.where(distances >= 0, -0.1 * distances, fill).astype(np.float32) for fill in fills]
+    positions = np.array([0, 7, 299])
+    cases = [Case("Gather", [Constant(table), positions]) for table in tables]
+    for found, table in zip(results_of(cases, *setting), tables, strict=True):
+        np.testing.assert_array_equal(found, table[positions])
+
+
 def test_chosen_columns_are_those_of_the_narrow_product():
     b = normal(np.random.default_rng(9), 40, 90)
     columns = np.array([89, 3, 16])
