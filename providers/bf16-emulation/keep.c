@@ -6,28 +6,20 @@
 
 #include "providers/bf16-emulation/emulation.h"
 
-typedef bool match_fn(const char *item, size_t length, const char *name);
+/* No operator's name holds one of these, so each of them can only stand between two. */
+#define BETWEEN_OPERATORS ",; \t\"'"
 
-static bool list_holds(const char *list, match_fn *matches, const char *name)
+static bool lists_operator(const char *list, const char *op)
 {
     for (const char *item = list; *item != '\0';) {
-        item += strspn(item, ", \t");
-        const char *end = item + strcspn(item, ",");
-        size_t length = (size_t)(end - item);
-        while (length > 0 && isblank((unsigned char)item[length - 1])) {
-            length--;
-        }
-        if (length > 0 && matches(item, length, name)) {
+        item += strspn(item, BETWEEN_OPERATORS);
+        const size_t length = strcspn(item, BETWEEN_OPERATORS);
+        if (length > 0 && strncasecmp(item, op, length) == 0 && op[length] == '\0') {
             return true;
         }
-        item = end;
+        item += length;
     }
     return false;
-}
-
-static bool is_operator(const char *item, size_t length, const char *op)
-{
-    return strncasecmp(item, op, length) == 0 && op[length] == '\0';
 }
 
 /* %2C and its like stand for the bytes that a list cannot hold, and a last * for any ending. */
@@ -53,9 +45,39 @@ static bool is_name(const char *item, size_t length, const char *name)
     return *name == '\0';
 }
 
+/* As in any list of the configuration, quotes around an item keep its commas and blanks. */
+static const char *next_name(const char **list, size_t *length)
+{
+    const char *item = *list + strspn(*list, ", \t");
+    const char *closing = *item == '"' || *item == '\'' ? strchr(item + 1, *item) : NULL;
+    if (closing != NULL) {
+        *list = closing + 1;
+        *length = (size_t)(closing - item) - 1;
+        return item + 1;
+    }
+    *length = strcspn(item, ",");
+    *list = item + *length;
+    while (*length > 0 && isblank((unsigned char)item[*length - 1])) {
+        --*length;
+    }
+    return item;
+}
+
+static bool lists_name(const char *list, const char *name)
+{
+    while (*list != '\0') {
+        size_t length = 0;
+        const char *item = next_name(&list, &length);
+        if (length > 0 && is_name(item, length, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool is_kept(const emulation *options, const weft_node *node)
 {
-    return list_holds(options->keep_ops, is_operator, host->node_op(node)) ||
-           list_holds(options->keep_nodes, is_name, host->node_name(node)) ||
-           list_holds(options->keep_nodes, is_name, host->output_name(node, 0));
+    return lists_operator(options->keep_ops, host->node_op(node)) ||
+           lists_name(options->keep_nodes, host->node_name(node)) ||
+           lists_name(options->keep_nodes, host->output_name(node, 0));
 }

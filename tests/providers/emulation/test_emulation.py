@@ -230,7 +230,11 @@ def two_products():
     "flags",
     [
         keeping("keep_ops", "Relu , mul"),
+        keeping("keep_ops", "Relu Mul"),
+        keeping("keep_ops", "Relu;'Mul'"),
         keeping("keep_nodes", "other,a"),
+        keeping("keep_nodes", "other, 'a'"),
+        keeping("keep_nodes", 'other, "/layer.0/scale, first", last'),
         keeping("keep_nodes", "/layer.0/scale%2C first"),
         keeping("keep_nodes", "/layer.0/*"),
     ],
