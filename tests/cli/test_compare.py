@@ -403,6 +403,22 @@ def test_bad_arguments_are_named(flags, status, message):
     assert message in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("element", "providers", "is_idle"),
+    [
+        ("float", "bf16-emulation,cpu-blas", False),
+        ("float", "cpu-blas", False),
+        ("float", "cpu-blas,bf16-emulation", True),
+        ("float16", "bf16-emulation,cpu-blas", True),
+    ],
+)
+def test_an_emulation_that_rounds_nothing_is_pointed_out(element, providers, is_idle):
+    model = parse(f"({element}[8, 16] x) => ({element}[8, 16] y) {{ y = Tanh(x) }}")
+    result = weft(*arguments(model, {"x": X}), "--providers", providers)
+    assert result.returncode == 0
+    assert ("bf16-emulation ran no node" in result.stderr) == is_idle
+
+
 def test_models_must_agree_in_their_outputs():
     onnx.save(parse("(float[n, 3] x) => (float[n, 3] w) { w = Relu(x) }"), "other.onnx")
     result = weft("compare", "model.onnx", "--against-model", "other.onnx")

@@ -92,6 +92,11 @@ static weft_status run_comparison(cli_arguments *arguments, comparison *self)
     TRY(open_options(arguments, self));
     TRY(run_both(arguments, self));
     TRY(compare_nodes(self));
+    if (is_emulation_idle(&self->tested)) {
+        (void)fputs("weft: warning: " EMULATION " ran no node; it must come first among the "
+                    "providers, and takes only float32 nodes that are not kept\n",
+                    stderr);
+    }
     TRY(share_out_error(self));
     TRY(find_remedy(self));
     if (cli_value(arguments, "json") != NULL) {

@@ -46,6 +46,9 @@ weft_status share_out_error(comparison *self);
 /* Then tries keeping more and more of those in float32. */
 weft_status find_remedy(comparison *self);
 
+/* Whether a side that has been traced lists the emulation, but gave it no node. */
+bool is_emulation_idle(const side *runner);
+
 void print_comparison(const comparison *self);
 
 /* NULL if out of memory. */

@@ -164,6 +164,16 @@ static bool is_enough(const comparison *self)
     return best->ini != NULL && best->error <= self->tolerance && best->error <= self->error / 2;
 }
 
+bool is_emulation_idle(const side *runner)
+{
+    for (size_t i = 0; i < runner->steps.count; i++) {
+        if (rounds(runner->steps.values[i])) {
+            return false;
+        }
+    }
+    return is_emulated(runner);
+}
+
 weft_status find_remedy(comparison *self)
 {
     self->keeping.is_sought =
