@@ -22,7 +22,7 @@ const char *supports_linear(const weft_setup *setup)
     }
     weft_type type = host->input_type(setup->node, 0);
     if (type == WEFT_FLOAT16 || type == WEFT_BFLOAT16) {
-        return host->reason("there is no kernel for %s; cast to float32", host->type_name(type));
+        return host->reason("%s is computed in float32, between Casts", host->type_name(type));
     }
     const char *activation = host->attribute_string(setup->node, "activation", NULL);
     if (activation != NULL && (type != WEFT_FLOAT32 || fused_activation(setup) == NULL)) {
