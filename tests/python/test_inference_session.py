@@ -125,6 +125,22 @@ def test_session_options_reach_the_library() -> None:
         weft.InferenceSession(MODEL, options)
 
 
+def test_inner_values_follow_the_models_own_outputs() -> None:
+    model = parse("(float[9] x) => (float[9] y) { a = Neg(x)  b = Relu(a)  y = Add(b, x) }")
+    options = weft.SessionOptions()
+    options.add_session_config_entry("inner_values", "b, a")
+    session = weft.InferenceSession(model.SerializeToString(), options)
+    x = floats(9)
+    assert [port.name for port in session.get_outputs()] == ["y", "b", "a"]
+    expected = [np.maximum(x, 0), np.maximum(-x, 0), -x]
+    assert_same(np.stack(session.run(None, {"x": x})), np.stack(expected))
+    assert_same(session.run(["a"], {"x": x})[0], -x)
+
+    options.add_session_config_entry("inner_values", "c")
+    with pytest.raises(weft.errors.ConfigError, match='no value is called "c"'):
+        weft.InferenceSession(model.SerializeToString(), options)
+
+
 def test_an_option_whose_file_would_be_missed_warns() -> None:
     with pytest.warns(weft.WeftWarning, match="enable_profiling"):
         weft.InferenceSession(MODEL, weft.SessionOptions(enable_profiling=True))
