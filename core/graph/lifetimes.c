@@ -41,10 +41,7 @@ static void pass_result(const value *view, value *source)
     }
 }
 
-/*
- * A device's value must not go back to the pool, and so to another run, while a stream still uses
- * it. So none is a result if the run may drop it: in a loop, or outside a branch that is not taken.
- */
+/* A run keeps a device's results until it has waited, so a loop would pile up one for each trip. */
 static void keep_device_results_inside(const weft_node *loop)
 {
     for (size_t i = 0; i < loop->output_count; i++) {
@@ -58,10 +55,7 @@ static void keep_device_results_inside(const weft_node *loop)
 static void spread_into_body(const weft_node *node, const graph *body, size_t first, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        value *source = body->outputs[first + i];
-        if (source->device == NULL || source->owner == body) {
-            pass_result(node->outputs[i], source);
-        }
+        pass_result(node->outputs[i], body->outputs[first + i]);
     }
     spread_results(body);
 }

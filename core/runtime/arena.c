@@ -210,6 +210,26 @@ static void join_right(block *gap)
     retire_block(right);
 }
 
+static void return_to_chunk(block *used)
+{
+    poison(used);
+    add_gap(used);
+    if (used->right != NULL && used->right->references == 0) {
+        join_right(used);
+    }
+    if (used->left != NULL && used->left->references == 0) {
+        join_right(used->left);
+    }
+}
+
+static void drop_result(block *used)
+{
+    used->is_bound = false;
+    weft_value_release(used->result);
+    used->result = NULL;
+    retire_block(used);
+}
+
 void block_release(block *used)
 {
     if (used->references > 1) {
@@ -220,22 +240,24 @@ void block_release(block *used)
         used->finish(used);
         used->finish = NULL;
     }
-    if (used->size == 0) {
-        if (used->result != NULL) {
-            used->is_bound = false;
-            weft_value_release(used->result);
-            used->result = NULL;
-        }
+    if (used->result != NULL && used->home->device != NULL) {
+        used->next = used->home->awaited;
+        used->home->awaited = used;
+    } else if (used->result != NULL) {
+        drop_result(used);
+    } else if (used->size == 0) {
         retire_block(used);
-        return;
+    } else {
+        return_to_chunk(used);
     }
-    poison(used);
-    add_gap(used);
-    if (used->right != NULL && used->right->references == 0) {
-        join_right(used);
-    }
-    if (used->left != NULL && used->left->references == 0) {
-        join_right(used->left);
+}
+
+static void drop_awaited(arena *memory)
+{
+    while (memory->awaited != NULL) {
+        block *used = memory->awaited;
+        memory->awaited = used->next;
+        drop_result(used);
     }
 }
 
@@ -257,6 +279,7 @@ static void free_chunks(arena *memory)
 
 void arena_settle(arena *memory)
 {
+    drop_awaited(memory);
     if (memory->chunk_count > 1) {
         free_chunks(memory);
     }
@@ -264,6 +287,7 @@ void arena_settle(arena *memory)
 
 void arena_free(arena *memory)
 {
+    drop_awaited(memory);
     free_chunks(memory);
     memory->total_bytes = 0;
     while (memory->spare != NULL) {

@@ -20,7 +20,7 @@ typedef struct block {
     void (*finish)(struct block *); /* releases the blocks that it refers to, or NULL */
     struct block *left;             /* its neighbours in the chunk */
     struct block *right;
-    struct block *previous; /* in the list of gaps, or of spare blocks */
+    struct block *previous; /* in one of its arena's lists */
     struct block *next;
 } block;
 
@@ -34,6 +34,7 @@ typedef struct arena {
     void *stream;
     block *gaps;
     block *spare;
+    block *awaited; /* released results, which no other run may get while the stream has work */
     size_t chunk_count;
     size_t total_bytes; /* in all chunks; with none, the size for the first */
 } arena;
@@ -45,7 +46,7 @@ weft_status arena_adopt(arena *memory, weft_value *result, block **taken);
 
 void block_release(block *used);
 
-/* These two need every block released. An arena can be used again after either. */
+/* These two need every block released and the stream idle. The arena can then be used again. */
 void arena_settle(arena *memory);
 void arena_free(arena *memory);
 

@@ -142,10 +142,11 @@ weft_status weft_value_resize(weft_value *value, size_t rank, const int64_t *dim
     return WEFT_OK;
 }
 
-static size_t alignment_of(weft_type type)
+/* A device moves a complex number as one word. */
+static size_t alignment_of(weft_type type, bool on_device)
 {
     bool pair = type == WEFT_COMPLEX64 || type == WEFT_COMPLEX128 || type == WEFT_STRING;
-    return weft_type_size(type) / (pair ? 2 : 1);
+    return weft_type_size(type) / (pair && !on_device ? 2 : 1);
 }
 
 weft_status weft_value_wrap(weft_memory *memory, weft_type type, size_t rank, const int64_t *dims,
@@ -159,7 +160,7 @@ weft_status weft_value_wrap(weft_memory *memory, weft_type type, size_t rank, co
         return weft_fail(WEFT_ERROR_ARGUMENT, "the address is null, but the shape %s has elements",
                          shape_of(&given).text);
     }
-    if (given.count > 0 && (uintptr_t)data % alignment_of(type) != 0) {
+    if (given.count > 0 && (uintptr_t)data % alignment_of(type, device_of(memory) != NULL) != 0) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "the elements at %p are not aligned for %s", data,
                          weft_type_name(type));
     }

@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 import weft
 from support import stand_in
 from support.graphs import floats
-from support.package import assert_same, session_of
+from support.package import MANY_TRIPS, assert_same, identity_model, session_of
 from weft import OrtValue
 
 LAYERS = """(float[n, 64] x) => (float[n, 64] y) {
@@ -51,6 +52,56 @@ def test_threads_share_a_session():
     session = layers()
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(lambda seed: check_layers(session, 1 + seed % 7, seed), range(40)))
+
+
+# `twice` is the result only if the first branch is taken. The loop then keeps the host busy.
+DROPS_A_VALUE = """(float[n] x, bool flag, int64 trips) => (float[a, b] y, float[n] z, int64 last) {
+    twice = Add(x, x)
+    y = If(flag) <then_branch = a () => (float[a, b] s) { s = Reshape(twice, shape) },
+                  else_branch = b () => (float[a, b] t) { t = Add(twice, row) }>
+    z = Neg(x)
+    last = Loop(trips, , trips) <body = body (int64 i, bool go, int64 at) => (bool on, int64 up) {
+        on = Identity(go)
+        up = Add(at, i)
+    }>
+}"""
+
+
+@pytest.mark.stand_in
+def test_memory_that_a_run_has_dropped_goes_to_no_other_while_its_work_is_queued():
+    session = session_of(DROPS_A_VALUE, ["cuda"], shape=np.int64([1, -1]), row=floats(1, 8))
+    options = weft.RunOptions()
+
+    def run(x, flag, trips, options=None):
+        binding = session.io_binding()
+        for name, feed in {"x": np.full(8, x, np.float32), "flag": flag, "trips": trips}.items():
+            binding.bind_cpu_input(name, np.asarray(feed))
+        binding.bind_output("y", "cuda")
+        session.run_with_iobinding(binding, options)
+        return binding.get_outputs()[0]
+
+    with stand_in.counting() as whole:
+        run(1, False, 0)
+    queued = stand_in.counts().launches + whole.launches
+    with ThreadPoolExecutor(1) as thread:
+        slow = thread.submit(run, 1, False, MANY_TRIPS, options)
+        try:
+            while stand_in.counts().launches < queued and not slow.done():
+                time.sleep(0.001)
+            y = run(5, True, 0)
+        finally:
+            options.terminate = True
+    assert isinstance(slow.exception(), weft.Error)
+    assert_same(y.numpy(), np.full((1, 8), 10, np.float32))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64, np.complex128])
+def test_an_address_that_would_break_the_device_is_refused(dtype):
+    session = weft.InferenceSession(identity_model(dtype), providers=["cuda"])
+    value = OrtValue.ortvalue_from_numpy(np.ones(3, dtype), "cuda", 0)
+    halfway = value.data_ptr() + np.dtype(dtype).itemsize // 2
+    with pytest.raises(weft.InvalidArgument, match="not aligned"):
+        session.io_binding().bind_input("x", "cuda", 0, dtype, [2], halfway)
 
 
 def test_a_bad_index_is_an_error_that_leaves_the_session_usable():
