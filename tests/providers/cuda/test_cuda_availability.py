@@ -1,6 +1,6 @@
 """What happens where CUDA cannot be used: with the real module and no driver, and otherwise."""
 
-import ctypes.util
+import ctypes
 import subprocess
 
 import numpy as np
@@ -18,10 +18,18 @@ def real(marks, words, **variables):
     return pytest.param({"WEFT_PROVIDER_PATH": PROVIDER_PATH, **variables}, words, marks=marks)
 
 
-HAS_DRIVER = ctypes.util.find_library("cuda") is not None
+def has_driver():
+    """As the runtime looks for it: a container's driver may be in LD_LIBRARY_PATH alone."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
 UNUSABLE = [
     real(
-        [needs_toolkit, pytest.mark.skipif(HAS_DRIVER, reason="this machine has a driver")],
+        [needs_toolkit, pytest.mark.skipif(has_driver(), reason="this machine has a driver")],
         "no NVIDIA driver is installed",
     ),
     real(pytest.mark.gpu, "finds no CUDA device", CUDA_VISIBLE_DEVICES=""),

@@ -110,7 +110,9 @@ def test_every_run_gives_the_same_bits(case):
 @pytest.mark.stand_in
 @pytest.mark.parametrize("function", ["cublasCreate_v2", "cublasSetStream_v2", "cublasGemmEx"])
 def test_a_failure_of_cublas_is_named_and_the_session_stays_usable(function):
-    session, feeds = open_case(Case("MatMul", [floats(3, 40), WEIGHTS]))
+    """No other test keeps the second device open, so it has no idle stream with a handle."""
+    gc.collect()
+    session, feeds = open_case(Case("MatMul", [floats(3, 40), WEIGHTS]), device=1)
     with stand_in.failing(function), pytest.raises(weft.Error, match=r"MatMul.*cuBLAS status 13"):
         session.run(None, feeds)
     [x] = feeds.values()
