@@ -60,7 +60,7 @@ void choose_input_memory(graph *top)
     collect_wishes(top);
     for (size_t i = 0; i < top->input_count; i++) {
         value *input = top->inputs[i];
-        if (!input->wanted_on_host && input->fallback == NULL && is_plain_tensor(input)) {
+        if (!input->wanted_on_host && input->fallback == NULL && !input->is_sequence) {
             input->device = input->wanted_on;
         }
     }

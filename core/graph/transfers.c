@@ -43,6 +43,7 @@ static value *new_form(model *owner, value *source, provider *device)
     value *form = name != NULL ? value_new(owner, source->owner, name, source->type) : NULL;
     if (form != NULL) {
         form->device = device;
+        form->is_optional = source->is_optional;
         form->original = source;
         form->next_form = source->next_form;
         source->next_form = form;
@@ -178,7 +179,7 @@ static weft_status visit_if(site at, graph *yes, graph *no)
     for (size_t i = 0; i < at.node->output_count; i++) {
         value *output = at.node->outputs[i];
         bool plain = is_plain_tensor(output);
-        if (plain) {
+        if (!output->is_sequence) {
             output->device = (yes->outputs[i]->device != NULL ? yes : no)->outputs[i]->device;
         }
         TRY(require((site){at.job, yes, NULL}, &yes->outputs[i], output->device, plain));
@@ -188,7 +189,9 @@ static weft_status visit_if(site at, graph *yes, graph *no)
     return WEFT_OK;
 }
 
-/* Each item of a sequence stays where it is, and what is made of items goes where they should be.
+/*
+ * Each item of a sequence stays where it is, and what is made of items goes where they should be.
+ * An optional tensor lies where its tensor does.
  */
 static weft_status visit_container(site at, const builtin *row)
 {
@@ -199,7 +202,9 @@ static weft_status visit_container(site at, const builtin *row)
     }
     bool gives_items =
         row->takes == TAKES_SEQUENCE && !row->only_counts && is_plain_tensor(at.node->outputs[0]);
-    set_outputs(at.node, gives_items ? at.node->inputs[0]->items_on : NULL, false);
+    const value *first = node_input(at.node, 0);
+    bool passes_on = first != NULL && row->takes == TAKES_ANYTHING && !row->only_counts;
+    set_outputs(at.node, gives_items ? first->items_on : passes_on ? first->device : NULL, false);
     return WEFT_OK;
 }
 
@@ -240,7 +245,7 @@ static void search_source(void *user, value *from, value *to)
 /* A carried value stays in the memory in which the body computes it. */
 static provider *carried_memory(value *made, const value *initial)
 {
-    if (!is_plain_tensor(made) || !is_plain_tensor(initial)) {
+    if (made->is_sequence || initial->is_sequence) {
         return NULL;
     }
     source_search search = {.sought = made, .steps_left = MOST_SEARCH_STEPS};

@@ -98,7 +98,7 @@ bool builtin_leaves_in_place(const builtin *row, size_t input)
         return true;
     }
     return input == 0 && (row->kind == BUILTIN_SHAPE || builtin_is_view(row) ||
-                          row->takes == TAKES_SEQUENCE || row->only_counts);
+                          row->takes == TAKES_SEQUENCE || row->takes == TAKES_ANYTHING);
 }
 
 graph *builtin_body(const builtin *row, const weft_node *node, size_t index)

@@ -170,6 +170,10 @@ weft_status run_copy(weft_context *context, const step *self)
     const slot *input = operand_slot(context, &self->inputs[0]);
     const arena *device = &context->spaces[self->space];
     bool to_host = self->outputs[0].space == 0;
+    if (input->tensor.rank == RANK_ABSENT) {
+        target_slot(context, &self->outputs[0])->tensor.rank = RANK_ABSENT;
+        return WEFT_OK;
+    }
     TRY(allocate_like(context, &self->outputs[0], input));
     TRY(device_copy(device, target_slot(context, &self->outputs[0])->tensor.data,
                     input->tensor.data, tensor_bytes(&input->tensor),
