@@ -2,9 +2,6 @@
 
 import argparse
 import os
-import statistics
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 # First, or onnxruntime loads the system's libstdc++, which is too old for conda's PyTorch.
@@ -13,46 +10,9 @@ import onnxruntime
 
 import weft
 from calls import print_calls
-from contest import Contest, Row
+from contest import Row
 from rows import ROWS
-
-BURST_SECONDS = 0.1
-LEAST_ROUNDS = 5
-
-
-def wait_until_idle() -> None:
-    """Lets the threads of the runtime that ran last stop spinning."""
-    for _ in range(200):
-        before = time.process_time()
-        time.sleep(0.01)
-        if time.process_time() - before < 0.001:
-            return
-
-
-def burst(run: Callable[[], object]) -> list[float]:
-    """The times of some calls in a row. The first, which refills the caches, is left out."""
-    wait_until_idle()
-    run()
-    times = []
-    end = time.perf_counter() + BURST_SECONDS
-    while (start := time.perf_counter()) < end:
-        run()
-        times.append(time.perf_counter() - start)
-    return times
-
-
-def measure(contest: Contest, seconds: float) -> tuple[float, float]:
-    """The median seconds of the peer and of Weft, which take turns."""
-    contest.check()
-    peer_times: list[float] = []
-    weft_times: list[float] = []
-    rounds = 0
-    end = time.perf_counter() + seconds
-    while rounds < LEAST_ROUNDS or time.perf_counter() < end:
-        peer_times += burst(contest.peer)
-        weft_times += burst(contest.weft)
-        rounds += 1
-    return statistics.median(peer_times), statistics.median(weft_times)
+from timing import measure
 
 
 def describe_machine() -> str:

@@ -17,9 +17,9 @@ import torch
 from torch import Tensor
 
 import weft
-from compare import measure
 from contest import Contest, noise
 from gpu_models import Blstm, Gpt2, Step, beam_search
+from timing import measure
 
 FEATURES = 50
 BEAMS = 5

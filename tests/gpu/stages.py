@@ -3,6 +3,7 @@
 import argparse
 import importlib.util
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -16,7 +17,13 @@ TOP = Path(__file__).resolve().parents[2]
 PACKAGES = TOP / f"python{sys.version_info.major}.{sys.version_info.minor}"
 TOTAL_SECONDS = 460
 
-OPERATORS = ["tests/providers", "tests/conformance"]
+# The other files there test the CPU alone, and need more than the bundle carries.
+OPERATORS = [
+    str(path.relative_to(TOP))
+    for path in sorted(TOP.glob("tests/providers/*/test_*.py"))
+    if path.parent.name != "cuda" and re.search("each_backend|CUDA|cuda", path.read_text("utf-8"))
+]
+CONFORMANCE = "tests/conformance/test_node_cases.py"
 WORKLOADS = [
     "tests/acceptance/test_speech_encoder.py",
     "tests/acceptance/test_recurrent_networks.py",
@@ -32,8 +39,14 @@ SANITIZED = [
     "(transformers and (merged or llama or whisper)) or (matches_pytorch and cuda)",
 ]
 SANITIZED_WIDELY = [
-    *("tests/providers", "--ignore=tests/providers/cuda/test_cuda_availability.py"),
+    *OPERATORS,
+    *("tests/providers/cuda", "--ignore=tests/providers/cuda/test_cuda_availability.py"),
     *("-k", "cuda and not pytorch and not round_trip"),
+]
+SANITIZER_FLAGS = [
+    *("--error-exitcode", "9", "--report-api-errors", "no", "--target-processes", "all"),
+    # By default it gives up on a worker that is slow to reach CUDA, and has ports for only 10.
+    *("--launch-timeout", "0", "--max-connections", "64"),
 ]
 
 # The host's own packages come first for the peers, whose ONNX Runtime may be one for CUDA.
@@ -127,13 +140,13 @@ class Stages:
         if not self.is_dry:
             if program is None:
                 return Outcome(tool, "FAILED", 0, ["compute-sanitizer was not found"])
-            flags = ["--tool", tool, "--error-exitcode", "9", "--report-api-errors", "no"]
-            command = [program, *flags, "--target-processes", "all", *command]
+            command = [program, "--tool", tool, *SANITIZER_FLAGS, *command]
         outcome = self.run(tool, 150, command)
         if any("Device not supported" in line for line in outcome.lines):
             return Outcome(tool, "skipped", outcome.seconds, ["the tool refuses this device"])
-        summaries = [line.strip("= ") for line in outcome.lines if "SUMMARY" in line]
-        outcome.lines = summaries[-1:] or [f"{line}, with no tool" for line in outcome.lines[-1:]]
+        of_tool = [line.strip("= ") for line in outcome.lines if line.startswith("========= ")]
+        of_tests = [line for line in outcome.lines if not line.startswith("=========")]
+        outcome.lines = of_tests[-1:] + (["with no tool"] if self.is_dry else of_tool[-1:])
         return outcome
 
     def sanitizers(self) -> list[Outcome]:
@@ -164,7 +177,7 @@ class Stages:
             return [device]
         return [
             device,
-            self.tests("operators", 110, [*OPERATORS, "--ignore=tests/providers/cuda"]),
+            self.tests("operators", 110, [CONFORMANCE, *OPERATORS, "-k", "not openblas"]),
             self.tests("workloads", 100, [*WORKLOADS, "-k", "not from_a_bundle"]),
             self.speed("blstm", 60),
             self.speed("gpt2", 100),
