@@ -93,7 +93,7 @@ static inline float factor(const gemm *job, const gemm_matrix *matrix, long long
                : value;
 }
 
-/* `band` has room for BAND rows of a. */
+/* `band` has room for BAND rows of a. As in cuBLAS, the order of a sum depends on the sizes. */
 static void multiply_band(const gemm *job, long long first, float *band)
 {
     const long long depth = job->a.columns;
@@ -105,7 +105,8 @@ static void multiply_band(const gemm *job, long long first, float *band)
     }
     for (long long column = 0; column < job->c.columns; column++) {
         float sums[BAND] = {0};
-        for (long long k = 0; k < depth; k++) {
+        long long k = depth > 0 ? (job->c.rows + job->c.columns + job->count) % depth : 0;
+        for (long long done = 0; done < depth; done++, k = k + 1 < depth ? k + 1 : 0) {
             const float weight = factor(job, &job->b, k, column);
 #pragma GCC unroll 8
             for (int row = 0; row < BAND; row++) {
