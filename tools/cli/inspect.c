@@ -98,6 +98,13 @@ static int indentation(const weft_report *report, const weft_node_info *node)
     return columns;
 }
 
+/* A node that the core has added goes by its output, whose name says where a Copy takes it. */
+static const char *shown_name(const weft_node_info *node)
+{
+    bool is_added = node->name[0] == '\0' && strcmp(node->domain, "weft") == 0;
+    return is_added && node->output_count > 0 ? node->outputs[0] : node->name;
+}
+
 static void print_placement(const weft_report *report, const weft_node_info *node)
 {
     int columns = indentation(report, node);
@@ -108,7 +115,7 @@ static void print_placement(const weft_report *report, const weft_node_info *nod
     }
     print_operator(node);
     printf(" \"");
-    cli_print_text(stdout, node->name);
+    cli_print_text(stdout, shown_name(node));
     printf("\" on ");
     cli_print_text(stdout, node->provider != NULL ? node->provider : "NO PROVIDER");
     if (node->fused != NULL) {

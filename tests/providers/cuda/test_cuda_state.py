@@ -7,7 +7,7 @@ import onnx
 import pytest
 
 import weft
-from support import stand_in
+from support import cli, stand_in
 from support import tiny_models as tiny
 from support.audio import melody
 from support.cli import SOURCE_DIR
@@ -106,7 +106,7 @@ def test_a_sequence_may_have_items_in_both_memories():
         check_against_peer(model, x=floats(4, 2), at=np.array(at))
 
 
-def test_a_shape_that_follows_from_data_is_fetched():
+def test_a_shape_that_follows_from_data_is_fetched(tmp_path):
     model = parse(
         """(float[n] x) => (float[m] y) {
             best = ArgMax(x)
@@ -115,6 +115,9 @@ def test_a_shape_that_follows_from_data_is_fetched():
         zero=np.int64([0]),
     )
     assert downloads(model) == ["best"]
+    onnx.save(model, tmp_path / "model.onnx")
+    shown = cli.weft("inspect", tmp_path / "model.onnx", "--placement", "--providers=cuda").stdout
+    assert 'weft::Copy "best@host" on core\n' in shown
     check_against_peer(model, x=np.float32([1, 2, 9, 3]))
 
 
