@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/base/half.h"
 #include "core/graph/place.h"
 #include "core/runtime/execute.h"
 #include "core/runtime/prepare.h"
@@ -246,11 +247,13 @@ static weft_type storage_type(const weft_node *node, size_t index)
 {
     const constant *weights = input_weights(node, index);
     weft_type type = input_type(node, index);
-    if (weights == NULL || type != WEFT_FLOAT32 || node->setup == NULL || !node->setup->lasting) {
+    if (weights == NULL || !is_float32_or_half(type) || node->setup == NULL ||
+        !node->setup->lasting) {
         return type;
     }
-    weft_type asked = node->setup->owner->weights;
-    return asked == WEFT_INT8 || weights->exact_in == WEFT_UNDEFINED ? asked : weights->exact_in;
+    const weft_type asked = node->setup->owner->weights;
+    const weft_type half = type == WEFT_FLOAT32 ? weights->exact_in : type;
+    return asked == WEFT_INT8 || half == WEFT_UNDEFINED ? asked : half;
 }
 
 /* ---- Runs ---- */

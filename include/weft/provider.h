@@ -391,9 +391,9 @@ typedef struct weft_host {
                            size_t count, weft_rounding rounding);
 
     /*
-     * During `prepare`: the type in which to pack a constant input that holds weights. For float32
-     * it is float16 or bfloat16 if that loses nothing, and bfloat16 or int8 if the session's
-     * `weights` key asks for it. A kernel may pass this over.
+     * During `prepare`: the type in which to pack a constant input that holds weights. For float32,
+     * float16 and bfloat16 it is int8 if the session's `weights` key asks for that. Otherwise it is
+     * the half type that loses nothing, or else the key's type. A kernel may pass this over.
      */
     weft_type (*storage_type)(const weft_node *node, size_t index);
 

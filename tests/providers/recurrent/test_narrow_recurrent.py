@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
-from support.cases import Case, Constant, assert_cases, each_tier, run_cases
+from support.cases import Case, Constant, assert_cases, each_half_type, each_tier, run_cases
 from support.recurrent import CELLS, R, W, assert_rows_keep_their_bits, layer, reference
 
 ROUNDING = 800**0.5 * 2.0**-23  # that of up to 800 float32 additions
@@ -31,6 +31,12 @@ def with_weights(case, change):
     for index in (W, R):
         inputs[index] = Constant(change(inputs[index].array).astype(np.float32))
     return Case(case.op, inputs, case.attributes, case.outputs)
+
+
+def widened(given):
+    if isinstance(given, Constant):
+        return Constant(widened(given.array))
+    return given if given is None or given.dtype.kind == "i" else given.astype(np.float32)
 
 
 def by_channel(weights):
@@ -58,6 +64,16 @@ def test_int8_is_as_near_as_a_scale_for_each_channel_allows(flags):
     ):
         error, expected = (np.linalg.norm(outputs[0] - exact[0]) for outputs in (found, modelled))
         assert 0.2 * expected < error < 1.2 * expected, case
+
+
+@each_half_type
+@pytest.mark.parametrize("cell", CELLS)
+def test_int8_narrows_a_half_precision_layer_as_it_does_one_in_float32(cell, dtype):
+    half = layer(cell, np.random.default_rng(3), [1, 1], (37, 21), dtype)
+    wide = Case(half.op, [widened(given) for given in half.inputs], half.attributes, half.outputs)
+    narrow, wanted = run_cases([half, wide], "--set", "weights=int8")
+    np.testing.assert_array_equal(narrow[0], wanted[0].astype(dtype), strict=True)
+    assert (narrow[0] != run_cases([half])[0][0]).any()
 
 
 @pytest.mark.parametrize("storage", ["bf16", "int8"])
