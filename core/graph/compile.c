@@ -59,12 +59,13 @@ static void describe_outputs(const graph *top)
     }
 }
 
-/* DynamicQuantizeLinear, and the operators that contain one, find one scale for all rows. */
+/* These find one scale for all rows. DynamicQuantizeLSTM finds one for each. */
 static bool quantizes_dynamically(const graph *scope)
 {
     bool found = false;
     for (const weft_node *node = scope->first; node != NULL && !found; node = node->next) {
-        found = strncmp(node->op, "DynamicQuantize", strlen("DynamicQuantize")) == 0;
+        found = strcmp(node->op, "DynamicQuantizeLinear") == 0 ||
+                strcmp(node->op, "DynamicQuantizeMatMul") == 0;
         for (size_t i = 0; i < node->attribute_count && !found; i++) {
             found = node_subgraph(node, i) != NULL && quantizes_dynamically(node_subgraph(node, i));
         }

@@ -240,12 +240,14 @@ static weft_status choose_what_stays(step_member *member)
 
 /* ---- Opening ---- */
 
-/* DynamicQuantizeLinear, and the operators that contain one, find one scale for all rows. */
+/* These find one scale for all rows. DynamicQuantizeLSTM finds one for each. */
 static bool quantizes_dynamically(const weft_report *report)
 {
     bool found = false;
     for (size_t i = 0; i < report->node_count && !found; i++) {
-        found = strncmp(report->nodes[i]->op, "DynamicQuantize", strlen("DynamicQuantize")) == 0;
+        const char *op = report->nodes[i]->op;
+        found =
+            strcmp(op, "DynamicQuantizeLinear") == 0 || strcmp(op, "DynamicQuantizeMatMul") == 0;
     }
     return found;
 }

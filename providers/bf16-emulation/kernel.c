@@ -24,6 +24,12 @@ static bool is_operator(const weft_node *node, const char *op)
     return strcmp(host->node_op(node), op) == 0;
 }
 
+static bool is_recurrent(const weft_node *node)
+{
+    return is_operator(node, "RNN") || is_operator(node, "GRU") || is_operator(node, "LSTM") ||
+           is_operator(node, "DynamicQuantizeLSTM");
+}
+
 static bool has_float32(const weft_node *node)
 {
     bool found = false;
@@ -85,7 +91,7 @@ static weft_status prepare(weft_setup *setup)
         TRY(prepare_input(node, i, &state->inputs[i]));
         state->copies_inputs |= state->inputs[i] != AS_IT_COMES;
     }
-    if (is_operator(node, "RNN") || is_operator(node, "GRU") || is_operator(node, "LSTM")) {
+    if (is_recurrent(node)) {
         TRY(host->add_attribute(node, "state_rounding", rounding_names[options->rounding]));
     }
     return host->prepare_next(node, &state->next);

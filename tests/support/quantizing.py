@@ -56,7 +56,7 @@ def quietly() -> Iterator[None]:
 
 
 @quietly()
-def dynamic(source: Path, target: Path, **options: Any) -> Path:
+def dynamic(source: Path | onnx.ModelProto, target: Path, **options: Any) -> Path:
     quantization.quantize_dynamic(source, target, extra_options={"EnableSubgraph": True}, **options)
     return target
 

@@ -9,7 +9,7 @@ from onnx.reference import ReferenceEvaluator
 import weft
 from support.cli import WeftError, run_model
 from support.graphs import floats, parse, peer_outputs, placed_nodes, placed_ops
-from support.quantizing import MICROSOFT, codes, packed, scales
+from support.quantizing import MICROSOFT, codes, dynamic, packed, scales
 
 RANDOM = np.random.default_rng(0)
 WEIGHTS = {
@@ -171,3 +171,16 @@ def test_streams_with_dynamic_quantization_are_never_batched():
         found = session.feed_streams(together, ["y"], feeds)
         for got, stream, feed in zip(found, alone, feeds, strict=True):
             np.testing.assert_array_equal(got, stream.feed(["y"], feed))
+
+
+def test_streams_with_only_a_quantised_lstm_are_batched(tmp_path):
+    """Only a batch that is tried shows that the sum over all rows forbids it."""
+    text = """(float[t, n, 5] x, float[1, n, 8] h) => (float[t, 1, n, 8] y, float[1, n, 8] next) {
+        o, next = LSTM<hidden_size = 8>(x, w, r, , , h)  all = ReduceSum(o)  y = Add(o, all) }"""
+    model = parse(text, w=floats(1, 32, 5), r=floats(1, 32, 8))
+    path = dynamic(model, tmp_path / "model.onnx")
+    assert "DynamicQuantizeLSTM" in placed_ops(onnx.load(path))
+    session = weft.InferenceSession(path, state="next -> h", row_axes="x=1, h=1")
+    feeds = [{"x": floats(3, 1, 5, seed=i)} for i in range(2)]
+    with pytest.warns(weft.WeftWarning, match="streams run one at a time"):
+        session.feed_streams([session.stream(), session.stream()], None, feeds)

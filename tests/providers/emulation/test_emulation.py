@@ -8,6 +8,7 @@ import pytest
 from ml_dtypes import bfloat16
 from onnx import TensorProto, helper
 
+from support import quantizing
 from support.cli import WeftError, run_model
 from support.graphs import floats, graphs_in, parse, peer_outputs, placed_nodes
 from support.random_graphs import random_model
@@ -163,14 +164,19 @@ def test_a_late_output_and_an_empty_one_pass_through():
 
 
 @each_rounding
-def test_a_recurrent_node_is_the_same_frame_by_frame(rounded, flags):
+@pytest.mark.parametrize("is_quantized", [False, True], ids=["LSTM", "DynamicQuantizeLSTM"])
+def test_a_recurrent_node_is_the_same_frame_by_frame(is_quantized, rounded, flags, tmp_path):
     model = parse(
-        "(float[?, 2, 5] x, float[1, 2, 8] h, float[1, 2, 8] c) => (y, last_h, last_c) {"
+        "(float[?, 2, 5] x, float[1, 2, 8] h, float[1, 2, 8] c)"
+        " => (float[?, 1, 2, 8] y, float[1, 2, 8] last_h, float[1, 2, 8] last_c) {"
         ' y, last_h, last_c = LSTM<hidden_size = 8>(x, w, r, b, "", h, c) }',
         w=floats(1, 32, 5),
         r=floats(1, 32, 8),
         b=floats(1, 64),
     )
+    if is_quantized:
+        model = onnx.load(quantizing.dynamic(model, tmp_path / "model.onnx"))
+        assert [node.op_type for node in model.graph.node] == ["DynamicQuantizeLSTM"]
     x, h, c = floats(4, 2, 5), floats(1, 2, 8, seed=1), floats(1, 2, 8, seed=2)
     whole = run_model(model, {"x": x, "h": h, "c": c}, *flags)
     for frame in range(len(x)):
