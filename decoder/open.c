@@ -233,6 +233,14 @@ weft_status weft_decoder_open(const weft_options *options, weft_decoder **decode
     return WEFT_OK;
 }
 
+weft_input_kind weft_decoder_takes(const weft_decoder *decoder)
+{
+    if (decoder->speech == NULL) {
+        return WEFT_TAKES_TEXT;
+    }
+    return speech_takes_audio(decoder->speech) ? WEFT_TAKES_AUDIO : WEFT_TAKES_FEATURES;
+}
+
 void weft_decoder_free(weft_decoder *decoder)
 {
     if (decoder == NULL) {

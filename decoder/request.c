@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "decoder/decoder.h"
-#include "decoder/result.h"
 #include "decoder/status.h"
 
 /* ---- The fields ---- */
@@ -42,8 +41,8 @@ static weft_status check_fields(const weft_request *request, bool takes_audio)
     if (is_ambiguous(NULL, request->shortlist, request->shortlist_count)) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "the request has a shortlist_count but no shortlist");
     }
-    if (!takes_audio &&
-        (request->audio_path != NULL || request->samples != NULL || request->features != NULL)) {
+    if (!takes_audio && (request->audio_path != NULL || request->audio != NULL ||
+                         request->samples != NULL || request->features != NULL)) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "the request has audio, but this decoder takes text");
     }
     return WEFT_OK;
@@ -91,7 +90,7 @@ static weft_status add_prefix(open_request *request, id_list prefix)
         TRY(id_list_append(prompt, forced.ids, 1));
     }
     TRY(id_list_append(prompt, prefix.ids, prefix.count));
-    request->prefix_count = prompt->count - before;
+    request->answer.prefix_count = prompt->count - before;
     return WEFT_OK;
 }
 
@@ -153,48 +152,6 @@ static weft_status read_shortlist(open_request *request)
     return WEFT_OK;
 }
 
-/* ---- Streaming ---- */
-
-static const int64_t *prefix_of(const open_request *request)
-{
-    return request->task.prompt.ids + request->task.prompt.count - request->prefix_count;
-}
-
-static weft_status tell(const open_request *request, int64_t id, const char *text)
-{
-    const weft_token token = {.size = sizeof token, .id = id, .text = text};
-    if (request->asked.on_token(request->asked.token_user, &token) != 0) {
-        return weft_fail(WEFT_ERROR_CANCELLED, "the request was cancelled");
-    }
-    return WEFT_OK;
-}
-
-static weft_status tell_text(const open_request *request, int64_t id)
-{
-    const char *text = NULL;
-    TRY(failing_in("the output", text_stream_push(request->stream, id, &text)));
-    return tell(request, id, text);
-}
-
-/* What was held back comes with the end token, or with the id -1 if none was reached. */
-static weft_status tell_end(open_request *request, int64_t id)
-{
-    const char *text = NULL;
-    request->stream_ended = true;
-    TRY(failing_in("the output", text_stream_finish(request->stream, NULL, 0, &text)));
-    return id >= 0 || *text != '\0' ? tell(request, id, text) : WEFT_OK;
-}
-
-static weft_status tell_token(void *user, int64_t id)
-{
-    open_request *request = user;
-    while (request->prefix_told < request->prefix_count) {
-        TRY(tell_text(request, prefix_of(request)[request->prefix_told++]));
-    }
-    return id_list_has(request->settings.end_id, id) ? tell_end(request, id)
-                                                     : tell_text(request, id);
-}
-
 /* ---- The whole ---- */
 
 static weft_status read_text_request(open_request *request)
@@ -203,19 +160,15 @@ static weft_status read_text_request(open_request *request)
     if (request->input.source.count == 0) {
         return WEFT_OK;
     }
+    request->answer.input_count = request->input.source.count;
     request->task = (search_task){
         .settings = &request->settings,
         .want_attention = request->asked.want_attention != 0,
-        .on_token = request->asked.on_token != NULL ? tell_token : NULL,
-        .user = request,
     };
     TRY(read_prompt(request));
     TRY(failing_in("the shortlist", read_shortlist(request)));
     TRY(search_check(request->decoder, &request->input, &request->task, &request->most_steps));
-    if (request->task.on_token == NULL) {
-        return WEFT_OK;
-    }
-    return text_stream_open(request->decoder->target, WITHOUT_SPECIAL, &request->stream);
+    return answer_open(&request->answer, request->decoder->target, &request->asked, &request->task);
 }
 
 weft_status request_read(open_request *request, const weft_decoder *decoder,
@@ -237,55 +190,6 @@ void request_clear(open_request *request)
     settings_clear(&request->settings);
     free(request->input.source.ids);
     free(request->task.prompt.ids);
-    text_stream_free(request->stream);
+    answer_clear(&request->answer);
     *request = (open_request){0};
-}
-
-/* The prefix goes before the generated tokens, with attention of zero. */
-static weft_status add_hypothesis(const open_request *request, const search_hypothesis *found,
-                                  weft_result *result)
-{
-    const size_t before = request->prefix_count;
-    const size_t count = before + found->tokens.count;
-    const size_t width = found->attention_width;
-    int64_t *tokens = calloc(count, sizeof(int64_t) + width * sizeof(float));
-    if (tokens == NULL) {
-        return out_of_memory();
-    }
-    float *attention = (float *)(tokens + count);
-    memcpy(tokens, prefix_of(request), before * sizeof *tokens);
-    memcpy(tokens + before, found->tokens.ids, found->tokens.count * sizeof *tokens);
-    if (width > 0) {
-        memcpy(attention + before * width, found->attention,
-               found->tokens.count * width * sizeof *attention);
-    }
-    char *text = NULL;
-    weft_status status =
-        failing_in("the output", tokenizer_decode(request->decoder->target, tokens,
-                                                  count - found->ended, WITHOUT_SPECIAL, &text));
-    const weft_hypothesis hypothesis = {
-        .text = text,
-        .token_count = count,
-        .tokens = tokens,
-        .score = found->score,
-        .attention_width = width,
-        .attention = attention,
-    };
-    status = status == WEFT_OK ? result_add(result, &hypothesis) : status;
-    free(text);
-    free(tokens);
-    return status;
-}
-
-weft_status request_answer(open_request *request, const search_outcome *outcome,
-                           weft_result **result)
-{
-    if (request->stream != NULL && !request->stream_ended) {
-        TRY(tell_end(request, -1));
-    }
-    TRY(result_create(outcome->count, NULL, result));
-    for (size_t i = 0; i < outcome->count; i++) {
-        TRY(add_hypothesis(request, &outcome->hypotheses[i], *result));
-    }
-    return WEFT_OK;
 }

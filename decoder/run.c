@@ -46,8 +46,8 @@ static int compare_requests(const void *first, const void *second)
 {
     const open_request *a = *(open_request *const *)first;
     const open_request *b = *(open_request *const *)second;
-    if (a->prefix_count != b->prefix_count) {
-        return a->prefix_count < b->prefix_count ? -1 : 1;
+    if (a->answer.prefix_count != b->answer.prefix_count) {
+        return a->answer.prefix_count < b->answer.prefix_count ? -1 : 1;
     }
     const size_t a_length = a->input.source.count + a->task.prompt.count;
     const size_t b_length = b->input.source.count + b->task.prompt.count;
@@ -131,7 +131,8 @@ static weft_status run_batch(request_queue *queue)
     status = blame(queue, batch[0], queue->size - 1, status);
     for (size_t i = 0; i < queue->size; i++) {
         if (status == WEFT_OK) {
-            status = request_answer(batch[i], &queue->outcomes[i], result_of(queue, batch[i]));
+            status =
+                answer_finish(&batch[i]->answer, &queue->outcomes[i], result_of(queue, batch[i]));
             status = blame(queue, batch[i], 0, status);
         }
         search_outcome_clear(&queue->outcomes[i]);
@@ -146,7 +147,7 @@ static weft_status run_alone(const request_queue *queue, open_request *request)
     if (queue->decoder->speech != NULL) {
         return speech_run(queue->decoder, &request->asked, &request->settings, result);
     }
-    return request_answer(request, &(search_outcome){0}, result);
+    return answer_finish(&request->answer, &(search_outcome){0}, result);
 }
 
 static weft_status run_queue(request_queue *queue, const weft_request *const *given)

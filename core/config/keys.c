@@ -114,6 +114,8 @@ const config_key config_keys[] = {
      .most = INT32_MAX, .help = "Tokens that are never generated first."},
     {"bad_words", SECTION_DECODER, KEY_TEXT, .is_list = true,
      .help = "Runs of ids that are never generated."},
+    {"stop", SECTION_DECODER, KEY_TEXT, .is_list = true,
+     .help = "Texts that end a hypothesis, and are cut from it."},
     {"renormalize", SECTION_DECODER, KEY_BOOLEAN,
      .help = "Makes probabilities sum to 1 again after masks and penalties."},
     {"shortlist", SECTION_DECODER, KEY_INTEGER, .is_list = true, .least = -1, .most = INT32_MAX,
@@ -146,6 +148,8 @@ const config_key config_keys[] = {
      .help = "The blank class, which makes the encoder a CTC model that needs no step model."},
     {"chunk_seconds", SECTION_DECODER, KEY_INTEGER, .fallback = "30", .most = 3600,
      .help = "The most audio that a CTC model is given at a time; 0 for all of it."},
+    {"max_audio_seconds", SECTION_DECODER, KEY_INTEGER, .fallback = "0", .most = 1000000,
+     .help = "A longer recording is refused; 0 for no limit."},
 };
 
 const size_t config_key_count = COUNT_OF(config_keys);

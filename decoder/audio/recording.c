@@ -47,7 +47,8 @@ static weft_status read_piece(audio_recording *recording, size_t *count)
     return WEFT_OK;
 }
 
-weft_status recording_open(const weft_request *request, size_t rate, audio_recording **recording)
+weft_status recording_open(const weft_request *request, size_t rate, size_t most_seconds,
+                           audio_recording **recording)
 {
     audio_recording *opened = calloc(1, sizeof *opened);
     *recording = opened;
@@ -59,6 +60,11 @@ weft_status recording_open(const weft_request *request, size_t rate, audio_recor
     do {
         TRY(read_piece(opened, &count));
         opened->length += count;
+        if (most_seconds > 0 && opened->length > most_seconds * rate) {
+            return weft_fail(WEFT_ERROR_ARGUMENT,
+                             "the recording is longer than max_audio_seconds, which is %zu",
+                             most_seconds);
+        }
     } while (count > 0);
     if (opened->length == 0) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "the recording is empty: it has no samples");

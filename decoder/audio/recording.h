@@ -12,9 +12,10 @@ typedef struct audio_recording audio_recording;
 /*
  * Opens a request's file or samples, and reads it through once, so that a fault anywhere in it
  * shows before any model runs. `request` must outlive it, and its poll can cancel any reading.
- * Call recording_free() whether or not this succeeds.
+ * It may last `most_seconds`, unless that is 0. Call recording_free() whether or not this succeeds.
  */
-weft_status recording_open(const weft_request *request, size_t rate, audio_recording **recording);
+weft_status recording_open(const weft_request *request, size_t rate, size_t most_seconds,
+                           audio_recording **recording);
 void recording_free(audio_recording *recording);
 
 /* In samples, and at least 1. */

@@ -25,8 +25,9 @@ enum {
 
 struct sound_reader {
     const weft_request *request;
-    FILE *copy;    /* of what came from a pipe, or NULL */
-    SNDFILE *file; /* NULL for the caller's samples */
+    FILE *copy;        /* of what came from a pipe, or NULL */
+    SNDFILE *file;     /* NULL for the caller's samples */
+    sf_count_t offset; /* in the request's bytes */
     size_t channels;
     size_t rate;
     size_t wanted_rate;
@@ -104,9 +105,54 @@ static weft_status take_path(sound_reader *reader, const char *path)
     return status;
 }
 
-/* A file goes by its name, from which libsndfile tells the formats that have no header. */
-static SNDFILE *open_sound(const sound_reader *reader, SF_INFO *info)
+/* ---- A request's bytes, as a file for libsndfile ---- */
+
+static sf_count_t bytes_length(void *user)
 {
+    return (sf_count_t)((const sound_reader *)user)->request->audio_size;
+}
+
+static sf_count_t bytes_tell(void *user)
+{
+    return ((const sound_reader *)user)->offset;
+}
+
+static sf_count_t bytes_seek(sf_count_t offset, int whence, void *user)
+{
+    sound_reader *reader = user;
+    const sf_count_t origin = whence == SEEK_END   ? bytes_length(reader)
+                              : whence == SEEK_CUR ? reader->offset
+                                                   : 0;
+    if (__builtin_add_overflow(origin, offset, &offset) || offset < 0) {
+        return -1;
+    }
+    reader->offset = offset;
+    return offset;
+}
+
+static sf_count_t bytes_read(void *to, sf_count_t most, void *user)
+{
+    sound_reader *reader = user;
+    const sf_count_t left = bytes_length(reader) - reader->offset;
+    const sf_count_t count = left < most ? left : most;
+    if (count <= 0) {
+        return 0;
+    }
+    memcpy(to, (const char *)reader->request->audio + reader->offset, (size_t)count);
+    reader->offset += count;
+    return count;
+}
+
+/* ---- Reading ---- */
+
+/* A file goes by its name, from which libsndfile tells the formats that have no header. */
+static SNDFILE *open_sound(sound_reader *reader, SF_INFO *info)
+{
+    if (reader->request->audio != NULL) {
+        SF_VIRTUAL_IO bytes = {bytes_length, bytes_seek, bytes_read, NULL, bytes_tell};
+        reader->offset = 0;
+        return sf_open_virtual(&bytes, SFM_READ, info, reader);
+    }
     if (reader->copy == NULL) {
         return sf_open(reader->request->audio_path, SFM_READ, info);
     }
@@ -228,7 +274,7 @@ static void stop_reading(sound_reader *reader)
 weft_status sound_rewind(sound_reader *reader)
 {
     stop_reading(reader);
-    if (reader->request->audio_path != NULL) {
+    if (reader->request->audio_path != NULL || reader->request->audio != NULL) {
         TRY(open_file(reader));
     } else {
         reader->channels = 1;
@@ -254,6 +300,8 @@ weft_status sound_open(const weft_request *request, size_t rate, sound_reader **
     opened->wanted_rate = rate;
     if (request->audio_path != NULL) {
         TRY(take_path(opened, request->audio_path));
+    } else if (request->audio != NULL && request->audio_size == 0) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "the file is empty");
     }
     return sound_rewind(opened);
 }

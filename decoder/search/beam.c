@@ -157,9 +157,15 @@ id_list beam_sequence(input_beam *beam, const beam_row *row)
     return (id_list){prompt + beam->step, beam->sequence};
 }
 
-bool beam_ends(const input_beam *beam, int64_t token)
+weft_status beam_ends(input_beam *beam, const beam_row *parent, int64_t token, bool *ends)
 {
-    return beam->step + 1 == beam->limits.most_steps || id_list_has(beam->settings->end_id, token);
+    *ends = beam->step + 1 == beam->limits.most_steps || id_list_has(beam->settings->end_id, token);
+    if (*ends || beam->task->stops == NULL) {
+        return WEFT_OK;
+    }
+    id_list sequence = beam_sequence(beam, parent);
+    sequence.ids[sequence.count++] = token;
+    return beam->task->stops(beam->task->user, sequence, ends);
 }
 
 static double length_divisor(const input_beam *beam, size_t length)
@@ -167,11 +173,12 @@ static double length_divisor(const input_beam *beam, size_t length)
     return pow((double)length, beam->settings->length_penalty);
 }
 
-weft_status beam_extend(input_beam *beam, const beam_row *parent, int64_t token, double score)
+weft_status beam_extend(input_beam *beam, const beam_row *parent, int64_t token, double score,
+                        bool ends)
 {
     size_t node = 0;
     TRY(history_add(&beam->history, parent->node, token, &node));
-    if (beam_ends(beam, token)) {
+    if (ends) {
         ranking_offer(&beam->finished, score / length_divisor(beam, beam->step + 1), node);
     } else {
         beam->next[beam->next_count++] =
@@ -245,9 +252,13 @@ static weft_status trace_hypothesis(const input_beam *beam, ranked finished,
     }
     float *attention = width > 0 ? (float *)(tokens + length) : NULL;
     history_trace(&beam->history, finished.index, tokens, attention);
+    const bool ended = id_list_has(beam->settings->end_id, tokens[length - 1]);
+    const bool is_forced =
+        length == beam->limits.most_steps && beam->settings->forced_last_id.count > 0;
     *hypothesis = (search_hypothesis){
         .tokens = {length, tokens},
-        .ended = id_list_has(beam->settings->end_id, tokens[length - 1]),
+        .ended = ended,
+        .ending = ended && !is_forced ? WEFT_ENDED_BY_MODEL : WEFT_ENDED_BY_LENGTH,
         .score = finished.score,
         .sum = finished.score * length_divisor(beam, length),
         .attention_width = width,

@@ -65,11 +65,12 @@ weft_status beam_widen(input_beam *beam, size_t width);
 /* The prompt and a row's tokens, which are valid until the next call. */
 id_list beam_sequence(input_beam *beam, const beam_row *row);
 
-/* Whether this token, at this step, ends a hypothesis. */
-bool beam_ends(const input_beam *beam, int64_t token);
+/* Whether this token ends the hypothesis of `parent`. */
+weft_status beam_ends(input_beam *beam, const beam_row *parent, int64_t token, bool *ends);
 
 /* Continues `parent` with a token, as a row of the next step or as a finished hypothesis. */
-weft_status beam_extend(input_beam *beam, const beam_row *parent, int64_t token, double score);
+weft_status beam_extend(input_beam *beam, const beam_row *parent, int64_t token, double score,
+                        bool ends);
 
 /* Moves on to the next step's rows, or to none if they cannot win, and tells what is certain. */
 weft_status beam_advance(input_beam *beam);

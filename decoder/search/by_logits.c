@@ -86,10 +86,15 @@ static weft_status offer(const batch_search *search, input_beam *beam, size_t ra
                          const beam_row *parent, int64_t token, double score)
 {
     const size_t width = beam->limits.width;
-    if (beam->next_count == width || (rank >= width && beam_ends(beam, token))) {
+    if (beam->next_count == width) {
         return WEFT_OK;
     }
-    TRY(beam_extend(beam, parent, token, score));
+    bool ends = false;
+    TRY(beam_ends(beam, parent, token, &ends));
+    if (ends && rank >= width) {
+        return WEFT_OK;
+    }
+    TRY(beam_extend(beam, parent, token, score, ends));
     attention_record(search, beam, parent->place);
     return WEFT_OK;
 }
@@ -108,7 +113,10 @@ static weft_status take_best(const batch_search *search, input_beam *beam, quest
 {
     const token_selector *selector = &search->selector;
     const candidate_list candidates = selector_candidates(selector, part.group);
-    for (size_t rank = 0; rank < candidates.count; rank++) {
+    /* Where stops leave the beam short, candidates that another input asked for must not fill it.
+     */
+    const size_t wanted = candidates_wanted(beam, selector->columns);
+    for (size_t rank = 0; rank < candidates.count && rank < wanted; rank++) {
         const int64_t *pick = candidates.picks + 2 * rank;
         TRY(offer(search, beam, rank, &beam->rows[(size_t)pick[0] - part.hypothesis],
                   selector_token(selector, pick[1]), candidates.scores[rank]));

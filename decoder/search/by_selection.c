@@ -55,7 +55,9 @@ static weft_status take_row(batch_search *search, const selection *chosen, size_
         return weft_fail(WEFT_ERROR_MODEL, "scores[%zu] is NaN or +infinity", row);
     }
     if (beam->rows[parent].node != ROW_ENDED) {
-        TRY(beam_extend(beam, &beam->rows[parent], token, score));
+        bool ends = false;
+        TRY(beam_ends(beam, &beam->rows[parent], token, &ends));
+        TRY(beam_extend(beam, &beam->rows[parent], token, score, ends));
         attention_record(search, beam, row);
     }
     if (beam->next_count == row) {

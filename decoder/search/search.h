@@ -31,21 +31,26 @@ typedef void search_mask_fn(void *user, const int64_t *generated, size_t count, 
 /* Is told each generated token of the best hypothesis, in order, as soon as that is certain. */
 typedef weft_status search_token_fn(void *user, int64_t token);
 
+/* Says whether a hypothesis ends with the last of these tokens, which begin with the prompt. */
+typedef weft_status search_stop_fn(void *user, id_list sequence, bool *stops);
+
 /* What to search for one input. */
 typedef struct search_task {
     const search_settings *settings;
     id_list prompt; /* with the start token. It is not scored, and is no part of a result */
     bool want_attention;
-    search_mask_fn *mask; /* this and `on_token` may be NULL */
+    search_mask_fn *mask; /* each callback may be NULL */
+    search_stop_fn *stops;
     search_token_fn *on_token;
     void *user;
 } search_task;
 
 typedef struct search_hypothesis {
-    id_list tokens; /* with the end token if it was reached */
-    bool ended;     /* by an end token */
-    double score;   /* after the length penalty */
-    double sum;     /* before it */
+    id_list tokens;     /* with the end token if it was reached */
+    bool ended;         /* by an end token */
+    weft_ending ending; /* never a stop, which only the task knows */
+    double score;       /* after the length penalty */
+    double sum;         /* before it */
     size_t attention_width;
     float *attention;
 } search_hypothesis;

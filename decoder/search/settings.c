@@ -18,7 +18,8 @@ typedef enum field_type {
     FIELD_SEED,
     FIELD_STOPPING,
     FIELD_IDS,
-    FIELD_WORDS
+    FIELD_WORDS,
+    FIELD_STOPS
 } field_type;
 
 typedef struct search_key {
@@ -49,6 +50,7 @@ static const search_key keys[] = {
     {KEY(suppress_ids), FIELD_IDS, true, "suppress_tokens"},
     {KEY(begin_suppress_ids), FIELD_IDS, true, "begin_suppress_tokens"},
     {KEY(bad_words), FIELD_WORDS, true, "bad_words_ids"},
+    {KEY(stop), FIELD_STOPS, false, "stop_strings"},
     {KEY(renormalize), FIELD_FLAG, true, "renormalize_logits"},
     {KEY(shortlist), FIELD_IDS, true, NULL},
     {KEY(sample), FIELD_FLAG, true, "do_sample"},
@@ -96,6 +98,7 @@ void settings_clear(search_settings *settings)
             free(((id_list *)field_of(settings, key))->ids);
         }
     }
+    free(settings->stop.bytes);
     *settings = defaults;
 }
 
@@ -117,8 +120,12 @@ weft_status id_list_append(id_list *list, const int64_t *ids, size_t count)
 
 weft_status settings_copy(const search_settings *settings, search_settings *copy)
 {
-    weft_status status = WEFT_OK;
     *copy = *settings;
+    copy->stop = (stop_list){0};
+    if (settings->stop.length > 0) {
+        buffer_add(&copy->stop, buffer_text(&settings->stop));
+    }
+    weft_status status = copy->stop.failed ? out_of_memory() : WEFT_OK;
     for (const search_key *key = keys; key < KEYS_END; key++) {
         if (is_list(key)) {
             id_list *list = field_of(copy, key);
@@ -145,6 +152,8 @@ static double number_of(const search_settings *settings, const search_key *key)
         return (double)*(const int64_t *)field;
     case FIELD_STOPPING:
         return *(const stopping_rule *)field;
+    case FIELD_STOPS:
+        return (double)settings->stop.length;
     default:
         return (double)((const id_list *)field)->count;
     }
@@ -195,6 +204,16 @@ static weft_status read_list(const weft_options *options, const search_key *key,
     return WEFT_OK;
 }
 
+static weft_status read_stops(const weft_options *options, stop_list *stops)
+{
+    buffer_empty(stops);
+    const char *item = NULL;
+    for (size_t i = 0; (item = weft_options_text(options, "stop", i)) != NULL; i++) {
+        TRY(stops_add_escaped(stops, item));
+    }
+    return WEFT_OK;
+}
+
 static stopping_rule stopping_named(const char *text)
 {
     if (strcmp(text, "never") == 0) {
@@ -224,6 +243,8 @@ static weft_status read_key(search_settings *settings, const weft_options *optio
     case FIELD_STOPPING:
         *(stopping_rule *)field = stopping_named(weft_options_text(options, key->name, 0));
         break;
+    case FIELD_STOPS:
+        return read_stops(options, field);
     default:
         return read_list(options, key, field);
     }
@@ -298,7 +319,8 @@ static weft_status set_pair(weft_options *options, const char *name, const char 
     }
     for (const search_key *key = keys; key < KEYS_END; key++) {
         if (strcmp(key->name, name) == 0) {
-            return weft_options_set(options, name, is_list(key) && *value == '\0' ? "-1" : value);
+            const char *none = key->type == FIELD_STOPS ? "''" : is_list(key) ? "-1" : "";
+            return weft_options_set(options, name, *value == '\0' ? none : value);
         }
         if (key->exported_as != NULL && strcmp(key->exported_as, name) == 0) {
             return weft_fail(WEFT_ERROR_CONFIG, "unknown key \"%s\"; did you mean \"%s\"?", name,
@@ -334,8 +356,8 @@ static weft_status set_request(weft_options *options, const weft_request *reques
     return set_count(options, "max_new_tokens", request->max_new_tokens);
 }
 
-weft_status settings_read_request(search_settings *settings, const weft_request *request,
-                                  const weft_options *blank, const char *const *others)
+static weft_status read_request_keys(search_settings *settings, const weft_request *request,
+                                     const weft_options *blank, const char *const *others)
 {
     if (request->settings == NULL && request->beams == 0 && request->n_best == 0 &&
         request->max_new_tokens == 0) {
@@ -349,6 +371,19 @@ weft_status settings_read_request(search_settings *settings, const weft_request 
     }
     weft_options_free(options);
     return status == WEFT_ERROR_CONFIG ? WEFT_ERROR_ARGUMENT : status;
+}
+
+weft_status settings_read_request(search_settings *settings, const weft_request *request,
+                                  const weft_options *blank, const char *const *others)
+{
+    TRY(read_request_keys(settings, request, blank, others));
+    if (request->stop != NULL) {
+        buffer_empty(&settings->stop);
+    }
+    for (const char *const *text = request->stop; text != NULL && *text != NULL; text++) {
+        TRY(stops_add(&settings->stop, *text));
+    }
+    return WEFT_OK;
 }
 
 /* ---- From a generation_config.json ---- */
@@ -366,7 +401,6 @@ static const struct foreign_key {
     {"exponential_decay_length_penalty", 0, false},
     {"sequence_bias", 0, false},
     {"force_words_ids", 0, false},
-    {"stop_strings", 0, false},
     {"typical_p", 1, true},
     {"epsilon_cutoff", 0, true},
     {"eta_cutoff", 0, true},
@@ -420,6 +454,24 @@ static weft_status set_exported(weft_options *options, const search_key *key, co
     return failing_in(key->exported_as, status);
 }
 
+/* A text or a list of them, which an INI value could not always spell. */
+static weft_status read_exported_stops(stop_list *stops, const json_t *value)
+{
+    if (value == NULL || json_is_null(value)) {
+        return WEFT_OK;
+    }
+    const size_t count = json_is_array(value) ? json_array_size(value) : 1;
+    for (size_t i = 0; i < count; i++) {
+        const char *text =
+            json_string_value(json_is_array(value) ? json_array_get(value, i) : value);
+        if (text == NULL) {
+            return weft_fail(WEFT_ERROR_CONFIG, "stop_strings must be a text or a list of texts");
+        }
+        TRY(stops_add(stops, text));
+    }
+    return WEFT_OK;
+}
+
 weft_status settings_read_generation(search_settings *settings, const json_t *config)
 {
     settings->beams = 1;
@@ -430,7 +482,9 @@ weft_status settings_read_generation(search_settings *settings, const json_t *co
     weft_status status = settings_open_blank(&options);
     for (const search_key *key = keys; status == WEFT_OK && key < KEYS_END; key++) {
         if (key->exported_as != NULL) {
-            status = set_exported(options, key, json_object_get(config, key->exported_as));
+            const json_t *value = json_object_get(config, key->exported_as);
+            status = key->type == FIELD_STOPS ? read_exported_stops(&settings->stop, value)
+                                              : set_exported(options, key, value);
         }
     }
     if (status == WEFT_OK) {

@@ -7,6 +7,7 @@
 #include <weft/decoder.h>
 
 #include "decoder/step/member.h"
+#include "decoder/stops.h"
 
 /* The choices of the key early_stopping. */
 typedef enum stopping_rule {
@@ -36,6 +37,7 @@ typedef struct search_settings {
     id_list suppress_ids;
     id_list begin_suppress_ids;
     id_list bad_words; /* each word's ids, and then -1 */
+    stop_list stop;
     bool renormalize;
     id_list shortlist;
 

@@ -165,6 +165,7 @@ static weft_status open_whisper(speech_model *speech, const weft_options *option
 static weft_status load(speech_model *speech, const weft_options *options)
 {
     speech->is_ctc = speech_is_ctc(options);
+    speech->most_seconds = (size_t)weft_options_number(options, "max_audio_seconds", 0);
     const char *preprocessor = weft_options_text(options, "preprocessor", 0);
     if (preprocessor != NULL) {
         TRY(open_preprocessor(speech, preprocessor));
@@ -220,6 +221,11 @@ void speech_free(speech_model *speech)
         free((void *)speech->choices.task);
         free(speech);
     }
+}
+
+bool speech_takes_audio(const speech_model *speech)
+{
+    return speech->preprocessor.kind != FEATURES_GIVEN;
 }
 
 const char *speech_ctc_path(const speech_model *speech)

@@ -9,6 +9,7 @@
 struct speech_model {
     audio_preprocessor preprocessor;
     speech_choices choices; /* it owns their texts */
+    size_t most_seconds;    /* 0 for any */
     bool is_ctc;
     ctc_encoder ctc;
     whisper_tokens whisper;

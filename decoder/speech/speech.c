@@ -49,19 +49,23 @@ static weft_status read_choices(const char *const *pairs, speech_choices *choice
 static weft_status check_input(const speech_job *job)
 {
     const weft_request *request = job->request;
-    const int inputs =
-        (request->audio_path != NULL) + (request->samples != NULL) + (request->features != NULL);
-    const bool takes_audio = job->preprocessor->kind != FEATURES_GIVEN;
+    const int inputs = (request->audio_path != NULL) + (request->audio != NULL) +
+                       (request->samples != NULL) + (request->features != NULL);
+    const bool takes_audio = speech_takes_audio(job->decoder->speech);
     if (request->text != NULL || request->ids != NULL) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "the model takes %s, not text",
                          takes_audio ? "audio" : "features");
     }
     if (inputs != 1) {
-        return weft_fail(WEFT_ERROR_ARGUMENT,
-                         "a request to a speech model has one of audio_path, samples and features");
+        return weft_fail(
+            WEFT_ERROR_ARGUMENT,
+            "a request to a speech model has one of audio_path, audio, samples and features");
     }
     if (request->want_attention != 0) {
         return weft_fail(WEFT_ERROR_UNSUPPORTED, "a speech model gives no attention");
+    }
+    if (job->settings->stop.length > 0) {
+        return weft_fail(WEFT_ERROR_UNSUPPORTED, "a speech model takes no stop");
     }
     if (request->features == NULL) {
         return takes_audio ? WEFT_OK
@@ -79,10 +83,15 @@ static weft_status transcribe(speech_model *speech, speech_job *job, weft_result
     TRY(reporter_init(job->reporter, job->request, job->decoder->target,
                       speech->is_ctc ? WITH_SPECIAL : WITHOUT_SPECIAL));
     if (job->request->features == NULL) {
-        TRY(recording_open(job->request, job->preprocessor->rate, &job->recording));
+        TRY(recording_open(job->request, job->preprocessor->rate, speech->most_seconds,
+                           &job->recording));
     }
     TRY(speech->is_ctc ? ctc_transcribe(&speech->ctc, job, result)
                        : whisper_transcribe(&speech->whisper, job, result));
+    if (job->recording != NULL) {
+        (*result)->duration =
+            (double)recording_length(job->recording) / (double)job->preprocessor->rate;
+    }
     return report_end(job->reporter);
 }
 

@@ -30,6 +30,9 @@ bool speech_is_ctc(const weft_options *options);
 weft_status speech_open(const weft_options *options, speech_model **speech);
 void speech_free(speech_model *speech);
 
+/* And not only features. */
+bool speech_takes_audio(const speech_model *speech);
+
 /* The CTC model's file, or NULL if there is none. Accepts NULL. */
 const char *speech_ctc_path(const speech_model *speech);
 

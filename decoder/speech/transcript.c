@@ -72,6 +72,7 @@ weft_status transcript_publish(const speech_transcript *transcript, double score
         .score = score,
         .segment_count = count,
         .segments = pointers,
+        .ending = transcript->ending,
     };
     weft_status status = decode(transcript, 0, transcript->written.count, &hypothesis.text);
     if (status == WEFT_OK) {

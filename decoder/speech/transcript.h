@@ -22,6 +22,7 @@ typedef struct speech_transcript {
     timed_span *spans;
     size_t span_count;
     size_t span_capacity;
+    weft_ending ending;
 } speech_transcript;
 
 weft_status transcript_add(speech_transcript *transcript, int64_t id, bool written);

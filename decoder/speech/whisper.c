@@ -161,6 +161,7 @@ static weft_status transcribe_window(whisper_run *run)
     run->sum += best->sum;
     run->scored += best->tokens.count;
     run->seek = reached;
+    run->transcript.ending = best->ending;
     if (run->seek < run->frames) {
         return report_progress(run->job->reporter, (double)run->seek / (double)run->frames);
     }
@@ -177,7 +178,8 @@ static weft_status publish_others(const whisper_run *run, size_t count, weft_res
     weft_status status = WEFT_OK;
     for (size_t i = 1; status == WEFT_OK && i < count; i++) {
         const search_hypothesis *other = &run->outcome.hypotheses[i];
-        speech_transcript transcript = {.tokenizer = run->transcript.tokenizer};
+        speech_transcript transcript = {.tokenizer = run->transcript.tokenizer,
+                                        .ending = other->ending};
         status = add_tokens(run, &transcript, run->prefix.ids, 0, run->prefix.count);
         if (status == WEFT_OK) {
             status = add_tokens(run, &transcript, other->tokens.ids, 0, other->tokens.count);

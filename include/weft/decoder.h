@@ -35,6 +35,15 @@ WEFT_EXPORT weft_status weft_decoder_bundle(const weft_options *options, const c
 /* No run may be in progress. Results stay valid. */
 WEFT_EXPORT void weft_decoder_free(weft_decoder *decoder);
 
+typedef enum weft_input_kind {
+    WEFT_TAKES_TEXT = 0,    /* or ids */
+    WEFT_TAKES_AUDIO = 1,   /* or its features */
+    WEFT_TAKES_FEATURES = 2 /* a speech model that has no preprocessor */
+} weft_input_kind;
+
+/* What this decoder's requests must bring. */
+WEFT_EXPORT weft_input_kind weft_decoder_takes(const weft_decoder *decoder);
+
 /* A token that is now certain to be in the best hypothesis. Valid during the callback. */
 typedef struct weft_token {
     size_t size;
@@ -69,9 +78,12 @@ typedef struct weft_request {
     size_t prefix_count;
     const int64_t *shortlist; /* the only ids that may be generated, besides the end tokens */
     size_t shortlist_count;
+    const char *const *stop; /* texts that end a hypothesis, as the key does. Ends with NULL */
 
     const char *audio_path; /* in place of text: a file that libsndfile reads */
-    const float *samples;   /* or one channel of samples, from -1 to 1 */
+    const void *audio;      /* or the bytes of such a file */
+    size_t audio_size;
+    const float *samples; /* or one channel of samples, from -1 to 1 */
     size_t sample_count;
     size_t sample_rate;
     const weft_value *features; /* or what the encoder takes, float32 [frames, width] */
@@ -88,6 +100,12 @@ typedef struct weft_segment {
     const char *text;
 } weft_segment;
 
+typedef enum weft_ending {
+    WEFT_ENDED_BY_MODEL = 0,  /* at an end token that it chose, or at the end of a recording */
+    WEFT_ENDED_BY_LENGTH = 1, /* at max_new_tokens, max_length or the model's last position */
+    WEFT_ENDED_BY_STOP = 2 /* `text` ends before the stop, and `tokens` with the one that made it */
+} weft_ending;
+
 typedef struct weft_hypothesis {
     size_t size;
     const char *text; /* without the end token; decimal ids if there is no target vocabulary */
@@ -98,6 +116,7 @@ typedef struct weft_hypothesis {
     const float *attention; /* [token_count, attention_width], or NULL unless it was wanted */
     size_t segment_count;   /* 0 without timestamps */
     const weft_segment *const *segments;
+    weft_ending ending;
 } weft_hypothesis;
 
 typedef struct weft_result {
@@ -105,6 +124,8 @@ typedef struct weft_result {
     size_t hypothesis_count;                  /* at most n_best, and 0 for an empty input */
     const weft_hypothesis *const *hypotheses; /* the best first */
     const char *language;                     /* of a recording, such as "en"; or NULL */
+    size_t input_token_count;                 /* with those that frame it; 0 for a recording */
+    double duration;                          /* of a recording, in seconds; else 0 */
 } weft_result;
 
 /* Searches for the best outputs. `request` need not outlive the call. The caller frees `*result`.
@@ -121,6 +142,28 @@ WEFT_EXPORT weft_status weft_decoder_run_batch(weft_decoder *decoder,
                                                const weft_request *const *requests, size_t count,
                                                weft_result **results);
 WEFT_EXPORT void weft_result_free(weft_result *result);
+
+/*
+ * Gives a further request, which must last until it is done, or NULL for none. It may block only if
+ * `is_idle`: then no request is in progress, and NULL ends the serving.
+ */
+typedef const weft_request *weft_next_fn(void *user, int is_idle);
+
+/*
+ * Is called once for each request, which gets no callback after that. The callee frees `result`.
+ * After a failure that is NULL, and weft_last_error() has the request's message.
+ */
+typedef void weft_done_fn(void *user, const weft_request *request, weft_status status,
+                          weft_result *result);
+
+/*
+ * Runs requests as they arrive, on the calling thread, which also makes all callbacks. Between
+ * steps it asks `next` for more, until batch_size are in progress. They join the running steps
+ * where they can, and otherwise take turns. Each gets the result that it would get alone, and one
+ * that fails or is cancelled ends alone. The call itself fails only for a NULL argument.
+ */
+WEFT_EXPORT weft_status weft_decoder_serve(weft_decoder *decoder, weft_next_fn *next,
+                                           weft_done_fn *done, void *user);
 
 #ifdef __cplusplus
 }

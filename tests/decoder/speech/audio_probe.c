@@ -41,7 +41,7 @@ static weft_status write_floats(const probe *state, size_t first, size_t count)
 
 static weft_status write_samples(probe *state, char **arguments)
 {
-    TRY(recording_open(&state->request, number(arguments[0]), &state->recording));
+    TRY(recording_open(&state->request, number(arguments[0]), 0, &state->recording));
     if (arguments[1] == NULL) {
         return write_floats(state, 0, recording_length(state->recording));
     }
@@ -56,7 +56,7 @@ static weft_status write_features(probe *state, char **arguments)
     audio_preprocessor *preprocessor = &state->preprocessor;
     TRY(file_read_json(arguments[0], &state->config));
     TRY(preprocessor_read(state->config, preprocessor));
-    TRY(recording_open(&state->request, preprocessor->rate, &state->recording));
+    TRY(recording_open(&state->request, preprocessor->rate, 0, &state->recording));
     TRY(log_mel_open(preprocessor, state->recording, &state->features));
     for (char **first = arguments + 1; *first != NULL; first++) {
         TRY(write_floats(state, number(*first), preprocessor->bins * preprocessor->window_frames));
