@@ -170,7 +170,7 @@ weft_status cli_parse(const cli_command *command, size_t count, char *const *wor
     *arguments = (cli_arguments){.command = command};
     arguments->items = calloc(count + 1, sizeof *arguments->items);
     if (arguments->items == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     bool flags_ended = false;
     for (size_t at = 0; at < count; at++) {
@@ -268,7 +268,7 @@ static weft_status apply_setting(const char *setting, weft_options *options)
     }
     char *key = strndup(setting, (size_t)(equals - setting));
     weft_status status =
-        key != NULL ? weft_options_set(options, key, equals + 1) : cli_out_of_memory();
+        key != NULL ? weft_options_set(options, key, equals + 1) : out_of_memory();
     free(key);
     return status;
 }

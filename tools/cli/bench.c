@@ -55,7 +55,7 @@ static weft_status measure(benchmark *bench)
     size_t most = bench->wanted_runs > 0 ? least : DEFAULT_MOST_RUNS;
     bench->latencies = calloc(most, sizeof *bench->latencies);
     if (bench->latencies == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     for (int64_t i = 0; i < bench->warmup; i++) {
         TRY(job_execute(&bench->work));
@@ -99,9 +99,9 @@ static void print_results(const benchmark *bench)
         printf("%12.4f %6.1f%% %8.10g  ", per_run(times, (double)row->nanoseconds / 1e6),
                100 * (double)row->nanoseconds / fmax((double)times->nanoseconds, 1),
                round(per_run(times, (double)row->calls)));
-        cli_print_text(stdout, row->op);
+        print_text(stdout, row->op);
         printf(" (");
-        cli_print_text(stdout, row->provider);
+        print_text(stdout, row->provider);
         printf(")\n");
     }
 }
@@ -120,8 +120,8 @@ static json_t *results_json(const benchmark *bench)
     json_t *operators = json_array();
     for (size_t i = 0; i < times->operator_count; i++) {
         const operator_time *row = &times->operators[i];
-        cli_json_append(&operators, json_pack("{so so sf sf}", "op", cli_json_text(row->op),
-                                              "provider", cli_json_text(row->provider), "calls",
+        append_or_drop(&operators, json_pack("{so so sf sf}", "op", text_to_json(row->op),
+                                              "provider", text_to_json(row->provider), "calls",
                                               per_run(times, (double)row->calls), "ms",
                                               per_run(times, (double)row->nanoseconds / 1e6)));
     }

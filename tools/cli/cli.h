@@ -9,17 +9,8 @@
 #include <stddef.h>
 #include <stdio.h>
 
-#include <jansson.h>
-#include <weft/weft.h>
-
-/* Returns from the calling function if `call` fails. */
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        weft_status try_status = (call);                                                           \
-        if (try_status != WEFT_OK) {                                                               \
-            return try_status;                                                                     \
-        }                                                                                          \
-    } while (0)
+#include "tools/common/status.h"
+#include "tools/common/text.h"
 
 typedef struct cli_flag {
     const char *name;  /* without the dashes */
@@ -99,31 +90,11 @@ weft_status cli_apply_settings(cli_arguments *arguments, const char *flag, weft_
 
 /* ---- Output ---- */
 
-#define CLI_REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
-
-/* Writes text that a model or a file supplied, with control and stray bytes as in \x1b. */
-void cli_print_text(FILE *stream, const char *text);
-
-/* The same for text of several lines, with `separator` in place of each line break. */
-void cli_print_lines(FILE *stream, const char *text, const char *separator);
-
-/* The bytes of the UTF-8 character at `text`, or 0 if there is none. */
-size_t cli_character_size(const char *text);
-
 /* Writes a type and a shape, as in "float32 [batch,80,?]" or "optional sequence of int8 [2]". */
 void cli_print_port(FILE *stream, const weft_port *port);
 
 /* The same for a value, which may be absent. A sequence is as in "sequence of 3 int8 tensors". */
 void cli_print_value(FILE *stream, const weft_value *value);
-
-/* A JSON string; null for NULL. Bytes that are not UTF-8 become U+FFFD. NULL if out of memory. */
-json_t *cli_json_text(const char *text);
-
-/* An array of such strings. */
-json_t *cli_json_texts(const char *const *texts, size_t count);
-
-/* Appends `item` to the array, taking it over. If either is NULL, releases both and sets NULL. */
-void cli_json_append(json_t **array, json_t *item);
 
 /* Writes `value` as one line and releases it. NULL, as from a failed json_pack(), is a failure. */
 weft_status cli_write_json(FILE *stream, json_t *value);
@@ -133,15 +104,5 @@ weft_status cli_print_json(json_t *value);
 
 /* Flushes standard output, and fails if anything written to it so far was lost. */
 weft_status cli_flush(void);
-
-/* ---- Failures ---- */
-
-/* Unless `status` is WEFT_OK, puts "context: " before the message. Returns `status`. */
-weft_status cli_context(weft_status status, const char *context);
-
-/* Fails with "path: cannot action: " and the text of errno. */
-weft_status cli_fail_errno(const char *path, const char *action);
-
-weft_status cli_out_of_memory(void);
 
 #endif

@@ -161,7 +161,7 @@ static weft_status decode_inputs(const cli_arguments *arguments, decode_job *job
     }
     const char **paths = calloc(job->total + 1, sizeof *paths);
     if (paths == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     size_t flagged = count_uses(arguments, flag);
     for (size_t i = 0; i < job->total; i++) {

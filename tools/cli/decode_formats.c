@@ -10,13 +10,13 @@ void write_styled(FILE *stream, const char *text, text_style style)
 {
     for (size_t size = 1; *text != '\0'; text += size) {
         char character[8] = "";
-        size = cli_character_size(text);
+        size = character_size(text);
         size = size > 0 ? size : 1;
         memcpy(character, text, size);
         if (style == TEXT_ON_ONE_LINE && (*text == '\n' || *text == '\r')) {
             (void)fputs(*text == '\n' ? "\\n" : "\\r", stream);
         } else if (style == TEXT_ON_TERMINAL && *text != '\t') {
-            cli_print_lines(stream, character, "\n");
+            print_lines(stream, character, "\n");
         } else {
             (void)fputs(character, stream);
         }
@@ -71,9 +71,9 @@ static json_t *attention_json(const weft_hypothesis *hypothesis)
     for (size_t token = 0; token < hypothesis->token_count; token++) {
         json_t *row = json_array();
         for (size_t i = 0; i < hypothesis->attention_width; i++) {
-            cli_json_append(&row, number_json(*weight++));
+            append_or_drop(&row, number_json(*weight++));
         }
-        cli_json_append(&rows, row);
+        append_or_drop(&rows, row);
     }
     return rows;
 }
@@ -83,7 +83,7 @@ static json_t *segments_json(const weft_hypothesis *hypothesis)
     json_t *segments = json_array();
     for (size_t i = 0; i < hypothesis->segment_count; i++) {
         const weft_segment *segment = hypothesis->segments[i];
-        cli_json_append(&segments, json_pack("{s:f, s:f, s:s}", "start", segment->start, "end",
+        append_or_drop(&segments, json_pack("{s:f, s:f, s:s}", "start", segment->start, "end",
                                              segment->end, "text", segment->text));
     }
     return segments;
@@ -93,7 +93,7 @@ static json_t *hypothesis_json(const weft_hypothesis *hypothesis)
 {
     json_t *tokens = json_array();
     for (size_t i = 0; i < hypothesis->token_count; i++) {
-        cli_json_append(&tokens, json_integer(hypothesis->tokens[i]));
+        append_or_drop(&tokens, json_integer(hypothesis->tokens[i]));
     }
     json_t *object = json_pack("{s:s, s:o, s:o}", "text", hypothesis->text, "tokens", tokens,
                                "score", number_json(hypothesis->score));
@@ -111,7 +111,7 @@ static weft_status write_json(const void *content, FILE *stream)
     const weft_result *result = ((const shown_result *)content)->result;
     json_t *hypotheses = json_array();
     for (size_t i = 0; i < result->hypothesis_count; i++) {
-        cli_json_append(&hypotheses, hypothesis_json(result->hypotheses[i]));
+        append_or_drop(&hypotheses, hypothesis_json(result->hypotheses[i]));
     }
     return cli_write_json(
         stream, json_pack("{s:o, s:s*}", "hypotheses", hypotheses, "language", result->language));

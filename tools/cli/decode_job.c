@@ -13,7 +13,7 @@ weft_status parse_ids(const char *text, const int64_t **ids, size_t *count)
     *ids = found;
     *count = 0;
     if (found == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     for (text += strspn(text, BETWEEN_IDS); *text != '\0'; text += strspn(text, BETWEEN_IDS)) {
         size_t length = strcspn(text, BETWEEN_IDS);

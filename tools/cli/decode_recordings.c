@@ -44,7 +44,7 @@ static weft_status decode_recording(decode_job *job, const char *path, size_t nu
     weft_status status = decode_alone(job, request, number, file);
     weft_value_release(features);
     bool is_named = status == WEFT_OK || strstr(weft_last_error(), path) != NULL;
-    return is_named ? status : cli_context(status, path);
+    return is_named ? status : with_context(status, path);
 }
 
 weft_status decode_recordings(decode_job *job, const char *const *paths)
@@ -58,7 +58,7 @@ weft_status decode_recordings(decode_job *job, const char *const *paths)
         char *file = NULL;
         if (job->folder != NULL && asprintf(&file, "%s/%.*s.%s", job->folder, (int)stem.length,
                                             stem.bytes, job->format->extension) < 0) {
-            return cli_out_of_memory();
+            return out_of_memory();
         }
         weft_status status = decode_recording(job, paths[i], i + 1, file);
         free(file);

@@ -45,7 +45,7 @@ static weft_status fill_request(const decode_job *job, weft_string input, weft_r
     *request = job->common;
     char *text = strndup(input.bytes, input.length);
     if (text == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     if (job->takes_ids) {
         weft_status status = parse_ids(text, &request->ids, &request->id_count);
@@ -171,7 +171,7 @@ weft_status decode_texts(decode_job *job, const cli_arguments *arguments)
     weft_status status = WEFT_OK;
     job->unit = job->total > 0 ? "input" : "line";
     if (batch.requests == NULL || batch.listed == NULL || batch.results == NULL) {
-        status = cli_out_of_memory();
+        status = out_of_memory();
     } else {
         status =
             job->total > 0 ? decode_operands(&batch, arguments) : decode_lines(&batch, &reader);

@@ -16,9 +16,9 @@ static void print_escaped(const char *text)
 {
     const char *at = text;
     while (*at != '\0' && at - text < MOST_LABEL_BYTES) {
-        size_t size = cli_character_size(at);
+        size_t size = character_size(at);
         if (size == 0 || (unsigned char)*at < ' ' || *at == 0x7F) {
-            printf(CLI_REPLACEMENT_CHARACTER);
+            printf(REPLACEMENT_CHARACTER);
         } else if (*at == '&') {
             printf("&amp;");
         } else {
@@ -108,7 +108,7 @@ static weft_status add_source(drawing *picture, const weft_node_info *scope, con
         key != NULL && json_object_set_new_nocheck(picture->sources, key,
                                                    json_sprintf("%c%zu", prefix, index)) == 0;
     free(key);
-    return added ? WEFT_OK : cli_out_of_memory();
+    return added ? WEFT_OK : out_of_memory();
 }
 
 /* Looks for the value from the innermost graph outwards. */
@@ -118,7 +118,7 @@ static weft_status print_edge(const drawing *picture, const weft_node_info *scop
     while (*name != '\0') {
         char *key = scoped_name(scope, name);
         if (key == NULL) {
-            return cli_out_of_memory();
+            return out_of_memory();
         }
         const char *source = json_string_value(json_object_get(picture->sources, key));
         free(key);
@@ -163,7 +163,7 @@ weft_status dot_print(const weft_report *report)
     print_ports('o', report->signature->outputs, report->signature->output_count);
     print_graph(report, 0);
     drawing picture = {report, json_object()};
-    weft_status status = picture.sources != NULL ? print_edges(&picture) : cli_out_of_memory();
+    weft_status status = picture.sources != NULL ? print_edges(&picture) : out_of_memory();
     json_decref(picture.sources);
     printf("}\n");
     return status;

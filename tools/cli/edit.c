@@ -86,7 +86,7 @@ static weft_status convert(edit_job *job)
     }
     const char **keep = calloc(kept + 1, sizeof *keep);
     if (keep == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     for (size_t i = 0; i < kept; i++) {
         keep[i] = cli_each(arguments, "keep", i);

@@ -35,7 +35,7 @@ static weft_status count_operators(inspection *view)
     size_t nodes = view->report->node_count;
     operator_count *rows = calloc(nodes + 1, sizeof *rows);
     if (rows == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     for (size_t i = 0; i < nodes; i++) {
         rows[i] = (operator_count){view->report->nodes[i], 1};
@@ -59,7 +59,7 @@ static void print_ports(const char *title, const weft_port *const *ports, size_t
     printf("\n%s\n", title);
     for (size_t i = 0; i < count; i++) {
         printf("  ");
-        cli_print_text(stdout, ports[i]->name);
+        print_text(stdout, ports[i]->name);
         printf("  ");
         cli_print_port(stdout, ports[i]);
         printf("%s\n", ports[i]->has_default ? "  (has a default)" : "");
@@ -73,9 +73,9 @@ static void print_likely_states(const inspection *view)
     for (size_t i = 0; i < signature->input_count; i++) {
         if (view->feeders[i] != NULL) {
             printf("%s", has_begun ? ", " : "\nLikely states, for a [session] section\n  state = ");
-            cli_print_text(stdout, view->feeders[i]->name);
+            print_text(stdout, view->feeders[i]->name);
             printf(" -> ");
-            cli_print_text(stdout, signature->inputs[i]->name);
+            print_text(stdout, signature->inputs[i]->name);
             has_begun = true;
         }
     }
@@ -84,9 +84,9 @@ static void print_likely_states(const inspection *view)
 
 static void print_operator(const weft_node_info *node)
 {
-    cli_print_text(stdout, node->domain);
+    print_text(stdout, node->domain);
     printf("%s", *node->domain != '\0' ? "::" : "");
-    cli_print_text(stdout, node->op);
+    print_text(stdout, node->op);
 }
 
 static int indentation(const weft_report *report, const weft_node_info *node)
@@ -110,24 +110,24 @@ static void print_placement(const weft_report *report, const weft_node_info *nod
     int columns = indentation(report, node);
     printf("%*s", columns, "");
     if (node->branch != NULL) {
-        cli_print_text(stdout, node->branch);
+        print_text(stdout, node->branch);
         printf(": ");
     }
     print_operator(node);
     printf(" \"");
-    cli_print_text(stdout, shown_name(node));
+    print_text(stdout, shown_name(node));
     printf("\" on ");
-    cli_print_text(stdout, node->provider != NULL ? node->provider : "NO PROVIDER");
+    print_text(stdout, node->provider != NULL ? node->provider : "NO PROVIDER");
     if (node->fused != NULL) {
         printf(", fused from ");
-        cli_print_text(stdout, node->fused);
+        print_text(stdout, node->fused);
     }
     if (node->declined != NULL && *node->declined != '\0') {
         char line_start[128];
         (void)snprintf(line_start, sizeof line_start, "\n%*sdeclined by ",
                        columns < 100 ? columns + 4 : 100, "");
         printf("%s", line_start);
-        cli_print_lines(stdout, node->declined, line_start);
+        print_lines(stdout, node->declined, line_start);
     }
     putchar('\n');
 }
@@ -139,7 +139,7 @@ static void print_inspection(const inspection *view)
     printf("IR version %" PRId64 ", opset %" PRId64, signature->ir_version, signature->opset);
     if (signature->producer != NULL && *signature->producer != '\0') {
         printf(", made by ");
-        cli_print_text(stdout, signature->producer);
+        print_text(stdout, signature->producer);
     }
     printf("\n%zu node%s%s, %" PRIu64 " bytes of weights\n", report->node_count,
            report->node_count == 1 ? "" : "s", view->placed ? " as placed" : "",
@@ -166,8 +166,8 @@ static json_t *shape_json(const weft_port *port)
     json_t *shape = port->rank >= 0 ? json_array() : json_null();
     for (int32_t axis = 0; axis < port->rank; axis++) {
         int64_t size = port->dims[axis];
-        cli_json_append(&shape,
-                        size >= 0 ? json_integer(size) : cli_json_text(port->dim_names[axis]));
+        append_or_drop(&shape,
+                        size >= 0 ? json_integer(size) : text_to_json(port->dim_names[axis]));
     }
     return shape;
 }
@@ -177,8 +177,8 @@ static json_t *ports_json(const weft_port *const *ports, size_t count)
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
         const weft_port *port = ports[i];
-        cli_json_append(&list,
-                        json_pack("{so ss so sb sb sb}", "name", cli_json_text(port->name), "type",
+        append_or_drop(&list,
+                        json_pack("{so ss so sb sb sb}", "name", text_to_json(port->name), "type",
                                   weft_type_name(port->type), "shape", shape_json(port),
                                   "has_default", port->has_default, "is_sequence",
                                   port->is_sequence, "is_optional", port->is_optional));
@@ -192,9 +192,9 @@ static json_t *likely_states_json(const inspection *view)
     json_t *list = json_array();
     for (size_t i = 0; i < signature->input_count; i++) {
         if (view->feeders[i] != NULL) {
-            cli_json_append(&list,
-                            json_pack("{so so}", "output", cli_json_text(view->feeders[i]->name),
-                                      "input", cli_json_text(signature->inputs[i]->name)));
+            append_or_drop(&list,
+                            json_pack("{so so}", "output", text_to_json(view->feeders[i]->name),
+                                      "input", text_to_json(signature->inputs[i]->name)));
         }
     }
     return list;
@@ -205,8 +205,8 @@ static json_t *operators_json(const inspection *view)
     json_t *list = json_array();
     for (size_t i = 0; i < view->distinct; i++) {
         const weft_node_info *node = view->operators[i].node;
-        cli_json_append(&list, json_pack("{so so sI}", "domain", cli_json_text(node->domain), "op",
-                                         cli_json_text(node->op), "count",
+        append_or_drop(&list, json_pack("{so so sI}", "domain", text_to_json(node->domain), "op",
+                                         text_to_json(node->op), "count",
                                          (json_int_t)view->operators[i].count));
     }
     return list;
@@ -216,17 +216,17 @@ static json_t *node_json(const weft_node_info *node)
 {
     /* clang-format off */
     return json_pack("{so so so si so so so so so so so}",
-                     "name", cli_json_text(node->name),
-                     "domain", cli_json_text(node->domain),
-                     "op", cli_json_text(node->op),
+                     "name", text_to_json(node->name),
+                     "domain", text_to_json(node->domain),
+                     "op", text_to_json(node->op),
                      "opset", (int)node->opset,
-                     "inputs", cli_json_texts(node->inputs, node->input_count),
-                     "outputs", cli_json_texts(node->outputs, node->output_count),
+                     "inputs", texts_to_json(node->inputs, node->input_count),
+                     "outputs", texts_to_json(node->outputs, node->output_count),
                      "parent", node->parent >= 0 ? json_integer(node->parent) : json_null(),
-                     "branch", cli_json_text(node->branch),
-                     "provider", cli_json_text(node->provider),
-                     "fused", cli_json_text(node->fused),
-                     "declined", cli_json_text(node->declined));
+                     "branch", text_to_json(node->branch),
+                     "provider", text_to_json(node->provider),
+                     "fused", text_to_json(node->fused),
+                     "declined", text_to_json(node->declined));
     /* clang-format on */
 }
 
@@ -237,12 +237,12 @@ static json_t *linked_nodes_json(const weft_value_map *links, const size_t *posi
     for (size_t i = 0; i < count; i++) {
         const weft_node_info *node = links->nodes[positions[i]];
         /* clang-format off */
-        cli_json_append(&list, json_pack("{sI so so so so}",
+        append_or_drop(&list, json_pack("{sI so so so so}",
                         "position", (json_int_t)positions[i],
-                        "name", cli_json_text(node->name),
-                        "op", cli_json_text(node->op),
+                        "name", text_to_json(node->name),
+                        "op", text_to_json(node->op),
                         "parent", node->parent >= 0 ? json_integer(node->parent) : json_null(),
-                        "branch", cli_json_text(node->branch)));
+                        "branch", text_to_json(node->branch)));
         /* clang-format on */
     }
     return list;
@@ -258,7 +258,7 @@ static json_t *links_json(const weft_value_map *links, bool producers)
         if (count == 0) {
             continue;
         }
-        json_t *name = cli_json_text(value->name);
+        json_t *name = text_to_json(value->name);
         json_t *nodes =
             linked_nodes_json(links, producers ? value->producers : value->consumers, count);
         if (json_object_set_new(map, json_string_value(name), nodes) != 0) {
@@ -275,13 +275,13 @@ static json_t *inspection_json(const inspection *view)
     const weft_signature *signature = view->report->signature;
     json_t *nodes = json_array();
     for (size_t i = 0; i < view->report->node_count; i++) {
-        cli_json_append(&nodes, node_json(view->report->nodes[i]));
+        append_or_drop(&nodes, node_json(view->report->nodes[i]));
     }
     /* clang-format off */
     return json_pack("{sI sI so sI so so so so so so so}",
                      "ir_version", (json_int_t)signature->ir_version,
                      "opset", (json_int_t)signature->opset,
-                     "producer", cli_json_text(signature->producer),
+                     "producer", text_to_json(signature->producer),
                      "weight_bytes", (json_int_t)view->report->weight_bytes,
                      "inputs", ports_json(signature->inputs, signature->input_count),
                      "outputs", ports_json(signature->outputs, signature->output_count),

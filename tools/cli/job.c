@@ -12,7 +12,7 @@ weft_status job_open(const char *model, const weft_options *options, job *work)
     work->inputs = calloc(work->signature->input_count + 1, sizeof(weft_value *));
     work->outputs = calloc(work->signature->output_count + 1, sizeof(weft_value *));
     if (work->inputs == NULL || work->outputs == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     return weft_run_create(work->session, &work->run);
 }
@@ -37,7 +37,7 @@ static weft_status read_feed(cli_arguments *arguments, const char *feed, job *wo
     char *name = strndup(feed, (size_t)(separator - feed));
     size_t index = 0;
     weft_status status =
-        name != NULL ? weft_session_find_input(work->session, name, &index) : cli_out_of_memory();
+        name != NULL ? weft_session_find_input(work->session, name, &index) : out_of_memory();
     free(name);
     TRY(status);
     if (work->inputs[index] != NULL) {
@@ -84,7 +84,7 @@ static weft_status add_inner_values(const cli_arguments *arguments, weft_options
     size_t size = 0;
     FILE *list = open_memstream(&text, &size);
     if (list == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     for (size_t i = 0; weft_options_text(options, "inner_values", i) != NULL; i++) {
         print_item(list, weft_options_text(options, "inner_values", i));
@@ -94,9 +94,9 @@ static weft_status add_inner_values(const cli_arguments *arguments, weft_options
     }
     weft_status status = fclose(list) == 0 && text != NULL
                              ? weft_options_set(options, "inner_values", text)
-                             : cli_out_of_memory();
+                             : out_of_memory();
     free(text);
-    return cli_context(status, "--value");
+    return with_context(status, "--value");
 }
 
 weft_status job_open_with_inputs(cli_arguments *arguments, job *work)

@@ -103,9 +103,9 @@ static bool same_stems(const char *first, const char *second, bool is_loose)
 /* Whether the `state` key can hold the name. */
 static bool can_be_written(const char *name)
 {
-    for (const char *at = name; *at != '\0'; at += cli_character_size(at)) {
+    for (const char *at = name; *at != '\0'; at += character_size(at)) {
         if ((unsigned char)*at <= ' ' || strchr(",\x7F", *at) != NULL ||
-            cli_character_size(at) == 0) {
+            character_size(at) == 0) {
             return false;
         }
     }
@@ -242,5 +242,5 @@ weft_status find_likely_states(const weft_report *report, const weft_port ***fee
     }
     free(pairs.is_taken);
     *feeders = pairs.feeders;
-    return has_room ? WEFT_OK : cli_out_of_memory();
+    return has_room ? WEFT_OK : out_of_memory();
 }

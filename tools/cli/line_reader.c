@@ -27,7 +27,7 @@ static weft_status read_more(line_reader *reader)
     if (reader->capacity - reader->length < LEAST_ROOM) {
         char *larger = reallocarray(reader->bytes, reader->length + LEAST_ROOM, 2);
         if (larger == NULL) {
-            return cli_out_of_memory();
+            return out_of_memory();
         }
         reader->bytes = larger;
         reader->capacity = 2 * (reader->length + LEAST_ROOM);
@@ -35,7 +35,7 @@ static weft_status read_more(line_reader *reader)
     ssize_t count =
         read(STDIN_FILENO, reader->bytes + reader->length, reader->capacity - reader->length);
     if (count < 0 && errno != EINTR && errno != EAGAIN) {
-        return cli_fail_errno("standard input", "read");
+        return fail_errno("standard input", "read");
     }
     reader->length += count > 0 ? (size_t)count : 0;
     reader->has_ended = count == 0;

@@ -136,7 +136,7 @@ static weft_status make_up_value(cli_arguments *arguments, const weft_port *port
     int rank = 0;
     int64_t dims[WEFT_MAX_RANK] = {0};
     TRY(choose_shape(arguments, port, &rank, dims));
-    TRY(cli_context(weft_value_create(port->type, (size_t)rank, dims, NULL, value), port->name));
+    TRY(with_context(weft_value_create(port->type, (size_t)rank, dims, NULL, value), port->name));
     fill(*value);
     if (!port->is_sequence) {
         return WEFT_OK;
@@ -160,7 +160,7 @@ weft_status make_up_inputs(cli_arguments *arguments, job *work)
         }
         TRY(make_up_value(arguments, port, &work->inputs[i]));
         (void)fputs("weft: made up input \"", stderr);
-        cli_print_text(stderr, port->name);
+        print_text(stderr, port->name);
         (void)fputs("\": ", stderr);
         cli_print_value(stderr, work->inputs[i]);
         (void)fputc('\n', stderr);

@@ -18,7 +18,7 @@ static void print_message(const char *label, const char *message)
 {
     flockfile(stderr);
     (void)fprintf(stderr, "weft: %s", label);
-    cli_print_lines(stderr, message, "\n");
+    print_lines(stderr, message, "\n");
     (void)fputc('\n', stderr);
     funlockfile(stderr);
 }

@@ -163,7 +163,7 @@ static weft_status read_header(const uint8_t *bytes, size_t size, layout *array,
         return weft_fail(WEFT_ERROR_ARGUMENT, "the file is truncated within its .npy header");
     }
     char *header = strndup((const char *)bytes + start, length);
-    weft_status status = header != NULL ? parse_header(header, array) : cli_out_of_memory();
+    weft_status status = header != NULL ? parse_header(header, array) : out_of_memory();
     free(header);
     *end = start + length;
     return status;
@@ -224,7 +224,7 @@ static weft_status read_strings(const layout *array, const uint8_t *elements, si
     size_t count = size / array->item_size;
     weft_string *strings = calloc(count + size / sizeof *strings + 1, sizeof *strings);
     if (strings == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     uint8_t *text = (uint8_t *)(strings + count);
     if (array->fortran_order) {

@@ -36,7 +36,7 @@ weft_status cut_piece(const weft_value *whole, seam along, int64_t first, int64_
     const size_t run_bytes = (size_t)count * position_bytes;
     char *buffer = malloc(runs * run_bytes + 1);
     if (buffer == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     const char *elements = weft_value_data(whole);
     for (size_t run = 0; run < runs; run++) {
@@ -110,7 +110,7 @@ weft_status join_pieces(weft_value *const *pieces, size_t count, seam along, wef
     }
     char *buffer = malloc(bytes + 1);
     if (buffer == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     char *end = buffer;
     for (size_t run = 0; run < runs; run++) {

@@ -64,12 +64,12 @@ weft_status profile_run(profile *times, job *work)
     weft_run_observe(work->run, NULL, NULL);
     TRY(status);
     if (times->out_of_memory) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     for (size_t i = 0; i < times->event_count; i++) {
         operator_time *row = row_for(times, &times->events[i]);
         if (row == NULL) {
-            return cli_out_of_memory();
+            return out_of_memory();
         }
         int64_t time = own_time(times->events, i);
         row->calls++;
@@ -88,14 +88,14 @@ static json_t *trace_event(const weft_event *event, int64_t origin)
 {
     /* clang-format off */
     return json_pack("{so so ss sf sf si si s{so}}",
-                     "name", cli_json_text(event->op),
-                     "cat", cli_json_text(event->provider),
+                     "name", text_to_json(event->op),
+                     "cat", text_to_json(event->provider),
                      "ph", "X",
                      "ts", (double)(event->start_ns - origin) / 1e3,
                      "dur", (double)(event->end_ns - event->start_ns) / 1e3,
                      "pid", 1,
                      "tid", 1,
-                     "args", "node", cli_json_text(event->name));
+                     "args", "node", text_to_json(event->name));
     /* clang-format on */
 }
 
@@ -114,7 +114,7 @@ weft_status profile_write_trace(const void *content, FILE *stream)
             event != NULL ? json_dumps(event, JSON_COMPACT | JSON_REAL_PRECISION(15)) : NULL;
         json_decref(event);
         if (line == NULL) {
-            return cli_out_of_memory();
+            return out_of_memory();
         }
         (void)fprintf(stream, "%s\n%s", i > 0 ? "," : "", line);
         free(line);

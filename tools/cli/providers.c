@@ -10,7 +10,7 @@ static void print_field(const char *label, const char *text)
 {
     if (text != NULL && *text != '\0') {
         printf("  %s", label);
-        cli_print_lines(stdout, text, "\n  ");
+        print_lines(stdout, text, "\n  ");
         putchar('\n');
     }
 }
@@ -19,7 +19,7 @@ static void print_provider(void *user, const weft_provider_info *info)
 {
     listing *list = user;
     list->count++;
-    cli_print_text(stdout, info->name);
+    print_text(stdout, info->name);
     if (info->problem == NULL) {
         printf(": usable, %zu operator%s\n", info->operator_count,
                info->operator_count == 1 ? "" : "s");
@@ -35,12 +35,12 @@ static void add_provider(void *user, const weft_provider_info *info)
 {
     listing *list = user;
     list->count++;
-    cli_json_append(&list->json,
-                    json_pack("{so so so sb so so}", "name", cli_json_text(info->name), "path",
-                              cli_json_text(info->path), "description",
-                              cli_json_text(info->description), "usable", info->problem == NULL,
-                              "problem", cli_json_text(info->problem), "operators",
-                              cli_json_texts(info->operators, info->operator_count)));
+    append_or_drop(&list->json,
+                    json_pack("{so so so sb so so}", "name", text_to_json(info->name), "path",
+                              text_to_json(info->path), "description",
+                              text_to_json(info->description), "usable", info->problem == NULL,
+                              "problem", text_to_json(info->problem), "operators",
+                              texts_to_json(info->operators, info->operator_count)));
 }
 
 static weft_status providers(cli_arguments *arguments)

@@ -40,7 +40,7 @@ static weft_status stage_output(const job *work, size_t index, const destination
 {
     char *path = NULL;
     if (asprintf(&path, "%s/output_%zu.%s", to->folder, index, to->format) < 0) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     const named_value output = {work->signature->outputs[index], work->outputs[index]};
     weft_status status = staged_files_add(files, path, to->writer, &output);
@@ -52,7 +52,7 @@ static weft_status list_outputs(const job *work, const destination *to)
 {
     for (size_t i = 0; i < work->signature->output_count; i++) {
         printf("output_%zu.%s  ", i, to->format);
-        cli_print_text(stdout, work->signature->outputs[i]->name);
+        print_text(stdout, work->signature->outputs[i]->name);
         printf("  ");
         cli_print_value(stdout, work->outputs[i]);
         putchar('\n');

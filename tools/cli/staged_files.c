@@ -16,14 +16,14 @@ struct staged_file {
 weft_status make_folders(const char *folder)
 {
     char *path = strdup(folder);
-    weft_status status = path != NULL ? WEFT_OK : cli_out_of_memory();
+    weft_status status = path != NULL ? WEFT_OK : out_of_memory();
     for (size_t end = 1; path != NULL && status == WEFT_OK && end <= strlen(folder); end++) {
         if (folder[end] != '/' && folder[end] != '\0') {
             continue;
         }
         path[end] = '\0';
         if (mkdir(path, 0777) != 0 && errno != EEXIST) {
-            status = cli_fail_errno(path, "create the folder");
+            status = fail_errno(path, "create the folder");
         }
         path[end] = folder[end];
     }
@@ -35,14 +35,14 @@ static weft_status write_and_close(FILE *stream, const char *path, file_writer *
                                    const void *content)
 {
     if (stream == NULL) {
-        return cli_fail_errno(path, "create");
+        return fail_errno(path, "create");
     }
-    weft_status status = cli_context(writer(content, stream), path);
+    weft_status status = with_context(writer(content, stream), path);
     if (status == WEFT_OK && ferror(stream)) {
-        status = cli_fail_errno(path, "write");
+        status = fail_errno(path, "write");
     }
     if (fclose(stream) != 0 && status == WEFT_OK) {
-        status = cli_fail_errno(path, "write");
+        status = fail_errno(path, "write");
     }
     return status;
 }
@@ -78,7 +78,7 @@ weft_status staged_files_add(staged_files *files, const char *path, file_writer 
     }
     struct staged_file *file = calloc(1, sizeof *file);
     if (file == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     file->next = files->first;
     files->first = file;
@@ -86,7 +86,7 @@ weft_status staged_files_add(staged_files *files, const char *path, file_writer 
     /* Replace what a link points to, and not the link. */
     file->path = exists ? realpath(path, NULL) : strdup(path);
     if (file->path == NULL) {
-        return cli_fail_errno(path, "create");
+        return fail_errno(path, "create");
     }
     return write_and_close(create_temporary(file), path, writer, content);
 }
@@ -96,7 +96,7 @@ weft_status staged_files_finish(staged_files *files, weft_status status)
     while (files->first != NULL) {
         struct staged_file *file = files->first;
         if (status == WEFT_OK && rename(file->temporary, file->path) != 0) {
-            status = cli_fail_errno(file->path, "replace");
+            status = fail_errno(file->path, "replace");
         }
         if (status != WEFT_OK && file->temporary != NULL) {
             (void)unlink(file->temporary);

@@ -13,7 +13,7 @@ static weft_status load_state(weft_stream *stream, const char *path)
     size_t size = 0;
     weft_status status = read_whole_file(path, &bytes, &size);
     if (status == WEFT_OK) {
-        status = cli_context(weft_stream_restore(stream, bytes, size), path);
+        status = with_context(weft_stream_restore(stream, bytes, size), path);
     }
     free(bytes);
     return status;
@@ -159,7 +159,7 @@ static weft_status feed_chunks(cli_arguments *arguments, job *work, chunking *ch
     chunks->pieces =
         calloc(chunks->plan.chunk_count + 1, (signature->output_count + 1) * sizeof(weft_value *));
     if (chunks->inputs == NULL || chunks->pieces == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     TRY(feed_trial(work, chunks));
     for (size_t i = 0; i < chunks->plan.chunk_count; i++) {

@@ -238,7 +238,7 @@ weft_status timeline_plan(cli_arguments *arguments, const job *work, timeline *p
     TRY(check_flags(arguments, work->signature));
     plan->seams = calloc(work->signature->input_count + 1, sizeof *plan->seams);
     if (plan->seams == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     plan->length = -1;
     bool could_be_cut = false;

@@ -11,12 +11,12 @@ static weft_status read_stream(FILE *stream, const char *path, char **bytes, siz
     for (size_t capacity = (size_t)1 << 16; !feof(stream); capacity *= 2) {
         char *larger = capacity > *size ? realloc(*bytes, capacity) : NULL;
         if (larger == NULL) {
-            return cli_context(cli_out_of_memory(), path);
+            return with_context(out_of_memory(), path);
         }
         *bytes = larger;
         *size += fread(larger + *size, 1, capacity - *size, stream);
         if (ferror(stream)) {
-            return cli_fail_errno(path, "read");
+            return fail_errno(path, "read");
         }
     }
     return WEFT_OK;
@@ -45,14 +45,14 @@ static weft_status decode_value(const char *path, const char *bytes, size_t size
     }
     weft_status status = weft_value_from_proto(bytes, size, port, value);
     bool named_pb = extension != NULL && strcasecmp(extension, ".pb") == 0;
-    return named_pb ? status : cli_context(status, "not a .npy file, and as a .pb file");
+    return named_pb ? status : with_context(status, "not a .npy file, and as a .pb file");
 }
 
 weft_status read_whole_file(const char *path, char **bytes, size_t *size)
 {
     FILE *stream = fopen(path, "rbe");
     if (stream == NULL) {
-        return cli_fail_errno(path, "open");
+        return fail_errno(path, "open");
     }
     weft_status status = read_stream(stream, path, bytes, size);
     (void)fclose(stream);
@@ -65,7 +65,7 @@ weft_status read_value_file(const char *path, const weft_port *port, weft_value 
     size_t size = 0;
     weft_status status = read_whole_file(path, &bytes, &size);
     if (status == WEFT_OK) {
-        status = cli_context(decode_value(path, bytes, size, port, value), path);
+        status = with_context(decode_value(path, bytes, size, port, value), path);
     }
     free(bytes);
     return status;

@@ -56,7 +56,7 @@ static weft_status count_files(const char *set, size_t *inputs, size_t *outputs)
 {
     DIR *folder = opendir(set);
     if (folder == NULL) {
-        return cli_fail_errno(set, "open");
+        return fail_errno(set, "open");
     }
     for (const struct dirent *entry = readdir(folder); entry != NULL; entry = readdir(folder)) {
         *inputs += is_named(entry, "input_", ".pb");
@@ -139,7 +139,7 @@ static weft_status check_case(const verifier *checker, const char *folder)
     struct dirent **sets = NULL;
     int count = scandir(folder, &sets, is_data_set, versionsort);
     if (count < 0) {
-        return cli_fail_errno(folder, "open the folder");
+        return fail_errno(folder, "open the folder");
     }
     job work = {0};
     weft_status status =
@@ -149,7 +149,7 @@ static weft_status check_case(const verifier *checker, const char *folder)
     for (int i = 0; i < count; i++) {
         if (status == WEFT_OK) {
             const char *name = sets[i]->d_name;
-            status = cli_context(check_data_set(checker, folder, name, &work), name);
+            status = with_context(check_data_set(checker, folder, name, &work), name);
         }
         free(sets[i]);
     }
@@ -169,10 +169,10 @@ static weft_status check_cases(const cli_arguments *arguments, const verifier *c
         unsupported += status == WEFT_ERROR_UNSUPPORTED;
         const char *failure = status == WEFT_ERROR_UNSUPPORTED ? "unsupported" : "fail";
         printf("%s ", status == WEFT_OK ? "pass" : failure);
-        cli_print_text(stdout, folder);
+        print_text(stdout, folder);
         if (status != WEFT_OK) {
             printf(": ");
-            cli_print_lines(stdout, weft_last_error(), " ");
+            print_lines(stdout, weft_last_error(), " ");
         }
         putchar('\n');
         TRY(cli_flush());

@@ -62,7 +62,7 @@ static weft_status run_both(cli_arguments *arguments, comparison *self)
     }
     self->outputs = calloc(self->reference.outputs.count + 1, sizeof *self->outputs);
     if (self->outputs == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     return compare_outputs(&self->tested, &self->reference, self->outputs, &self->error);
 }

@@ -54,7 +54,7 @@ static weft_status put_by(spool *store, traced *made, const weft_value *elements
 {
     off_t *places = with_room(made->places, made->place_count, sizeof *places);
     if (places == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     made->places = places;
     return spool_write(store, elements, &places[made->place_count++]);

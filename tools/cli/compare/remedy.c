@@ -103,7 +103,7 @@ static weft_status list_nodes(const comparison *self, size_t worst_count, char *
     FILE *list = roles != NULL ? open_memstream(text, &size) : NULL;
     if (list == NULL) {
         free(roles);
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     for (size_t i = 0; i < worst_count; i++) {
         roles[self->worst[i]->position] = EXACT;
@@ -113,7 +113,7 @@ static weft_status list_nodes(const comparison *self, size_t worst_count, char *
     (void)fputs(already != NULL ? already : "", list);
     print_kept(list, steps, roles);
     free(roles);
-    return fclose(list) == 0 && *text != NULL ? WEFT_OK : cli_out_of_memory();
+    return fclose(list) == 0 && *text != NULL ? WEFT_OK : out_of_memory();
 }
 
 /* ---- Trials ---- */
@@ -131,7 +131,7 @@ static weft_status adopt(remedy *best, const char *list, size_t worst_count, dou
     char *ini = NULL;
     const char *quote = strpbrk(list, ";#") != NULL ? "\"" : "";
     if (asprintf(&ini, "[provider " EMULATION "]\nkeep_nodes = %s%s%s\n", quote, list, quote) < 0) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     free(best->ini);
     *best = (remedy){true, ini, worst_count, error};

@@ -10,14 +10,14 @@
 
 static void print_node(const traced *value)
 {
-    cli_print_text(stdout, value->op);
+    print_text(stdout, value->op);
     if (value->node[0] != '\0') {
         printf(" \"");
-        cli_print_text(stdout, value->node);
+        print_text(stdout, value->node);
         putchar('"');
     }
     printf(" -> ");
-    cli_print_text(stdout, value->name);
+    print_text(stdout, value->name);
 }
 
 static void print_errors(const difference *sum)
@@ -86,7 +86,7 @@ static void print_outputs(const comparison *self)
     for (size_t i = 0; i < self->reference.outputs.count; i++) {
         print_errors(&self->outputs[i]);
         printf("  ");
-        cli_print_text(stdout, self->reference.outputs.names[i]);
+        print_text(stdout, self->reference.outputs.names[i]);
         putchar('\n');
     }
 }
@@ -144,7 +144,7 @@ static void print_remedy(const comparison *self)
 static void print_side(const char *title, const side *runner)
 {
     printf("%-11s", title);
-    cli_print_text(stdout, runner->model != NULL ? runner->model
+    print_text(stdout, runner->model != NULL ? runner->model
                                                  : weft_options_text(runner->options, "model", 0));
     for (size_t i = 0; i < json_array_size(runner->providers); i++) {
         printf("%s%s", i > 0 ? "," : " on ",
@@ -200,8 +200,8 @@ static json_t *joined(json_t *fields, json_t *more)
 
 static json_t *node_json(const traced *value)
 {
-    return json_pack("{so so so}", "node", cli_json_text(value->node), "op",
-                     cli_json_text(value->op), "output", cli_json_text(value->name));
+    return json_pack("{so so so}", "node", text_to_json(value->node), "op",
+                     text_to_json(value->op), "output", text_to_json(value->name));
 }
 
 static json_t *rows_json(traced *const *values, size_t count)
@@ -212,9 +212,9 @@ static json_t *rows_json(traced *const *values, size_t count)
         if (value->total.pairs > 0) {
             json_t *more =
                 json_pack("{so sf so si sI}", "added", error_json(relative_error(&value->added)),
-                          "share", value->share, "provider", cli_json_text(value->provider),
+                          "share", value->share, "provider", text_to_json(value->provider),
                           "depth", (int)value->depth, "runs", (json_int_t)value->runs);
-            cli_json_append(&rows,
+            append_or_drop(&rows,
                             joined(joined(node_json(value), errors_json(&value->total)), more));
         }
     }
@@ -249,15 +249,15 @@ static json_t *remedy_json(const remedy *best)
     if (best->ini == NULL) {
         return json_null();
     }
-    return json_pack("{so so}", "ini", cli_json_text(best->ini), "error", error_json(best->error));
+    return json_pack("{so so}", "ini", text_to_json(best->ini), "error", error_json(best->error));
 }
 
 json_t *comparison_json(const comparison *self)
 {
     json_t *outputs = json_array();
     for (size_t i = 0; i < self->reference.outputs.count; i++) {
-        json_t *name = json_pack("{so}", "name", cli_json_text(self->reference.outputs.names[i]));
-        cli_json_append(&outputs, joined(name, errors_json(&self->outputs[i])));
+        json_t *name = json_pack("{so}", "name", text_to_json(self->reference.outputs.names[i]));
+        append_or_drop(&outputs, joined(name, errors_json(&self->outputs[i])));
     }
     json_t *divergence = json_pack("{so}", "error", error_json(self->divergence_error));
     /* clang-format off */

@@ -111,7 +111,7 @@ weft_status share_out_error(comparison *self)
     const trace *steps = &self->tested.steps;
     traced **order = calloc(steps->count + 1, sizeof(traced *));
     if (order == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     self->worst = order;
     for (size_t i = 0; i < steps->count; i++) {

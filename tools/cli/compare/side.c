@@ -11,12 +11,12 @@ weft_status named_values_keep(named_values *kept, const weft_port *const *ports,
     kept->names = calloc(count + 1, sizeof(char *));
     kept->values = calloc(count + 1, sizeof(weft_value *));
     if (kept->names == NULL || kept->values == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     for (; kept->count < count; kept->count++) {
         kept->names[kept->count] = strdup(ports[kept->count]->name);
         if (kept->names[kept->count] == NULL) {
-            return cli_out_of_memory();
+            return out_of_memory();
         }
         kept->values[kept->count] = weft_value_retain(values[kept->count]);
     }
@@ -60,9 +60,9 @@ weft_status side_finish_job(side *self, job *work)
 {
     self->providers = json_array();
     for (size_t i = 0; weft_session_provider(work->session, i) != NULL; i++) {
-        cli_json_append(&self->providers, cli_json_text(weft_session_provider(work->session, i)));
+        append_or_drop(&self->providers, text_to_json(weft_session_provider(work->session, i)));
     }
-    TRY(self->providers != NULL ? execute(self, work) : cli_out_of_memory());
+    TRY(self->providers != NULL ? execute(self, work) : out_of_memory());
     return named_values_keep(&self->outputs, work->signature->outputs, work->outputs,
                              work->signature->output_count);
 }

@@ -24,7 +24,7 @@ weft_status spool_open(spool *store)
     store->folder = folder != NULL && *folder != '\0' ? folder : "/tmp";
     char *path = NULL;
     if (asprintf(&path, "%s/weft-XXXXXX", store->folder) < 0) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     int descriptor = mkstemp(path);
     store->file = descriptor >= 0 ? fdopen(descriptor, "w+b") : NULL;

@@ -10,7 +10,7 @@ static weft_status put_position(json_t *map, const char *name, size_t position)
     int failed = known != NULL
                      ? json_integer_set(known, (json_int_t)position)
                      : json_object_set_new_nocheck(map, name, json_integer((json_int_t)position));
-    return failed ? cli_out_of_memory() : WEFT_OK;
+    return failed ? out_of_memory() : WEFT_OK;
 }
 
 weft_status trace_open(const char *model, const weft_options *options, trace *steps)
@@ -19,7 +19,7 @@ weft_status trace_open(const char *model, const weft_options *options, trace *st
     steps->stored = json_object();
     steps->latest = json_object();
     if (steps->stored == NULL || steps->latest == NULL) {
-        return cli_out_of_memory();
+        return out_of_memory();
     }
     for (size_t i = 0; i < steps->model->node_count; i++) {
         const weft_node_info *node = steps->model->nodes[i];
@@ -108,7 +108,7 @@ static weft_status describe(const trace *steps, const weft_event *event, size_t 
     };
     bool complete = value->name != NULL && value->node != NULL && value->op != NULL &&
                     value->provider != NULL && value->sources != NULL;
-    return complete ? WEFT_OK : cli_out_of_memory();
+    return complete ? WEFT_OK : out_of_memory();
 }
 
 static weft_status add_value(trace *steps, const weft_event *event, size_t index, traced **made)
