@@ -27,6 +27,7 @@ include providers/cpu-blas/cpu-blas.am
 include providers/cuda/cuda.am
 include decoder/decoder.am
 include tools/tools.am
+include tools/daemon/daemon.am
 include python/python.am
 include etc/etc.am
 include examples/examples.am

@@ -59,6 +59,7 @@ install_build_packages() {
         libinih-dev libjansson-dev libopenblas-dev libprotobuf-c-dev libutf8proc-dev \
         libarchive-dev libpcre2-dev \
         libkissfft-dev libsndfile1-dev libsoxr-dev \
+        libgnutls28-dev libmicrohttpd-dev zlib1g-dev \
         "$@"
 }
 

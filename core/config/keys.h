@@ -9,7 +9,8 @@ typedef enum section_kind {
     SECTION_RUNTIME = 1,
     SECTION_PROVIDER = 2,
     SECTION_SESSION = 4,
-    SECTION_DECODER = 8
+    SECTION_DECODER = 8,
+    SECTION_SERVER = 16
 } section_kind;
 
 typedef enum key_type {

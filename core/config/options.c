@@ -177,13 +177,10 @@ const char *weft_options_section(const weft_options *options, const char *kind, 
         return NULL;
     }
     const config_file *given = &options->files[GIVEN_FILE];
-    for (const config_file *file = given; file < options->files + FILE_COUNT; file++) {
-        for (const section *named = file->first; named != NULL; named = named->next) {
-            bool wanted = text_matches(kind, strlen(kind), section_kind_name(named->kind));
-            bool listed = file != given && config_file_find(given, named->kind, named->name);
-            if (wanted && !listed && index-- == 0) {
-                return named->name;
-            }
+    const config_file *file = given->path != NULL ? given : &options->files[INSTALLED_FILE];
+    for (const section *named = file->first; named != NULL; named = named->next) {
+        if (text_matches(kind, strlen(kind), section_kind_name(named->kind)) && index-- == 0) {
+            return named->name;
         }
     }
     return NULL;

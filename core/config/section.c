@@ -7,10 +7,11 @@
 #include "core/config/reader.h"
 #include "core/config/text.h"
 
-#define ANY_SECTION (SECTION_RUNTIME | SECTION_SESSION | SECTION_DECODER)
+#define ANY_SECTION (SECTION_RUNTIME | SECTION_SESSION | SECTION_DECODER | SECTION_SERVER)
+#define NAMELESS (SECTION_RUNTIME | SECTION_SERVER)
 
 /* In the order of the bits of section_kind. */
-static const char *const kind_names[] = {"runtime", "provider", "session", "decoder"};
+static const char *const kind_names[] = {"runtime", "provider", "session", "decoder", "server"};
 
 weft_status section_kind_from(const char *word, section_kind *kind)
 {
@@ -59,9 +60,9 @@ static weft_status unknown_key(const char *name, unsigned kinds, const char *whe
 {
     const config_key *elsewhere = section_find_key(name, ANY_SECTION);
     if (elsewhere != NULL) {
-        bool in_runtime = elsewhere->sections & SECTION_RUNTIME;
-        return weft_fail(WEFT_ERROR_CONFIG, "key \"%s\" cannot stand%s; it belongs in %s", name,
-                         where, in_runtime ? "[runtime]" : "[decoder NAME]");
+        return weft_fail(WEFT_ERROR_CONFIG, "key \"%s\" cannot stand%s; it belongs in [%s%s]", name,
+                         where, section_kind_name((section_kind)elsewhere->sections),
+                         elsewhere->sections & NAMELESS ? "" : " NAME");
     }
     spelling guess = {.word = name};
     for (const config_key *row = config_keys; row < config_keys + config_key_count; row++) {
@@ -148,6 +149,7 @@ typedef struct file_builder {
     region *memory;
     config_file *file;
     section *current;   /* NULL before the first title */
+    section_kind kind;  /* of the keys that may stand there */
     const char *prefix; /* "name." within [provider NAME], else empty */
     const char *where;  /* " in [title]" */
 } file_builder;
@@ -203,13 +205,14 @@ static weft_status enter_section(void *user, char *title)
     const char *name = cut_name(title);
     section_kind kind = SECTION_RUNTIME;
     TRY(section_kind_from(title, &kind));
-    if (kind == SECTION_RUNTIME && *name != '\0') {
-        return weft_fail(WEFT_ERROR_CONFIG, "[runtime] takes no name, but has \"%s\"", name);
+    if ((kind & NAMELESS) && *name != '\0') {
+        return weft_fail(WEFT_ERROR_CONFIG, "[%s] takes no name, but has \"%s\"", section_kind_name(kind), name);
     }
-    if (kind != SECTION_RUNTIME && *name == '\0') {
+    if (!(kind & NAMELESS) && *name == '\0') {
         return weft_fail(WEFT_ERROR_CONFIG, "[%s] needs a name, as in [%s NAME]", title, title);
     }
     builder->current = &builder->file->runtime;
+    builder->kind = kind == SECTION_PROVIDER ? SECTION_RUNTIME : kind;
     builder->prefix = kind == SECTION_PROVIDER ? region_format(builder->memory, "%s.", name) : "";
     if (builder->prefix == NULL) {
         return OUT_OF_MEMORY;
@@ -241,7 +244,7 @@ static weft_status enter_key(void *user, const char *key, char *value, int line)
         return OUT_OF_MEMORY;
     }
     parsed.key = text_lower(text_trim(name));
-    TRY(parse_key(builder->memory, builder->current->kind, builder->where, value,
+    TRY(parse_key(builder->memory, builder->kind, builder->where, value,
                   builder->file->path, &parsed));
 
     const setting *earlier = section_find(builder->current, parsed.key);

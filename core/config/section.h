@@ -21,7 +21,7 @@ typedef struct section {
 /* A zeroed file is empty. */
 typedef struct config_file {
     const char *path;
-    section runtime; /* also holds the keys of [provider NAME], as "name.key" */
+    section runtime; /* also holds the keys of [server], and of [provider NAME] as "name.key" */
     table named;     /* sessions and decoders, by "kind name" */
     section *first;  /* the same in the file's order */
     section *last;
@@ -29,6 +29,8 @@ typedef struct config_file {
 
 /* The kind that `word` spells in any letter case. */
 weft_status section_kind_from(const char *word, section_kind *kind);
+
+/* Of several kinds, the first. */
 const char *section_kind_name(section_kind kind);
 
 /* The row of the table for a key in one of these kinds of section, or NULL. */

@@ -134,7 +134,10 @@ WEFT_EXPORT void weft_options_free(weft_options *options);
 /* The keys in force, without the files' other sections. The caller frees the copy. */
 WEFT_EXPORT weft_status weft_options_copy(const weft_options *options, weft_options **copy);
 
-/* The name of the index-th section of a kind ("session", "decoder"), or NULL past the last. */
+/*
+ * The name of the index-th section of a kind ("session", "decoder"), or NULL past the last. Those
+ * of the installed weft.ini are listed only if no other file was read.
+ */
 WEFT_EXPORT const char *weft_options_section(const weft_options *options, const char *kind,
                                              size_t index);
 

@@ -74,26 +74,27 @@ static void the_reference_page_has_each_key_and_no_other(void **state)
     assert_int_equal(rows, config_key_count);
 }
 
-static void the_installed_file_shows_each_key_with_its_default(void **state)
+static void an_installed_file_shows_each_key_with_its_default(void **state)
 {
     (void)state;
-    char *text = read_source("etc/weft.ini");
+    char *library = read_source("etc/weft.ini");
+    char *daemon = read_source("etc/weftd.ini");
     for (const config_key *key = config_keys; key < config_keys + config_key_count; key++) {
         char line[LINE_SIZE];
         (void)snprintf(line, sizeof line, "; %s\n;%s = %s%s", key->help, key->name,
                        key->fallback != NULL ? key->fallback : "",
                        key->fallback != NULL ? "\n" : "");
-        if (strstr(text, line) == NULL) {
-            fail_msg("etc/weft.ini lacks:\n%s", line);
+        if (strstr(library, line) == NULL && strstr(daemon, line) == NULL) {
+            fail_msg("etc/weft.ini and etc/weftd.ini lack:\n%s", line);
         }
     }
-    free(text);
+    free(library);
+    free(daemon);
 }
 
-static void the_installed_file_reads_as_it_is_and_uncommented(void **state)
+static void read_as_it_is_and_uncommented(const char *name)
 {
-    (void)state;
-    char *text = read_source("etc/weft.ini");
+    char *text = read_source(name);
     weft_options *options = options_from(text);
     assert_null(weft_options_section(options, "session", 0));
     weft_options_free(options);
@@ -107,12 +108,19 @@ static void the_installed_file_reads_as_it_is_and_uncommented(void **state)
     free(text);
 }
 
+static void the_installed_files_read_as_they_are_and_uncommented(void **state)
+{
+    (void)state;
+    read_as_it_is_and_uncommented("etc/weft.ini");
+    read_as_it_is_and_uncommented("etc/weftd.ini");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_reference_page_has_each_key_and_no_other),
-        cmocka_unit_test(the_installed_file_shows_each_key_with_its_default),
-        cmocka_unit_test(the_installed_file_reads_as_it_is_and_uncommented),
+        cmocka_unit_test(an_installed_file_shows_each_key_with_its_default),
+        cmocka_unit_test(the_installed_files_read_as_they_are_and_uncommented),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }
