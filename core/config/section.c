@@ -206,7 +206,8 @@ static weft_status enter_section(void *user, char *title)
     section_kind kind = SECTION_RUNTIME;
     TRY(section_kind_from(title, &kind));
     if ((kind & NAMELESS) && *name != '\0') {
-        return weft_fail(WEFT_ERROR_CONFIG, "[%s] takes no name, but has \"%s\"", section_kind_name(kind), name);
+        return weft_fail(WEFT_ERROR_CONFIG, "[%s] takes no name, but has \"%s\"",
+                         section_kind_name(kind), name);
     }
     if (!(kind & NAMELESS) && *name == '\0') {
         return weft_fail(WEFT_ERROR_CONFIG, "[%s] needs a name, as in [%s NAME]", title, title);
@@ -244,8 +245,8 @@ static weft_status enter_key(void *user, const char *key, char *value, int line)
         return OUT_OF_MEMORY;
     }
     parsed.key = text_lower(text_trim(name));
-    TRY(parse_key(builder->memory, builder->kind, builder->where, value,
-                  builder->file->path, &parsed));
+    TRY(parse_key(builder->memory, builder->kind, builder->where, value, builder->file->path,
+                  &parsed));
 
     const setting *earlier = section_find(builder->current, parsed.key);
     if (earlier != NULL && !same_items(earlier, &parsed)) {

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/common/settings.h"
+
 #define HELP_COLUMN 26
 #define HELP_WIDTH 80
 
@@ -259,19 +261,6 @@ weft_status cli_real(cli_arguments *arguments, const char *flag, double *number)
 }
 
 /* ---- Options ---- */
-
-static weft_status apply_setting(const char *setting, weft_options *options)
-{
-    const char *equals = strchr(setting, '=');
-    if (equals == NULL) {
-        return weft_fail(WEFT_ERROR_CONFIG, "\"%s\" is not KEY=VALUE", setting);
-    }
-    char *key = strndup(setting, (size_t)(equals - setting));
-    weft_status status =
-        key != NULL ? weft_options_set(options, key, equals + 1) : out_of_memory();
-    free(key);
-    return status;
-}
 
 /* Nothing else would notice such a key: only a provider that opens looks at its own. */
 static void warn_if_not_listed(const char *flag, const char *setting, const weft_options *options)

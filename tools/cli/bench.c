@@ -121,9 +121,9 @@ static json_t *results_json(const benchmark *bench)
     for (size_t i = 0; i < times->operator_count; i++) {
         const operator_time *row = &times->operators[i];
         append_or_drop(&operators, json_pack("{so so sf sf}", "op", text_to_json(row->op),
-                                              "provider", text_to_json(row->provider), "calls",
-                                              per_run(times, (double)row->calls), "ms",
-                                              per_run(times, (double)row->nanoseconds / 1e6)));
+                                             "provider", text_to_json(row->provider), "calls",
+                                             per_run(times, (double)row->calls), "ms",
+                                             per_run(times, (double)row->nanoseconds / 1e6)));
     }
     return json_pack("{sI so so}", "runs", (json_int_t)bench->runs, "latency_ms", latency,
                      "operators", operators);

@@ -84,7 +84,7 @@ static json_t *segments_json(const weft_hypothesis *hypothesis)
     for (size_t i = 0; i < hypothesis->segment_count; i++) {
         const weft_segment *segment = hypothesis->segments[i];
         append_or_drop(&segments, json_pack("{s:f, s:f, s:s}", "start", segment->start, "end",
-                                             segment->end, "text", segment->text));
+                                            segment->end, "text", segment->text));
     }
     return segments;
 }
@@ -118,8 +118,6 @@ static weft_status write_json(const void *content, FILE *stream)
 }
 
 /* ---- Subtitles ---- */
-
-#define BLANKS " \t\r\n"
 
 static void write_time(FILE *stream, double seconds, char decimal_sign)
 {

@@ -167,7 +167,7 @@ static json_t *shape_json(const weft_port *port)
     for (int32_t axis = 0; axis < port->rank; axis++) {
         int64_t size = port->dims[axis];
         append_or_drop(&shape,
-                        size >= 0 ? json_integer(size) : text_to_json(port->dim_names[axis]));
+                       size >= 0 ? json_integer(size) : text_to_json(port->dim_names[axis]));
     }
     return shape;
 }
@@ -178,10 +178,10 @@ static json_t *ports_json(const weft_port *const *ports, size_t count)
     for (size_t i = 0; i < count; i++) {
         const weft_port *port = ports[i];
         append_or_drop(&list,
-                        json_pack("{so ss so sb sb sb}", "name", text_to_json(port->name), "type",
-                                  weft_type_name(port->type), "shape", shape_json(port),
-                                  "has_default", port->has_default, "is_sequence",
-                                  port->is_sequence, "is_optional", port->is_optional));
+                       json_pack("{so ss so sb sb sb}", "name", text_to_json(port->name), "type",
+                                 weft_type_name(port->type), "shape", shape_json(port),
+                                 "has_default", port->has_default, "is_sequence", port->is_sequence,
+                                 "is_optional", port->is_optional));
     }
     return list;
 }
@@ -193,8 +193,8 @@ static json_t *likely_states_json(const inspection *view)
     for (size_t i = 0; i < signature->input_count; i++) {
         if (view->feeders[i] != NULL) {
             append_or_drop(&list,
-                            json_pack("{so so}", "output", text_to_json(view->feeders[i]->name),
-                                      "input", text_to_json(signature->inputs[i]->name)));
+                           json_pack("{so so}", "output", text_to_json(view->feeders[i]->name),
+                                     "input", text_to_json(signature->inputs[i]->name)));
         }
     }
     return list;
@@ -206,8 +206,8 @@ static json_t *operators_json(const inspection *view)
     for (size_t i = 0; i < view->distinct; i++) {
         const weft_node_info *node = view->operators[i].node;
         append_or_drop(&list, json_pack("{so so sI}", "domain", text_to_json(node->domain), "op",
-                                         text_to_json(node->op), "count",
-                                         (json_int_t)view->operators[i].count));
+                                        text_to_json(node->op), "count",
+                                        (json_int_t)view->operators[i].count));
     }
     return list;
 }

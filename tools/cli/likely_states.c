@@ -104,8 +104,7 @@ static bool same_stems(const char *first, const char *second, bool is_loose)
 static bool can_be_written(const char *name)
 {
     for (const char *at = name; *at != '\0'; at += character_size(at)) {
-        if ((unsigned char)*at <= ' ' || strchr(",\x7F", *at) != NULL ||
-            character_size(at) == 0) {
+        if ((unsigned char)*at <= ' ' || strchr(",\x7F", *at) != NULL || character_size(at) == 0) {
             return false;
         }
     }

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #define LEAST_ROOM 65536
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 static bool is_readable(bool may_wait)
 {

@@ -36,11 +36,11 @@ static void add_provider(void *user, const weft_provider_info *info)
     listing *list = user;
     list->count++;
     append_or_drop(&list->json,
-                    json_pack("{so so so sb so so}", "name", text_to_json(info->name), "path",
-                              text_to_json(info->path), "description",
-                              text_to_json(info->description), "usable", info->problem == NULL,
-                              "problem", text_to_json(info->problem), "operators",
-                              texts_to_json(info->operators, info->operator_count)));
+                   json_pack("{so so so sb so so}", "name", text_to_json(info->name), "path",
+                             text_to_json(info->path), "description",
+                             text_to_json(info->description), "usable", info->problem == NULL,
+                             "problem", text_to_json(info->problem), "operators",
+                             texts_to_json(info->operators, info->operator_count)));
 }
 
 static weft_status providers(cli_arguments *arguments)

@@ -6,6 +6,12 @@
 
 #include <utf8proc.h>
 
+const char *skip_byte_order_mark(const char *text)
+{
+    size_t size = strlen(BYTE_ORDER_MARK);
+    return strncmp(text, BYTE_ORDER_MARK, size) == 0 ? text + size : text;
+}
+
 size_t character_size(const char *text)
 {
     utf8proc_int32_t code = 0;

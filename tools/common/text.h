@@ -6,6 +6,8 @@
 
 #include <jansson.h>
 
+#define BLANKS " \t\r\n"
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
 
 /* Writes text that a model or a file supplied, with control and stray bytes as in \x1b. */
@@ -13,6 +15,9 @@ void print_text(FILE *stream, const char *text);
 
 /* The same for text of several lines, with `separator` in place of each line break. */
 void print_lines(FILE *stream, const char *text, const char *separator);
+
+/* What follows the mark that some editors put first, or all of `text` if it has none. */
+const char *skip_byte_order_mark(const char *text);
 
 /* The bytes of the UTF-8 character at `text`, or 0 if there is none. */
 size_t character_size(const char *text);

@@ -26,10 +26,10 @@ weft_status serve_ready(exchange *request)
 
 weft_status serve_server_metadata(exchange *request)
 {
-    return reply_json(request, json_pack("{ss ss s[sssss]}", "name", "weftd", "version",
-                                         weft_version(), "extensions", "binary_tensor_data",
-                                         "generate", "model_configuration", "sequence",
-                                         "statistics"));
+    return reply_json(request,
+                      json_pack("{ss ss s[sssss]}", "name", "weftd", "version", weft_version(),
+                                "extensions", "binary_tensor_data", "generate",
+                                "model_configuration", "sequence", "statistics"));
 }
 
 static json_t *describe(const exchange *request)
@@ -41,10 +41,10 @@ static json_t *describe(const exchange *request)
 weft_status serve_model_metadata(exchange *request)
 {
     json_t *ports = describe(request);
-    json_t *metadata = json_pack("{ss s[s] ss sO sO}", "name", request->listed->name, "versions",
-                                 MODEL_VERSION, "platform", PLATFORM, "inputs",
-                                 json_object_get(ports, "inputs"), "outputs",
-                                 json_object_get(ports, "outputs"));
+    json_t *metadata =
+        json_pack("{ss s[s] ss sO sO}", "name", request->listed->name, "versions", MODEL_VERSION,
+                  "platform", PLATFORM, "inputs", json_object_get(ports, "inputs"), "outputs",
+                  json_object_get(ports, "outputs"));
     json_decref(ports);
     return reply_json(request, metadata);
 }

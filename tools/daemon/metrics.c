@@ -90,7 +90,8 @@ static const struct {
 } figures[FIGURE_COUNT] = {
     [PENDING] = {"pending_requests", "gauge", "Requests that are waiting or running.", NULL},
     [RUNS] = {"batches_total", "counter", "Runs of a session.", &session_kind},
-    [RUN_REQUESTS] = {"batched_requests_total", "counter", "Requests in those runs.", &session_kind},
+    [RUN_REQUESTS] = {"batched_requests_total", "counter", "Requests in those runs.",
+                      &session_kind},
     [STREAMS] = {"streams", "gauge", "Streams that are open.", &session_kind},
     [EXPIRED_STREAMS] = {"expired_streams_total", "counter", "Streams that were idle too long.",
                          &session_kind},

@@ -123,7 +123,8 @@ static weft_status load_models(setup *self, weft_options *options, const setup *
         }
     }
     if (self->count == 0) {
-        return weft_fail(WEFT_ERROR_CONFIG, "there is no [session NAME] or [decoder NAME] to serve");
+        return weft_fail(WEFT_ERROR_CONFIG,
+                         "there is no [session NAME] or [decoder NAME] to serve");
     }
     return WEFT_OK;
 }

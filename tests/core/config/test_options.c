@@ -79,7 +79,7 @@ static void a_copy_outlives_the_original_and_tells_defaults_from_given_values(vo
     weft_options_free(copy);
 }
 
-static void sections_are_listed_once_even_if_empty(void **state)
+static void the_given_files_sections_are_listed_even_if_empty(void **state)
 {
     (void)state;
     weft_options *options = NULL;
@@ -87,9 +87,9 @@ static void sections_are_listed_once_even_if_empty(void **state)
                                 "[session vad]\n[decoder d]\n[session two words]\n", &options),
                      WEFT_OK);
     assert_string_equal(weft_options_section(options, "session", 0), "vad");
-    assert_string_equal(weft_options_section(options, "session", 1), "two words");
-    assert_string_equal(weft_options_section(options, "Session", 2), "old");
-    assert_null(weft_options_section(options, "session", 3));
+    assert_string_equal(weft_options_section(options, "Session", 1), "two words");
+    assert_null(weft_options_section(options, "session", 2));
+    assert_int_equal(weft_options_select(options, "session", "old"), WEFT_OK);
     assert_int_equal(weft_options_select(options, "session", "VAD"), WEFT_ERROR_CONFIG);
     assert_message_has("there is no [session VAD] in conf/weft.ini; did you mean \"vad\"?");
     assert_int_equal(weft_options_select(options, "decoder", "vad"), WEFT_ERROR_CONFIG);
@@ -222,7 +222,7 @@ int main(void)
         cmocka_unit_test(each_layer_hides_those_below),
         cmocka_unit_test(the_environment_names_the_file_unless_one_is_given),
         cmocka_unit_test(a_copy_outlives_the_original_and_tells_defaults_from_given_values),
-        cmocka_unit_test(sections_are_listed_once_even_if_empty),
+        cmocka_unit_test(the_given_files_sections_are_listed_even_if_empty),
         cmocka_unit_test(a_refused_override_changes_nothing),
         cmocka_unit_test(model_is_one_path_for_a_session_and_a_list_for_a_decoder),
         cmocka_unit_test(a_provider_gets_the_values_in_force),

@@ -145,7 +145,7 @@ static void print_side(const char *title, const side *runner)
 {
     printf("%-11s", title);
     print_text(stdout, runner->model != NULL ? runner->model
-                                                 : weft_options_text(runner->options, "model", 0));
+                                             : weft_options_text(runner->options, "model", 0));
     for (size_t i = 0; i < json_array_size(runner->providers); i++) {
         printf("%s%s", i > 0 ? "," : " on ",
                json_string_value(json_array_get(runner->providers, i)));
@@ -200,8 +200,8 @@ static json_t *joined(json_t *fields, json_t *more)
 
 static json_t *node_json(const traced *value)
 {
-    return json_pack("{so so so}", "node", text_to_json(value->node), "op",
-                     text_to_json(value->op), "output", text_to_json(value->name));
+    return json_pack("{so so so}", "node", text_to_json(value->node), "op", text_to_json(value->op),
+                     "output", text_to_json(value->name));
 }
 
 static json_t *rows_json(traced *const *values, size_t count)
@@ -212,10 +212,10 @@ static json_t *rows_json(traced *const *values, size_t count)
         if (value->total.pairs > 0) {
             json_t *more =
                 json_pack("{so sf so si sI}", "added", error_json(relative_error(&value->added)),
-                          "share", value->share, "provider", text_to_json(value->provider),
-                          "depth", (int)value->depth, "runs", (json_int_t)value->runs);
+                          "share", value->share, "provider", text_to_json(value->provider), "depth",
+                          (int)value->depth, "runs", (json_int_t)value->runs);
             append_or_drop(&rows,
-                            joined(joined(node_json(value), errors_json(&value->total)), more));
+                           joined(joined(node_json(value), errors_json(&value->total)), more));
         }
     }
     return rows;

@@ -24,7 +24,7 @@ struct exchange {
     double deadline;
 
     handler_fn *handler;
-    const char *allowed; /* the route's method */
+    const char *allowed;   /* the route's method */
     const listing *listed; /* the model that it names, or NULL */
     bool is_for_model;     /* it asks that model to run, and counts among its requests */
     bool is_admitted;

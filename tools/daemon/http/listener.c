@@ -45,7 +45,8 @@ weft_status address_parse(const char *text, const char *file, address *parsed)
     const char *colon = strrchr(text, ':');
     if (colon == NULL || colon == text || !is_port(colon + 1) || strchr(text, '/') != NULL) {
         return weft_fail(WEFT_ERROR_CONFIG,
-                         "\"%s\" is neither HOST:PORT, such as 127.0.0.1:8000, nor unix:PATH", text);
+                         "\"%s\" is neither HOST:PORT, such as 127.0.0.1:8000, nor unix:PATH",
+                         text);
     }
     int brackets = text[0] == '[' && colon[-1] == ']';
     char host[NI_MAXHOST];

@@ -135,7 +135,8 @@ static weft_status listen_and_serve(server *self, const credentials *tls)
 
 weft_status server_start(server *self, setup *first)
 {
-    *self = (server){.address = first->address, .lock = PTHREAD_MUTEX_INITIALIZER, .current = first};
+    *self =
+        (server){.address = first->address, .lock = PTHREAD_MUTEX_INITIALIZER, .current = first};
     weft_status status = listen_and_serve(self, first->tls);
     if (status != WEFT_OK) {
         setup_release(first);

@@ -103,7 +103,8 @@ enum MHD_Result stage_advance(void *owner, struct MHD_Connection *connection, co
     return size > 0 ? take_piece(*context, piece, size) : answer(*context);
 }
 
-/* To close a socket with unread bytes resets it, and a client that is still sending hears nothing. */
+/* To close a socket with unread bytes resets it, and a client that is still sending hears nothing.
+ */
 static void linger(const exchange *self)
 {
     double deadline = seconds_now() + LINGER_SECONDS;

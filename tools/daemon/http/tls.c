@@ -24,8 +24,9 @@ static weft_status fill(credentials *self, const char *certificate_path, const c
     int error =
         gnutls_certificate_set_x509_key_mem(self->parsed, &certificate, &key, GNUTLS_X509_FMT_PEM);
     if (error < 0) {
-        return weft_fail(WEFT_ERROR_CONFIG, "%s and %s are not a certificate and its key in PEM: %s",
-                         certificate_path, key_path, gnutls_strerror(error));
+        return weft_fail(WEFT_ERROR_CONFIG,
+                         "%s and %s are not a certificate and its key in PEM: %s", certificate_path,
+                         key_path, gnutls_strerror(error));
     }
     return WEFT_OK;
 }
