@@ -135,8 +135,11 @@ class Daemon:
             if sample.name == f"weftd_{name}" and labels.items() <= sample.labels.items()
         )
 
+    def wait_for_metric(self, value: float, name: str, **labels: str) -> None:
+        wait_for(lambda: self.metric(name, **labels) == value)
+
     def wait_for_pending(self, model: str, count: int) -> None:
-        wait_for(lambda: self.metric("pending_requests", model=model) == count)
+        self.wait_for_metric(count, "pending_requests", model=model)
 
     def reload(self, ini: str | None = None) -> str:
         """The line of the log that says how it went."""
