@@ -147,7 +147,7 @@ def test_wrong_binary_data_is_refused(daemon, arguments, message):
         (GOOD.decode().encode("utf-16"), "not valid JSON"),
         (b'{"inputs": 3}', '"inputs" must be an array'),
         (b'{"inputs": [3]}', 'inputs[0]: "name" is missing'),
-        (b"{}", 'input "ids"'),
+        (b"{}", '"ids", "trips" are missing'),
         (GOOD.replace(b'"ids"', b'"idz"'), '"idz"'),
         (GOOD.replace(b'"trips"', b'"ids"'), 'input "ids" is given twice'),
         (GOOD.replace(b"INT64", b"FLOAT", 1), 'datatype "FLOAT" is none of'),

@@ -1,5 +1,6 @@
 #include "tools/daemon/protocol/outline.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,10 +58,11 @@ static void write_outline(FILE *stream, const char *text, const char *end)
         const char *data = depth == TENSOR_DEPTH ? value_of("\"data\"", at, end) : NULL;
         const char *id = depth == PARAMETER_DEPTH ? value_of("\"sequence_id\"", at, end) : NULL;
         size_t digits = id != NULL ? strspn(id, "0123456789") : 0;
-        if (data != NULL && *data == '[') {
+        if (data != NULL && (*data == '[' || isdigit((unsigned char)*data))) {
+            /* A bare number is negated, so that it cannot pass for an offset. */
             (void)fwrite(copied, 1, (size_t)(data - copied), stream);
-            (void)fprintf(stream, "%td ", data - text);
-            copied = at = skip_array(data, end);
+            (void)fprintf(stream, *data == '[' ? "%td " : "-", data - text);
+            copied = at = *data == '[' ? skip_array(data, end) : data;
         } else if (digits > 0 && digits <= strlen("18446744073709551615") && id + digits <= end) {
             (void)fwrite(copied, 1, (size_t)(id - copied), stream);
             (void)fprintf(stream, "[\"%.*s\"]", (int)digits, id);
