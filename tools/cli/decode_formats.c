@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "tools/common/subtitles.h"
+
 /* ---- Text ---- */
 
 void write_styled(FILE *stream, const char *text, text_style style)
@@ -119,61 +121,15 @@ static weft_status write_json(const void *content, FILE *stream)
 
 /* ---- Subtitles ---- */
 
-static void write_time(FILE *stream, double seconds, char decimal_sign)
-{
-    long long time = llround(seconds * 1000);
-    (void)fprintf(stream, "%02lld:%02lld:%02lld%c%03lld", time / 3600000, time / 60000 % 60,
-                  time / 1000 % 60, decimal_sign, time % 1000);
-}
-
-/* A blank line would end the cue, "-->" would begin another, and WebVTT has markup. */
-static void write_cue_text(FILE *stream, const char *text, bool is_vtt)
-{
-    while (*text != '\0') {
-        size_t blanks = strspn(text, BLANKS);
-        if (blanks > 0) {
-            (void)fputs(text[blanks] != '\0' ? " " : "", stream);
-        } else if (is_vtt && strchr("&<>", *text) != NULL) {
-            (void)fputs(*text == '&' ? "&amp;" : *text == '<' ? "&lt;" : "&gt;", stream);
-        } else if (is_vtt || strncmp(text, "-->", 3) != 0) {
-            (void)fputc(*text, stream);
-        }
-        text += blanks > 0 ? blanks : 1;
-    }
-}
-
-static void write_cues(const weft_result *result, bool is_vtt, FILE *stream)
-{
-    size_t count = result->hypothesis_count > 0 ? result->hypotheses[0]->segment_count : 0;
-    size_t number = 0;
-    for (size_t i = 0; i < count; i++) {
-        const weft_segment *segment = result->hypotheses[0]->segments[i];
-        const char *text = segment->text + strspn(segment->text, BLANKS);
-        if (*text == '\0') {
-            continue;
-        }
-        if (!is_vtt) {
-            (void)fprintf(stream, "%zu\n", ++number);
-        }
-        write_time(stream, segment->start, is_vtt ? '.' : ',');
-        (void)fputs(" --> ", stream);
-        write_time(stream, segment->end, is_vtt ? '.' : ',');
-        (void)fputc('\n', stream);
-        write_cue_text(stream, text, is_vtt);
-        (void)fputs("\n\n", stream);
-    }
-}
-
 static weft_status write_srt(const void *content, FILE *stream)
 {
-    write_cues(((const shown_result *)content)->result, false, stream);
+    print_srt(stream, ((const shown_result *)content)->result);
     return WEFT_OK;
 }
 
 static weft_status write_vtt(const void *content, FILE *stream)
 {
-    (void)fputs("WEBVTT\n\n", stream);
-    write_cues(((const shown_result *)content)->result, true, stream);
+    print_vtt(stream, ((const shown_result *)content)->result);
     return WEFT_OK;
 }
 
