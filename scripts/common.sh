@@ -25,13 +25,22 @@ quietly() {
     }
 }
 
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    else
+        command -v sudo >/dev/null || die "as root, run: $*"
+        sudo "$@"
+    fi
+}
+
 # install_packages NAME...: those of these Debian packages that are missing.
 install_packages() {
     if ! command -v apt-get >/dev/null; then
         step "There is no apt-get here; assuming the equivalents of: $*"
         return
     fi
-    local package missing=() as_root=()
+    local package missing=()
     for package in "$@"; do
         if [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) != *'ok installed'* ]]; then
             missing+=("$package")
@@ -40,16 +49,35 @@ install_packages() {
     if ((${#missing[@]} == 0)); then
         return
     fi
-    if ((EUID != 0)); then
-        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
-        as_root=(sudo)
+    if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+        die "as root, run: apt-get install ${missing[*]}"
     fi
     step "Installing ${missing[*]}"
     # One broken source fails the update, but seldom the installation.
-    "${as_root[@]}" apt-get -qq update || true
-    quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    as_root apt-get -qq update || true
+    quietly as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get -y -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}"
 }
+
+# unpack_server NAME: puts a Debian package in $CACHE_DIR/NAME, unless the system has its program.
+# To install it would start a service, now and at each boot.
+unpack_server() (
+    local folder=$CACHE_DIR/$1 libraries scratch
+    if PATH=$PATH:/usr/sbin:$folder/usr/sbin command -v "$1" >/dev/null; then
+        return
+    fi
+    command -v apt-get >/dev/null || die "the tests need $1, and there is no apt-get to fetch it"
+    step "Unpacking $1 in $folder"
+    as_root apt-get -qq update || true
+    mapfile -t libraries < <(LC_ALL=C apt-cache depends "$1" | sed -n 's/^ *Depends: lib/lib/p')
+    install_packages "${libraries[@]}"
+    mkdir -p "$CACHE_DIR"
+    scratch=$(mktemp -d -p "$CACHE_DIR")
+    trap 'rm -rf "$scratch"' EXIT
+    quietly env -C "$scratch" apt-get download "$1"
+    dpkg-deb --extract "$scratch"/*.deb "$scratch/files"
+    mv -T "$scratch/files" "$folder"
+)
 
 # install_build_packages [NAME...]: those that the build needs, and these.
 # shellcheck disable=SC2120 # the names are optional
