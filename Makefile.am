@@ -31,6 +31,7 @@ include tools/daemon/daemon.am
 include python/python.am
 include etc/etc.am
 include examples/examples.am
+include bench/bench.am
 
 if HAVE_CMOCKA
 AM_TESTS_ENVIRONMENT = \
