@@ -95,9 +95,28 @@ INLINE void rescale(float *out, const float *in, size_t count, float centre, flo
     }
 }
 
+/*
+ * Elements at either end whose weight is zero are left out of the sum. Masked padding thus does not
+ * move the others to different lanes, and changes none of their bits.
+ */
 static void softmax(float *out, const float *in, size_t count)
 {
-    float total = sum_of(out, in, count, largest(in, count), vec_exp_negative);
+    const float most = largest(in, count);
+    size_t first = 0;
+    size_t end = count;
+    while (first < end && in[first] - most < EXP_UNDERFLOW) {
+        first++;
+    }
+    while (first < end && in[end - 1] - most < EXP_UNDERFLOW) {
+        end--;
+    }
+    float total = sum_of(out + first, in + first, end - first, most, vec_exp_negative);
+    for (size_t i = 0; i < first; i++) {
+        out[i] = 0.0F;
+    }
+    for (size_t i = end; i < count; i++) {
+        out[i] = 0.0F;
+    }
     rescale(out, out, count, 0.0F, 1.0F / total, 0.0F);
 }
 

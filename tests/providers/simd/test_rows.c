@@ -78,6 +78,26 @@ static void softmax_masks_minus_infinity_and_spreads_nan(void **state)
     }
 }
 
+static void masked_padding_changes_no_bit_of_a_softmax(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        const size_t count = length_for(round);
+        const size_t before = random_size(0, 40);
+        const size_t all = before + count + random_size(0, 40);
+        float *plain = guarded_floats(count, 3.0F);
+        float *padded = guarded_floats(all, 1.0F);
+        for (size_t i = 0; i < all; i++) {
+            padded[i] = round % 2 == 0 ? -INFINITY : -10000.0F;
+        }
+        memcpy(padded + before, plain, count * sizeof(float));
+        simd.softmax(plain, plain, count);
+        simd.softmax(padded, padded, all);
+        assert_memory_equal(padded + before, plain, count * sizeof(float));
+        release_buffers();
+    }
+}
+
 static void largest_and_exp_sum_give_the_log_sum(void **state)
 {
     (void)state;
@@ -140,6 +160,7 @@ int main(void)
         cmocka_unit_test(sums_stay_accurate_on_long_rows),
         cmocka_unit_test(softmax_is_accurate_whatever_the_offset),
         cmocka_unit_test(softmax_masks_minus_infinity_and_spreads_nan),
+        cmocka_unit_test(masked_padding_changes_no_bit_of_a_softmax),
         cmocka_unit_test(largest_and_exp_sum_give_the_log_sum),
         cmocka_unit_test(layer_norm_is_accurate_far_from_zero),
     };
