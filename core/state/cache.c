@@ -1,5 +1,7 @@
 #include "core/state/cache.h"
 
+#include <string.h>
+
 #include "core/base/error.h"
 #include "core/runtime/operands.h"
 #include "core/runtime/transfer.h"
@@ -36,7 +38,8 @@ static void set_size(weft_tensor *view, int32_t axis, int64_t size)
 
 static int32_t *notes_of(const state *cache, int64_t row)
 {
-    return (int32_t *)cache->notes->tensor.data + row * cache->notes->tensor.dims[1];
+    return (int32_t *)cache->notes->tensor.data + row * cache->notes->tensor.dims[1] +
+           cache->forgotten;
 }
 
 static void note_own_positions(const state *cache, int64_t row, int64_t first, int64_t end)
@@ -88,15 +91,14 @@ static int64_t room_for(int64_t length, size_t reserved)
     return length < INT32_MAX ? larger(2 * length, 16) : length;
 }
 
-weft_status cache_move(const weft_context *context, const weft_stream *stream, size_t index,
-                       const weft_tensor *sources, int64_t length, state *moved)
+/* A buffer like the state's, with room for `length` positions, and a view of `rows` rows of it. */
+static weft_status make_buffer(const weft_stream *stream, size_t index, int64_t rows,
+                               int64_t length, state *moved)
 {
     const state *old = &stream->states[index];
-    const weft_tensor *view = &old->held->tensor;
     cache_axes axes = axes_of(stream, index);
-    int64_t rows = sources != NULL ? (int64_t)sources->count : count_rows(view, axes);
     weft_tensor notes = {.type = WEFT_INT32, .rank = 2, .dims = {rows}};
-    weft_tensor buffer = *view;
+    weft_tensor buffer = old->held->tensor;
     if (axes.rows != NO_AXIS) {
         notes.dims[0] = larger(rows, (int64_t)stream->reserved_rows);
         buffer.dims[axes.rows] = notes.dims[0];
@@ -105,8 +107,18 @@ weft_status cache_move(const weft_context *context, const weft_stream *stream, s
     buffer.dims[axes.positions] = notes.dims[1];
     TRY(session_value(stream->session, NULL, &notes, &moved->notes));
     TRY(session_value(stream->session, old->held->device, &buffer, &moved->held));
-
     set_size(&moved->held->tensor, axes.rows, rows);
+    return WEFT_OK;
+}
+
+weft_status cache_move(const weft_context *context, const weft_stream *stream, size_t index,
+                       const weft_tensor *sources, int64_t length, state *moved)
+{
+    const state *old = &stream->states[index];
+    const weft_tensor *view = &old->held->tensor;
+    cache_axes axes = axes_of(stream, index);
+    int64_t rows = sources != NULL ? (int64_t)sources->count : count_rows(view, axes);
+    TRY(make_buffer(stream, index, rows, length, moved));
     set_size(&moved->held->tensor, axes.positions, view->dims[axes.positions]);
     for (int64_t row = 0; row < rows; row++) {
         int64_t source = sources != NULL ? integer_at(sources, (size_t)row) : row;
@@ -165,13 +177,120 @@ weft_status cache_reorder(const weft_context *context, weft_stream *stream, size
     return WEFT_OK;
 }
 
+/* ---- Joining ---- */
+
+static weft_status write_zeros(const weft_context *context, const weft_stream *stream,
+                               provider *device, const weft_tensor *written)
+{
+    if (written->count == 0) {
+        return WEFT_OK;
+    }
+    weft_value *zeros = NULL;
+    TRY(session_value(stream->session, NULL, written, &zeros));
+    memset(zeros->tensor.data, 0, tensor_bytes(&zeros->tensor));
+    weft_status status =
+        transfer_view(context_space(context, device), written, NULL, &zeros->tensor);
+    status = context_wait(context, status);
+    weft_value_release(zeros);
+    return status;
+}
+
+/* Writes the rows of `from`, which may be shorter, to end where those of `to` do. */
+static weft_status place_rows(const weft_context *context, weft_stream *stream, cache_axes axes,
+                              const state *to, int64_t first, const weft_value *from)
+{
+    const int64_t rows = from->tensor.dims[axes.rows];
+    const int64_t length = to->held->tensor.dims[axes.positions];
+    const int64_t padding = length - from->tensor.dims[axes.positions];
+    for (int64_t row = first; row < first + rows; row++) {
+        const int32_t note = -1 - (int32_t)(stream->joined_rows++ % INT32_MAX);
+        for (int64_t position = 0; position < length; position++) {
+            notes_of(to, row)[position] = note;
+        }
+    }
+    weft_tensor front = to->held->tensor;
+    set_size(&front, axes.rows, first + rows);
+    narrow(&front, axes.rows, first, rows, 1);
+    weft_tensor back = front;
+    narrow(&front, axes.positions, 0, padding, 1);
+    narrow(&back, axes.positions, padding, length - padding, 1);
+    provider *device = to->held->device;
+    TRY(write_zeros(context, stream, device, &front));
+    return transfer_view(context_space(context, device), &back, from->device, &from->tensor);
+}
+
+weft_status cache_join(const weft_context *context, weft_stream *stream, size_t index,
+                       const state *added, state *moved)
+{
+    const state *own = &stream->states[index];
+    const cache_axes axes = axes_of(stream, index);
+    const int64_t *dims = own->held->tensor.dims;
+    const int64_t rows = dims[axes.rows] + added->held->tensor.dims[axes.rows];
+    const int64_t length = larger(dims[axes.positions], added->held->tensor.dims[axes.positions]);
+    if (own->notes != NULL && rows <= own->notes->tensor.dims[0] &&
+        length == dims[axes.positions]) {
+        return place_rows(context, stream, axes, own, dims[axes.rows], added->held);
+    }
+    TRY(make_buffer(stream, index, rows, length, moved));
+    set_size(&moved->held->tensor, axes.positions, length);
+    TRY(place_rows(context, stream, axes, moved, 0, own->held));
+    return place_rows(context, stream, axes, moved, dims[axes.rows], added->held);
+}
+
+void cache_keep_joined(weft_stream *stream, size_t index, const state *added)
+{
+    weft_tensor *view = &stream->states[index].held->tensor;
+    const int32_t axis = axes_of(stream, index).rows;
+    set_size(view, axis, view->dims[axis] + added->held->tensor.dims[axis]);
+}
+
+/* ---- Forgetting ---- */
+
+static void release_buffer(void *buffer)
+{
+    weft_value_release(buffer);
+}
+
+/* A pool's value must keep its address, so the state becomes a second value that holds the first.
+ */
+weft_status cache_loosen(const weft_context *context, weft_stream *stream, size_t index)
+{
+    state *cache = &stream->states[index];
+    if (cache->notes == NULL) {
+        const int64_t length = cache->held->tensor.dims[axes_of(stream, index).positions];
+        weft_status status =
+            cache_move(context, stream, index, NULL, length, &stream->spares[index]);
+        TRY(stream_end_change(stream, context_wait(context, status)));
+    }
+    weft_value *buffer = cache->held;
+    if (buffer->release == release_buffer) {
+        return WEFT_OK;
+    }
+    weft_value *view = NULL;
+    weft_memory *memory = weft_value_memory(buffer);
+    TRY(weft_value_wrap(memory, buffer->tensor.type, 0, NULL, buffer->tensor.data, release_buffer,
+                        buffer, &view));
+    view->tensor = buffer->tensor;
+    cache->held = view;
+    return WEFT_OK;
+}
+
+void cache_forget(weft_stream *stream, size_t index, int64_t count)
+{
+    state *cache = &stream->states[index];
+    weft_tensor *view = &cache->held->tensor;
+    const int32_t axis = axes_of(stream, index).positions;
+    narrow(view, axis, count, view->dims[axis] - count, 1);
+    cache->forgotten += count;
+}
+
 /* ---- Appending ---- */
 
 static weft_status make_room(const weft_context *context, weft_stream *stream, size_t index,
                              int64_t length)
 {
     state *cache = &stream->states[index];
-    if (cache->notes != NULL && length <= cache->notes->tensor.dims[1]) {
+    if (cache->notes != NULL && length <= cache->notes->tensor.dims[1] - cache->forgotten) {
         return WEFT_OK;
     }
     state moved = {0};

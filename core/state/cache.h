@@ -1,7 +1,8 @@
 /*
  * An appended state. Its value is a view, with strides, of a buffer that has room for more rows and
  * positions. For each position, a row notes which row computed it: two rows with the same note
- * there have a common ancestor, and are equal up to it.
+ * there have a common ancestor, and are equal up to it. A row that has joined has a negative
+ * note of its own for the positions that it brought.
  */
 #ifndef CORE_STATE_CACHE_H
 #define CORE_STATE_CACHE_H
@@ -24,6 +25,18 @@ weft_status cache_reorder(const weft_context *context, weft_stream *stream, size
 
 /* How many leading positions of two rows are known to be equal. */
 int64_t cache_common_length(const weft_stream *stream, size_t index, int64_t row, int64_t other);
+
+/*
+ * Writes the rows of `added` after the state's own. They go into the room of its buffer, until
+ * cache_keep_joined(), or else all rows go into a new one, which fills `moved`.
+ */
+weft_status cache_join(const weft_context *context, weft_stream *stream, size_t index,
+                       const state *added, state *moved);
+void cache_keep_joined(weft_stream *stream, size_t index, const state *added);
+
+/* cache_loosen() does all that can fail of forgetting positions, and changes no element. */
+weft_status cache_loosen(const weft_context *context, weft_stream *stream, size_t index);
+void cache_forget(weft_stream *stream, size_t index, int64_t count);
 
 /* Makes what the step has appended part of the state. */
 void cache_keep_appended(weft_stream *stream, size_t index);

@@ -63,7 +63,7 @@ weft_status run_source_rows(weft_context *context, const step *self)
                        axis, sources);
 }
 
-static int32_t row_axis(const weft_stream *stream, size_t index)
+int32_t state_row_axis(const weft_stream *stream, size_t index)
 {
     const state_layout *layout = &stream->session->states;
     return layout->inputs[layout->links[index].ports.input].row_axis;
@@ -73,7 +73,7 @@ static int32_t row_axis(const weft_stream *stream, size_t index)
 static bool is_shared(const weft_stream *stream, size_t index)
 {
     return stream->session->states.links[index].kind == STATE_FIXED &&
-           row_axis(stream, index) != NO_AXIS;
+           state_row_axis(stream, index) != NO_AXIS;
 }
 
 static weft_status gather_state(const weft_context *context, const weft_stream *stream,
@@ -86,9 +86,9 @@ static weft_status gather_state(const weft_context *context, const weft_stream *
         TRY(session_value(stream->session, held->device, &shape, gathered));
         return transfer_view(space, &(*gathered)->tensor, held->device, &held->tensor);
     }
-    shape.dims[row_axis(stream, index)] = (int64_t)sources->tensor.count;
+    shape.dims[state_row_axis(stream, index)] = (int64_t)sources->tensor.count;
     TRY(session_value(stream->session, held->device, &shape, gathered));
-    return gather_rows(space, &(*gathered)->tensor, &held->tensor, row_axis(stream, index),
+    return gather_rows(space, &(*gathered)->tensor, &held->tensor, state_row_axis(stream, index),
                        &sources->tensor);
 }
 
@@ -108,8 +108,7 @@ weft_status state_gather(const weft_stream *stream, size_t index, weft_value **d
     return status;
 }
 
-/* Puts the spare states that have been made in the place of the stream's, or drops them. */
-static weft_status end_change(weft_stream *stream, weft_status status)
+weft_status stream_end_change(weft_stream *stream, weft_status status)
 {
     for (size_t i = 0; i < stream->session->states.count; i++) {
         if (status == WEFT_OK && stream->spares[i].held != NULL) {
@@ -128,7 +127,7 @@ weft_status stream_unshare(weft_stream *stream)
             status = state_gather(stream, i, &stream->spares[i].held);
         }
     }
-    TRY(end_change(stream, status));
+    TRY(stream_end_change(stream, status));
     value_hold(&stream->sources, NULL);
     return WEFT_OK;
 }
@@ -141,7 +140,7 @@ static weft_status check_parents(const weft_stream *stream, size_t index, const 
     const weft_session *session = stream->session;
     const char *name = session->signature.inputs[session->states.links[index].ports.input]->name;
     const weft_tensor *held = &stream->states[index].held->tensor;
-    int32_t axis = row_axis(stream, index);
+    int32_t axis = state_row_axis(stream, index);
     if (axis == NO_AXIS) {
         return weft_fail(WEFT_ERROR_CONFIG, "state \"%s\" has no row axis; name it in row_axes",
                          name);
@@ -264,7 +263,7 @@ static weft_status reorder(weft_run *run, weft_stream *stream, const size_t *par
     TRY(session_value(stream->session, NULL, &shape, &sources));
     choose_places(stream, parents, count, places, sources->tensor.data);
     weft_status status = reorder_states(&run->context, stream, sources);
-    status = end_change(stream, context_wait(&run->context, status));
+    status = stream_end_change(stream, context_wait(&run->context, status));
     if (status == WEFT_OK) {
         follow_sources(stream, sources);
     }

@@ -8,6 +8,7 @@
 typedef struct state {
     weft_value *held;    /* NULL until it is set or fed */
     weft_value *notes;   /* if it is appended in place, int32 [rows, positions]; see cache.h */
+    int64_t forgotten;   /* the positions of its buffer, and of `notes`, before its first */
     int64_t appended_to; /* its length once the step in progress is kept, or 0 */
 } state;
 
@@ -26,12 +27,19 @@ struct weft_stream {
     weft_value *sources; /* int64: the row of the fixed states that each row reads; or NULL */
     size_t reserved_rows;
     size_t reserved_length;
-    state *spares;  /* what the states become if a change succeeds */
-    state states[]; /* one for each of the session's links */
+    uint32_t joined_rows; /* ever, for their notes */
+    state *spares;        /* what the states become if a change succeeds */
+    state states[];       /* one for each of the session's links */
 };
 
 void state_clear(state *kept);
 void state_swap(state *a, state *b);
+
+/* Puts the spare states that have been made in the place of the stream's, or drops them. */
+weft_status stream_end_change(weft_stream *stream, weft_status status);
+
+/* Or NO_AXIS. */
+int32_t state_row_axis(const weft_stream *stream, size_t index);
 
 /* Fails unless a tensor can be the state that feeds this input. */
 weft_status state_check(const weft_session *session, size_t input, const weft_tensor *tensor);

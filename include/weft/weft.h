@@ -523,6 +523,15 @@ WEFT_EXPORT weft_status weft_stream_restore(weft_stream *stream, const void *byt
 WEFT_EXPORT weft_status weft_stream_reorder(weft_stream *stream, const size_t *parents,
                                             size_t count, size_t *places);
 
+/*
+ * Puts a copy of the rows of `other` after the stream's own. Where their appended states differ in
+ * length, the shorter rows get zeros in front. Both must have been fed, and have no fixed state.
+ */
+WEFT_EXPORT weft_status weft_stream_join(weft_stream *stream, const weft_stream *other);
+
+/* Drops the first `count` positions of each appended state. The others stay where they lie. */
+WEFT_EXPORT weft_status weft_stream_forget(weft_stream *stream, size_t count);
+
 /* Says how far appended states will grow, so that they never move. They can still grow further. */
 WEFT_EXPORT void weft_stream_reserve(weft_stream *stream, size_t rows, size_t length);
 

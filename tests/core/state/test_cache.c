@@ -13,7 +13,8 @@ enum {
     MEMORY
 };
 
-/* All four elements of a position are derived from one number, which no other position has. */
+/* All four elements of a position are derived from one number, which no other position has,
+ * or are all zero. */
 typedef struct row {
     float positions[MOST_POSITIONS];
     float memory;
@@ -26,6 +27,7 @@ typedef struct beams {
     size_t length;
     row rows[MOST_ROWS];
     float next_number;
+    bool is_joinable; /* `memory` is then no fixed state, but an input */
 } beams;
 
 static void set_memory(beams *all, float first)
@@ -48,6 +50,13 @@ static void open_beams(beams *all, const char *providers, size_t count)
     set_memory(all, 100);
 }
 
+static beams open_joinable(weft_session *session, size_t count, float first_number)
+{
+    beams all = {session, .count = count, .next_number = first_number, .is_joinable = true};
+    expect_ok(weft_stream_open(session, &all.stream));
+    return all;
+}
+
 static void close_beams(beams *all)
 {
     weft_stream_free(all->stream);
@@ -63,8 +72,9 @@ static weft_value *lay_out(const beams *all, size_t first)
     float *next = weft_value_data(made);
     for (size_t i = 0; i < all->count * 2; i++) {
         for (size_t position = first; position < all->length; position++) {
-            *next++ = all->rows[i / 2].positions[position] + (float)(i % 2) / 2;
-            *next++ = -all->rows[i / 2].positions[position];
+            const float number = all->rows[i / 2].positions[position];
+            *next++ = number == 0 ? 0 : number + (float)(i % 2) / 2;
+            *next++ = number == 0 ? 0 : -number;
         }
     }
     return made;
@@ -77,9 +87,12 @@ static void append(beams *all, size_t positions)
     }
     all->length += positions;
     weft_value *inputs[3] = {lay_out(all, all->length - positions)};
+    inputs[MEMORY] =
+        all->is_joinable ? matrix((int64_t)all->count, 2, (float[2 * MOST_ROWS]){0}) : NULL;
     weft_value *outputs[3];
     expect_ok(weft_stream_feed(all->stream, inputs, 3, outputs, 3));
     weft_value_release(inputs[X]);
+    weft_value_release(inputs[MEMORY]);
     assert_float_equal(*(float *)weft_value_data(outputs[1]),
                        -all->rows[0].positions[all->length - 1], 0);
     weft_value_release(outputs[1]);
@@ -266,6 +279,122 @@ static void a_plain_run_of_such_a_session_concatenates(void **state)
     close_beams(&all);
 }
 
+/* ---- Joining and forgetting ---- */
+
+static void pad(beams *all, size_t length)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        float *positions = all->rows[i].positions;
+        memmove(positions + length - all->length, positions, all->length * sizeof(float));
+        memset(positions, 0, (length - all->length) * sizeof(float));
+    }
+    all->length = length;
+}
+
+static void join(beams *all, size_t count, size_t length)
+{
+    beams other = open_joinable(all->session, count, all->next_number);
+    append(&other, length);
+    expect_ok(weft_stream_join(all->stream, other.stream));
+    expect_cache(&other, other.stream);
+    weft_stream_free(other.stream);
+    pad(all, length > all->length ? length : all->length);
+    pad(&other, all->length);
+    memcpy(all->rows + all->count, other.rows, count * sizeof(row));
+    all->count += count;
+    all->next_number = other.next_number;
+}
+
+static void forget(beams *all, size_t count)
+{
+    expect_ok(weft_stream_forget(all->stream, count));
+    all->length -= count;
+    for (size_t i = 0; i < all->count; i++) {
+        memmove(all->rows[i].positions, all->rows[i].positions + count,
+                all->length * sizeof(float));
+    }
+}
+
+static void come_and_go_at_random(const char *providers, unsigned seed)
+{
+    weft_session *session = NULL;
+    expect_ok(open_with_state("caching", providers, "present -> past append=2", &session));
+    beams all = open_joinable(session, 1 + seed % 3, 0);
+    weft_stream_reserve(all.stream, seed % MOST_ROWS, seed % 2 * 30);
+    append(&all, 1 + seed % 5);
+    for (size_t turn = 0; turn < 150; turn++) {
+        const size_t choice = random_below(&seed, 6);
+        size_t parents[MOST_ROWS];
+        size_t places[MOST_ROWS];
+        if (choice == 0 && all.count + 2 <= MOST_ROWS) {
+            join(&all, 1 + random_below(&seed, 2), 1 + random_below(&seed, 12));
+        } else if (choice == 1 || all.length + 2 > MOST_POSITIONS) {
+            forget(&all, random_below(&seed, all.length));
+        } else if (choice < 4) {
+            size_t count = random_parents(&seed, &all, 1 + random_below(&seed, MOST_ROWS), parents);
+            reorder(&all, parents, count, places);
+        } else {
+            append(&all, 1 + random_below(&seed, 2));
+        }
+        expect_cache(&all, all.stream);
+    }
+    close_beams(&all);
+}
+
+static void any_joining_and_forgetting_gives_what_whole_copies_give(void **state)
+{
+    for (unsigned seed = 0; seed < 40; seed++) {
+        come_and_go_at_random(seed % 4 < 2 ? "cpu-blas" : "fake-device, cpu-blas", seed);
+    }
+    assert_int_equal(((fake_device_counters *)*state)->live_allocations, 0);
+}
+
+static void joining_copies_only_the_new_rows_and_forgetting_nothing(void **state)
+{
+    const atomic_size_t *copied = &((fake_device_counters *)*state)->bytes[WEFT_WITHIN_DEVICE];
+    weft_session *session = NULL;
+    expect_ok(
+        open_with_state("caching", "fake-device, cpu-blas", "present -> past append=2", &session));
+    beams all = open_joinable(session, 2, 0);
+    beams other = open_joinable(session, 1, 100);
+    weft_stream_reserve(all.stream, 3, 40);
+    append(&all, 20);
+    append(&all, 1);
+    append(&other, 4);
+    const size_t before = *copied;
+    expect_ok(weft_stream_join(all.stream, other.stream));
+    expect_ok(weft_stream_forget(all.stream, 10));
+    assert_int_equal(*copied - before, 4 * POSITION_BYTES);
+
+    expect_error(weft_stream_forget(other.stream, 5), WEFT_ERROR_ARGUMENT,
+                 "\"past\" has 4 positions, so it cannot forget 5");
+    expect_cache(&other, other.stream);
+    weft_stream_free(other.stream);
+    close_beams(&all);
+}
+
+static void streams_that_cannot_join_stay_as_they_are(void **state)
+{
+    (void)state;
+    beams all;
+    beams foreign;
+    open_beams(&all, "cpu-blas", 2);
+    open_beams(&foreign, "cpu-blas", 2);
+    append(&all, 3);
+    weft_stream *other = NULL;
+    expect_ok(weft_stream_copy(all.stream, &other));
+    expect_error(weft_stream_join(all.stream, other), WEFT_ERROR_UNSUPPORTED,
+                 "\"memory\": a fixed state cannot be joined");
+    weft_stream_reset(other);
+    expect_error(weft_stream_join(all.stream, other), WEFT_ERROR_ARGUMENT, "has not been fed");
+    expect_error(weft_stream_join(all.stream, all.stream), WEFT_ERROR_ARGUMENT, "another stream");
+    expect_error(weft_stream_join(all.stream, foreign.stream), WEFT_ERROR_ARGUMENT, "same session");
+    expect_cache(&all, all.stream);
+    weft_stream_free(other);
+    close_beams(&foreign);
+    close_beams(&all);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -274,6 +403,9 @@ int main(void)
         cmocka_unit_test(a_surviving_row_stays_and_a_new_one_replaces_its_nearest_kin),
         cmocka_unit_test(copies_saves_and_failures_leave_the_cache_whole),
         cmocka_unit_test(a_plain_run_of_such_a_session_concatenates),
+        cmocka_unit_test(any_joining_and_forgetting_gives_what_whole_copies_give),
+        cmocka_unit_test(joining_copies_only_the_new_rows_and_forgetting_nothing),
+        cmocka_unit_test(streams_that_cannot_join_stay_as_they_are),
     };
     return cmocka_run_group_tests(tests, find_device_counters, NULL);
 }

@@ -56,6 +56,20 @@ static void a_state_starts_as_zeros_with_the_rows_of_the_input(void **state)
     close_stream(it);
 }
 
+static void the_rows_of_a_stream_that_joins_come_last(void **state)
+{
+    (void)state;
+    opened it = open_stream("turning", "cpu-blas", "next -> h");
+    weft_stream *other = NULL;
+    expect_ok(weft_stream_open(it.session, &other));
+    weft_value_release(feed(it.stream, 1, FLOATS(1, 2)));
+    weft_value_release(feed(other, 2, FLOATS(3, 4, 5, 6)));
+    expect_ok(weft_stream_join(it.stream, other));
+    expect_matrix(state_of(it.stream, STATE_INPUT), 3, 2, FLOATS(1, 2, 3, 4, 5, 6));
+    weft_stream_free(other);
+    close_stream(it);
+}
+
 static void the_key_can_give_a_shape_and_a_value(void **state)
 {
     (void)state;
@@ -239,6 +253,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_state_starts_as_zeros_with_the_rows_of_the_input),
+        cmocka_unit_test(the_rows_of_a_stream_that_joins_come_last),
         cmocka_unit_test(the_key_can_give_a_shape_and_a_value),
         cmocka_unit_test(a_wrong_key_is_an_error_that_names_the_cause),
         cmocka_unit_test(a_failed_call_changes_nothing),
