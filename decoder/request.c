@@ -166,8 +166,9 @@ static weft_status read_text_request(open_request *request)
         .want_attention = request->asked.want_attention != 0,
     };
     TRY(read_prompt(request));
+    request->task.source = request->input.source;
     TRY(failing_in("the shortlist", read_shortlist(request)));
-    TRY(search_check(request->decoder, &request->input, &request->task, &request->most_steps));
+    TRY(search_check(request->decoder, &request->input, &request->task));
     return answer_open(&request->answer, request->decoder->target, &request->asked, &request->task);
 }
 

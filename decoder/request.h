@@ -13,7 +13,6 @@ typedef struct open_request {
     /* The rest is for text. The prompt of a blank input is empty. */
     member_input input;
     search_task task;
-    size_t most_steps;
     text_answer answer;
 } open_request;
 

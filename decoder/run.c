@@ -1,51 +1,85 @@
-/* From requests to their results: which of them share a search, and in what order. */
+/* Requests that are all known beforehand, and that succeed or fail together. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "decoder/decoder.h"
-#include "decoder/request.h"
-#include "decoder/speech/speech.h"
-#include "decoder/status.h"
+#include "decoder/schedule/scheduler.h"
+
+typedef struct listed_ticket {
+    ticket held;
+    struct request_list *list;
+    weft_request callbacks; /* the caller's own */
+} listed_ticket;
 
 /* The requests of one call. */
-typedef struct request_queue {
-    const weft_decoder *decoder;
+typedef struct request_list {
     size_t count;
-    open_request *requests;
+    listed_ticket *tickets;
     weft_result **results;
-    open_request **order; /* the shortest input first, so that a batch needs little padding */
 
-    /* The batch at hand: `size` requests of the order, from `first` on. */
-    size_t first;
-    size_t size;
-    size_t most_steps;
-    member_input *inputs;
-    id_list *prompts;
-    search_task *tasks;
-    search_outcome *outcomes;
-} request_queue;
+    listed_ticket **order; /* the shortest input first, so that a batch needs little padding */
+    size_t given;
+    size_t wave_size;
+    size_t wave_end;
 
-static weft_status blame(const request_queue *queue, const open_request *request, size_t mates,
-                         weft_status status)
+    const listed_ticket *culprit; /* the first to fail or cancel; the others are then cancelled */
+    kept_failure failure;
+} request_list;
+
+static weft_status blame(const listed_ticket *listed, weft_status status)
 {
-    if (status == WEFT_OK || queue->count == 1) {
+    const request_list *list = listed->list;
+    if (status == WEFT_OK || list->count == 1) {
         return status;
     }
-    return weft_fail(status, "request %zu%s: %s", (size_t)(request - queue->requests) + 1,
-                     mates > 0 ? ", or one that shares its steps" : "", weft_last_error());
+    return weft_fail(status, "request %zu: %s", (size_t)(listed - list->tickets) + 1,
+                     weft_last_error());
 }
 
-static weft_result **result_of(const request_queue *queue, const open_request *request)
+/* ---- The requests' callbacks, of which none is called after a failure ---- */
+
+static int poll_listed(void *user)
 {
-    return &queue->results[request - queue->requests];
+    const listed_ticket *listed = user;
+    const weft_request *asked = &listed->callbacks;
+    if (listed->list->culprit == NULL && asked->poll != NULL &&
+        asked->poll(asked->poll_user) != 0) {
+        listed->list->culprit = listed;
+    }
+    return listed->list->culprit != NULL;
 }
 
-/* ---- Forming batches ---- */
+static int tell_listed(void *user, const weft_token *token)
+{
+    const listed_ticket *listed = user;
+    const weft_request *asked = &listed->callbacks;
+    if (listed->list->culprit == NULL && asked->on_token(asked->token_user, token) != 0) {
+        listed->list->culprit = listed;
+    }
+    return listed->list->culprit != NULL;
+}
+
+static weft_status read_listed(const weft_decoder *decoder, listed_ticket *listed,
+                               const weft_request *given)
+{
+    if (given == NULL) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "it is NULL");
+    }
+    TRY(request_read(&listed->held.request, decoder, given));
+    weft_request *asked = &listed->held.request.asked;
+    listed->callbacks = *asked;
+    asked->poll = poll_listed;
+    asked->poll_user = listed;
+    asked->on_token = asked->on_token != NULL ? tell_listed : NULL;
+    asked->token_user = listed;
+    return WEFT_OK;
+}
+
+/* ---- Running ---- */
 
 static int compare_requests(const void *first, const void *second)
 {
-    const open_request *a = *(open_request *const *)first;
-    const open_request *b = *(open_request *const *)second;
+    const open_request *a = &(*(listed_ticket *const *)first)->held.request;
+    const open_request *b = &(*(listed_ticket *const *)second)->held.request;
     if (a->answer.prefix_count != b->answer.prefix_count) {
         return a->answer.prefix_count < b->answer.prefix_count ? -1 : 1;
     }
@@ -57,133 +91,52 @@ static int compare_requests(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-static bool same_ids(id_list a, id_list b)
+/* Nobody waits for one result, so requests go in full waves, which share their first step too. */
+static ticket *next_ticket(void *user, bool is_idle)
 {
-    return a.count == b.count &&
-           (a.count == 0 || memcmp(a.ids, b.ids, a.count * sizeof *a.ids) == 0);
+    request_list *list = user;
+    if (is_idle) {
+        list->wave_end = list->given + list->wave_size;
+    }
+    if (list->culprit != NULL || list->given == list->count || list->given == list->wave_end) {
+        return NULL;
+    }
+    return &list->order[list->given++]->held;
 }
 
-/* Whether the request that has been put after the batch can join it. */
-static bool fits(const request_queue *queue, const open_request *request, size_t most_steps)
+static void end_ticket(void *user, ticket *finished, weft_status status, weft_result *result)
 {
-    const search_settings *leading = &queue->order[queue->first]->settings;
-    if (queue->size >= leading->batch_size || queue->size >= request->settings.batch_size ||
-        !same_ids(leading->shortlist, request->settings.shortlist)) {
-        return false;
+    request_list *list = user;
+    const listed_ticket *listed = (const listed_ticket *)finished;
+    list->results[listed - list->tickets] = result;
+    if (status != WEFT_OK && list->culprit == NULL) {
+        list->culprit = listed;
     }
-    for (size_t i = 0; i < queue->decoder->member_count; i++) {
-        const step_member *member = queue->decoder->members[i];
-        if (!member_about(member)->batches ||
-            !member_can_share(member, queue->size + 1, queue->inputs, queue->prompts,
-                              most_steps - 1)) {
-            return false;
+    if (listed == list->culprit) {
+        /* A cancellation that came too late for its own request has still stopped the others. */
+        status = status != WEFT_OK ? status
+                                   : weft_fail(WEFT_ERROR_CANCELLED, "the request was cancelled");
+        failure_keep(&list->failure, blame(listed, status));
+    }
+}
+
+static weft_status run_list(const weft_decoder *decoder, request_list *list,
+                            const weft_request *const *given)
+{
+    list->wave_size = 1;
+    for (size_t i = 0; i < list->count; i++) {
+        listed_ticket *listed = &list->tickets[i];
+        listed->list = list;
+        TRY(blame(listed, read_listed(decoder, listed, given[i])));
+        list->order[i] = listed;
+        const size_t batch_size = listed->held.request.settings.batch_size;
+        if (search_batches(decoder) && batch_size > list->wave_size) {
+            list->wave_size = batch_size;
         }
     }
-    return true;
-}
-
-static void form_batch(request_queue *queue)
-{
-    queue->most_steps = 0;
-    for (queue->size = 0; queue->first + queue->size < queue->count; queue->size++) {
-        const open_request *request = queue->order[queue->first + queue->size];
-        const size_t most_steps =
-            request->most_steps > queue->most_steps ? request->most_steps : queue->most_steps;
-        queue->inputs[queue->size] = request->input;
-        queue->prompts[queue->size] = request->task.prompt;
-        queue->tasks[queue->size] = request->task;
-        if (queue->size > 0 && !fits(queue, request, most_steps)) {
-            return;
-        }
-        queue->most_steps = most_steps;
-    }
-}
-
-/* ---- Running ---- */
-
-static int poll_batch(void *user)
-{
-    const request_queue *queue = user;
-    for (size_t i = 0; i < queue->size; i++) {
-        const weft_request *asked = &queue->order[queue->first + i]->asked;
-        if (asked->poll != NULL && asked->poll(asked->poll_user) != 0) {
-            return 1;
-        }
-    }
-    return 0;
-}
-
-static weft_status run_batch(request_queue *queue)
-{
-    open_request *const *batch = queue->order + queue->first;
-    const member_job job = {
-        .input_count = queue->size,
-        .inputs = queue->inputs,
-        .shortlist = batch[0]->settings.shortlist,
-        .poll = {poll_batch, queue},
-    };
-    batch_search *search = NULL;
-    weft_status status = search_open(queue->decoder, &job, &search);
-    if (status == WEFT_OK) {
-        status = search_run(search, queue->tasks, queue->outcomes);
-    }
-    search_free(search);
-    status = blame(queue, batch[0], queue->size - 1, status);
-    for (size_t i = 0; i < queue->size; i++) {
-        if (status == WEFT_OK) {
-            status =
-                answer_finish(&batch[i]->answer, &queue->outcomes[i], result_of(queue, batch[i]));
-            status = blame(queue, batch[i], 0, status);
-        }
-        search_outcome_clear(&queue->outcomes[i]);
-    }
-    return status;
-}
-
-/* Answers a recording, or a blank input. */
-static weft_status run_alone(const request_queue *queue, open_request *request)
-{
-    weft_result **result = result_of(queue, request);
-    if (queue->decoder->speech != NULL) {
-        return speech_run(queue->decoder, &request->asked, &request->settings, result);
-    }
-    return answer_finish(&request->answer, &(search_outcome){0}, result);
-}
-
-static weft_status run_queue(request_queue *queue, const weft_request *const *given)
-{
-    for (size_t i = 0; i < queue->count; i++) {
-        open_request *request = &queue->requests[i];
-        weft_status status = given[i] != NULL ? request_read(request, queue->decoder, given[i])
-                                              : weft_fail(WEFT_ERROR_ARGUMENT, "it is NULL");
-        TRY(blame(queue, request, 0, status));
-        queue->order[i] = request;
-    }
-    qsort(queue->order, queue->count, sizeof(open_request *), compare_requests);
-    for (; queue->first < queue->count; queue->first += queue->size) {
-        open_request *request = queue->order[queue->first];
-        if (request->task.prompt.count == 0) {
-            queue->size = 1;
-            TRY(blame(queue, request, 0, run_alone(queue, request)));
-        } else {
-            form_batch(queue);
-            TRY(run_batch(queue));
-        }
-    }
-    return WEFT_OK;
-}
-
-static void clear_queue(request_queue *queue)
-{
-    for (size_t i = 0; queue->requests != NULL && i < queue->count; i++) {
-        request_clear(&queue->requests[i]);
-    }
-    free(queue->requests);
-    free(queue->order);
-    free(queue->inputs);
-    free(queue->prompts);
-    free(queue->tasks);
-    free(queue->outcomes);
+    qsort(list->order, list->count, sizeof(listed_ticket *), compare_requests);
+    scheduler_run(decoder, &(ticket_source){next_ticket, end_ticket, list, list->wave_size});
+    return failure_raise(&list->failure);
 }
 
 weft_status weft_decoder_run_batch(weft_decoder *decoder, const weft_request *const *requests,
@@ -198,25 +151,23 @@ weft_status weft_decoder_run_batch(weft_decoder *decoder, const weft_request *co
     if (count == 0) {
         return WEFT_OK;
     }
-    request_queue queue = {
-        .decoder = decoder,
+    request_list list = {
         .count = count,
-        .requests = calloc(count, sizeof *queue.requests),
+        .tickets = calloc(count, sizeof *list.tickets),
         .results = results,
-        .order = calloc(count, sizeof(open_request *)),
-        .inputs = calloc(count, sizeof *queue.inputs),
-        .prompts = calloc(count, sizeof *queue.prompts),
-        .tasks = calloc(count, sizeof *queue.tasks),
-        .outcomes = calloc(count, sizeof *queue.outcomes),
+        .order = calloc(count, sizeof(listed_ticket *)),
     };
-    const bool has_room = queue.requests != NULL && queue.order != NULL && queue.inputs != NULL &&
-                          queue.prompts != NULL && queue.tasks != NULL && queue.outcomes != NULL;
-    weft_status status = has_room ? run_queue(&queue, requests) : out_of_memory();
-    for (size_t i = 0; status != WEFT_OK && i < count; i++) {
-        weft_result_free(results[i]);
-        results[i] = NULL;
+    const bool has_room = list.tickets != NULL && list.order != NULL;
+    weft_status status = has_room ? run_list(decoder, &list, requests) : out_of_memory();
+    for (size_t i = 0; has_room && i < count; i++) {
+        request_clear(&list.tickets[i].held.request);
+        if (status != WEFT_OK) {
+            weft_result_free(results[i]);
+            results[i] = NULL;
+        }
     }
-    clear_queue(&queue);
+    free(list.tickets);
+    free(list.order);
     return status;
 }
 

@@ -10,7 +10,8 @@ struct batch_search {
     const member_job *job;
     member_run **runs; /* one for each member */
     token_selector selector;
-    input_beam *beams; /* one for each input */
+    size_t beam_count;
+    input_beam **beams; /* borrowed: those that go on */
 
     size_t rows; /* that the members have */
     size_t room; /* in each of these arrays */
@@ -21,7 +22,7 @@ struct batch_search {
     float *scores;
 };
 
-/* ---- The rules. Each reads a step's outputs and extends the beams that still have rows. ---- */
+/* ---- The rules. Each reads a step's outputs and extends the beams. ---- */
 
 /* Takes the best of the members' mixed log-probabilities, or samples from them. */
 weft_status extend_by_logits(batch_search *search);

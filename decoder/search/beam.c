@@ -111,8 +111,7 @@ static weft_status choose_seed(input_beam *beam)
     return WEFT_OK;
 }
 
-weft_status beam_init(input_beam *beam, const weft_decoder *decoder, const search_task *task,
-                      size_t place)
+weft_status beam_init(input_beam *beam, const weft_decoder *decoder, const search_task *task)
 {
     *beam = (input_beam){.task = task, .settings = task->settings};
     TRY(beam_find_limits(decoder, task, &beam->limits));
@@ -130,12 +129,21 @@ weft_status beam_init(input_beam *beam, const weft_decoder *decoder, const searc
     const size_t affordable = task->want_attention ? 128 : 16384;
     beam->history.expected = nodes < affordable ? nodes : affordable;
 
-    const bool samples = beam->limits.method == METHOD_SAMPLE;
-    beam->count = samples ? beam->limits.width : 1;
+    beam_restart(beam);
+    return beam->limits.method == METHOD_SAMPLE ? choose_seed(beam) : WEFT_OK;
+}
+
+void beam_restart(input_beam *beam)
+{
+    beam->step = 0;
+    beam->waiting = 0;
+    beam->next_count = 0;
+    beam->history.count = 0;
+    beam->finished.count = 0;
+    beam->count = beam->limits.method == METHOD_SAMPLE ? beam->limits.width : 1;
     for (size_t i = 0; i < beam->count; i++) {
-        beam->rows[i] = (beam_row){.node = HISTORY_ROOT, .place = place, .sample = i};
+        beam->rows[i] = (beam_row){.node = HISTORY_ROOT, .sample = i};
     }
-    return samples ? choose_seed(beam) : WEFT_OK;
 }
 
 void beam_clear(input_beam *beam)
@@ -202,6 +210,15 @@ static bool is_beaten(const input_beam *beam)
     return beam->rows[0].score / length_divisor(beam, length) <= ranking_threshold(&beam->finished);
 }
 
+static uint64_t digest_of(const int64_t *tokens, size_t count)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < count; i++) {
+        digest = (digest + (uint64_t)tokens[i] + 1) * 0x9e3779b97f4a7c15U;
+    }
+    return digest;
+}
+
 /* The winner is the best finished hypothesis or descends from a row: what those share is certain.
  */
 static weft_status tell_certain(input_beam *beam)
@@ -214,11 +231,17 @@ static weft_status tell_certain(input_beam *beam)
         }
     }
     const size_t length = shared == ROW_ENDED ? 0 : history_length(&beam->history, shared);
-    if (length <= beam->told) {
+    if (length == 0 || (length <= beam->told && beam->count > 0)) {
         return WEFT_OK;
     }
     int64_t *tokens = beam->sequence + beam->task->prompt.count;
     history_trace(&beam->history, shared, tokens, NULL);
+    /* A device rounds differently in a batch, so a search that has begun again may go elsewhere. */
+    if (length < beam->told || digest_of(tokens, beam->told) != beam->told_digest) {
+        return weft_fail(WEFT_ERROR_PROVIDER,
+                         "a shared step failed, and alone the request gives other tokens");
+    }
+    beam->told_digest = digest_of(tokens, length);
     while (beam->told < length) {
         TRY(beam->task->on_token(beam->task->user, tokens[beam->told++]));
     }

@@ -5,6 +5,7 @@
 #include "decoder/search/history.h"
 #include "decoder/search/ranking.h"
 #include "decoder/search/search.h"
+#include "decoder/status.h"
 
 /* In place of the node of a row that a step model keeps, but that can give no result. */
 #define ROW_ENDED (HISTORY_ROOT - 1)
@@ -32,7 +33,7 @@ typedef struct beam_limits {
     size_t least_steps;
 } beam_limits;
 
-typedef struct input_beam {
+struct input_beam {
     const search_task *task;
     const search_settings *settings;
     beam_limits limits;
@@ -49,15 +50,20 @@ typedef struct input_beam {
     ranking finished;  /* nodes of the history, with their final scores */
     size_t told;       /* tokens that `on_token` has had */
     int64_t *sequence; /* the prompt, with room for one hypothesis after it */
-} input_beam;
+    uint64_t told_digest;
+
+    kept_failure failure; /* of this input alone, which ends its search */
+};
 
 weft_status beam_find_limits(const weft_decoder *decoder, const search_task *task,
                              beam_limits *limits);
 
-/* Starts at the members' row `place`. Call beam_clear() whether or not it succeeds. */
-weft_status beam_init(input_beam *beam, const weft_decoder *decoder, const search_task *task,
-                      size_t place);
+/* Call beam_clear() whether or not it succeeds. */
+weft_status beam_init(input_beam *beam, const weft_decoder *decoder, const search_task *task);
 void beam_clear(input_beam *beam);
+
+/* Goes back to before the first step. It keeps its seed, and tells no token twice. */
+void beam_restart(input_beam *beam);
 
 /* Makes room for `width` rows, which a step model that selects shows only by running. */
 weft_status beam_widen(input_beam *beam, size_t width);

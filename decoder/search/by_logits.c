@@ -66,10 +66,10 @@ static size_t candidates_wanted(const input_beam *beam, size_t columns)
 static weft_status ask(batch_search *search, size_t input, size_t *k)
 {
     token_selector *selector = &search->selector;
-    input_beam *beam = &search->beams[input];
+    input_beam *beam = search->beams[input];
     const size_t count = rows_that_ask(beam);
     for (size_t i = 0; i < count; i++) {
-        TRY(rules_describe(beam, &beam->rows[i], search->job->inputs[input].source, selector));
+        TRY(rules_describe(beam, &beam->rows[i], selector));
         if (beam->limits.method == METHOD_SAMPLE || i + 1 == count) {
             TRY(selector_group(selector));
         }
@@ -156,8 +156,8 @@ static weft_status take_one_each(const batch_search *search, input_beam *beam, q
 static weft_status take_answers(const batch_search *search, bool *waiting)
 {
     question_part part = {0};
-    for (size_t input = 0; input < search->job->input_count; input++) {
-        input_beam *beam = &search->beams[input];
+    for (size_t input = 0; input < search->beam_count; input++) {
+        input_beam *beam = search->beams[input];
         const size_t count = rows_that_ask(beam);
         if (count > 0) {
             const bool competes = beam->limits.method == METHOD_BEAM;
@@ -189,15 +189,13 @@ weft_status extend_by_logits(batch_search *search)
     token_selector *selector = &search->selector;
     bool waiting = false;
     TRY(selector_take_logits(selector, search->runs, search->rows, search->job->shortlist));
-    for (size_t input = 0; input < search->job->input_count; input++) {
-        if (search->beams[input].count > 0) {
-            TRY(open_step(search, &search->beams[input]));
-            waiting = waiting || search->beams[input].waiting > 0;
-        }
+    for (size_t input = 0; input < search->beam_count; input++) {
+        TRY(open_step(search, search->beams[input]));
+        waiting = waiting || search->beams[input]->waiting > 0;
     }
     for (size_t k = 0; waiting;
          k = k < selector->columns / WIDENING ? k * WIDENING : selector->columns) {
-        for (size_t input = 0; input < search->job->input_count; input++) {
+        for (size_t input = 0; input < search->beam_count; input++) {
             TRY(ask(search, input, &k));
         }
         TRY(selector_run(selector, k));

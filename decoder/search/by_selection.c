@@ -43,7 +43,7 @@ static weft_status check_selection(const selection *chosen, size_t beams)
 
 static weft_status take_row(batch_search *search, const selection *chosen, size_t row)
 {
-    input_beam *beam = search->beams;
+    input_beam *beam = search->beams[0];
     int64_t token = integer_at(chosen->tokens, row);
     int64_t parent = integer_at(chosen->parents, row);
     float score = ((const float *)weft_value_data(chosen->scores))[row];
@@ -69,7 +69,7 @@ static weft_status take_row(batch_search *search, const selection *chosen, size_
 
 weft_status extend_by_selection(batch_search *search)
 {
-    input_beam *beam = search->beams;
+    input_beam *beam = search->beams[0];
     const member_run *run = search->runs[0];
     const char *path = member_about(search->decoder->members[0])->path;
     selection chosen = {member_output(run, ROLE_TOKENS), member_output(run, ROLE_SCORES),

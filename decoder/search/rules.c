@@ -69,9 +69,9 @@ static weft_status mask_bad_words(token_selector *selector, id_list sequence,
     return WEFT_OK;
 }
 
-static weft_status apply_history(const input_beam *beam, id_list sequence, id_list source,
-                                 token_selector *selector)
+static weft_status apply_history(const input_beam *beam, id_list sequence, token_selector *selector)
 {
+    const id_list source = beam->task->source;
     const search_settings *settings = beam->settings;
     for (size_t i = 0; settings->repetition_penalty != 1 && i < sequence.count; i++) {
         TRY(selector_penalize(selector, sequence.ids[i]));
@@ -103,8 +103,7 @@ static bool looks_back(const input_beam *beam)
            beam->task->mask != NULL;
 }
 
-weft_status rules_describe(input_beam *beam, const beam_row *row, id_list source,
-                           token_selector *selector)
+weft_status rules_describe(input_beam *beam, const beam_row *row, token_selector *selector)
 {
     const search_settings *settings = beam->settings;
     const bool competes = beam->limits.method == METHOD_BEAM;
@@ -128,7 +127,7 @@ weft_status rules_describe(input_beam *beam, const beam_row *row, id_list source
     }
     if (looks_back(beam)) {
         const id_list sequence = beam_sequence(beam, row);
-        TRY(apply_history(beam, sequence, source, selector));
+        TRY(apply_history(beam, sequence, selector));
         if (beam->task->mask != NULL) {
             TRY(apply_hook(beam, sequence, selector, &hypothesis.split));
         }

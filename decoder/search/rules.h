@@ -9,7 +9,6 @@
 id_list rules_forced(const input_beam *beam);
 
 /* Adds a row to the selector's question, with its masks and penalties. */
-weft_status rules_describe(input_beam *beam, const beam_row *row, id_list source,
-                           token_selector *selector);
+weft_status rules_describe(input_beam *beam, const beam_row *row, token_selector *selector);
 
 #endif

@@ -1,4 +1,7 @@
-/* A search over a batch of inputs, which share the steps of a decoder's members. */
+/*
+ * A search over a batch of inputs, which share the steps of a decoder's members. Inputs leave it as
+ * they end, and those of another search may join it.
+ */
 #ifndef DECODER_SEARCH_SEARCH_H
 #define DECODER_SEARCH_SEARCH_H
 
@@ -38,6 +41,7 @@ typedef weft_status search_stop_fn(void *user, id_list sequence, bool *stops);
 typedef struct search_task {
     const search_settings *settings;
     id_list prompt; /* with the start token. It is not scored, and is no part of a result */
+    id_list source; /* what an encoder has read, if that is text */
     bool want_attention;
     search_mask_fn *mask; /* each callback may be NULL */
     search_stop_fn *stops;
@@ -61,13 +65,17 @@ typedef struct search_outcome {
 } search_outcome;
 
 typedef struct batch_search batch_search;
+typedef struct input_beam input_beam;
 
-/*
- * Fails if a task cannot be searched: its input is too long, or its settings do not fit. Gives the
- * most tokens that it can generate.
- */
+/* Whether several inputs can begin together, if member_can_share() agrees. */
+bool search_batches(const weft_decoder *decoder);
+
+/* Whether search_can_join() holds at any lengths. */
+bool search_joins_freely(const weft_decoder *decoder);
+
+/* Fails if a task cannot be searched: its input is too long, or its settings do not fit. */
 weft_status search_check(const weft_decoder *decoder, const member_input *input,
-                         const search_task *task, size_t *most_steps);
+                         const search_task *task);
 
 /* Runs the encoders. Call search_free() whether or not it succeeds. `job` must outlive that. */
 weft_status search_open(const weft_decoder *decoder, const member_job *job, batch_search **opened);
@@ -80,10 +88,27 @@ void search_free(batch_search *search);
 weft_status search_peek(batch_search *search, id_list prompt, id_range wanted, float *log_probs);
 
 /*
- * Both arrays have an item for each of the job's inputs. This and search_peek() may be called any
- * number of times. The caller clears each outcome, also after a failure.
+ * A whole search, for a job of one input. This and search_peek() may be called any number of times.
+ * The caller clears the outcome, also after a failure.
  */
-weft_status search_run(batch_search *search, const search_task *tasks, search_outcome *outcomes);
+weft_status search_run(batch_search *search, const search_task *task, search_outcome *outcome);
 void search_outcome_clear(search_outcome *outcome);
+
+/* ---- A step at a time. After a failure of one of these, the search can only be freed. ---- */
+
+/*
+ * The first step, with a new beam for each of the job's inputs. The search borrows each until a
+ * step leaves it with no rows or with a failure of its own, which the job's poll may also give it.
+ */
+weft_status search_begin(batch_search *search, input_beam *const *beams);
+
+/* For a search that still has a beam. */
+weft_status search_step(batch_search *search);
+
+/* For searches that have begun, still have a beam, and have the same shortlist. */
+bool search_can_join(const batch_search *search, const batch_search *other);
+
+/* Takes over the beams of `other`, which can then only be freed. */
+weft_status search_join(batch_search *search, const batch_search *other);
 
 #endif

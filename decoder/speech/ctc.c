@@ -14,14 +14,6 @@
 /* Chunks start at multiples of 40 ms, so that frames of 10, 20 or 40 ms line up across them. */
 #define GRAINS_A_SECOND 25
 
-typedef struct ctc_run {
-    ctc_encoder *encoder;
-    const speech_job *job;
-    ctc_search *search;
-    double frame_seconds;
-    size_t reported; /* tokens */
-} ctc_run;
-
 /* What the model is given at a time, in samples. Only frames from `from` to before `to` count. */
 typedef struct audio_chunk {
     size_t start;
@@ -29,6 +21,16 @@ typedef struct audio_chunk {
     size_t from;
     size_t to;
 } audio_chunk;
+
+struct ctc_run {
+    ctc_encoder *encoder;
+    const speech_job *job;
+    ctc_search *search;
+    audio_chunk chunk; /* the next one's `start` and `from` */
+    double frame_seconds;
+    size_t reported; /* tokens */
+    ranking best;
+};
 
 /* A vocabulary that is one line off would give wrong text and no other sign. */
 static weft_status check_classes(const ctc_run *run, size_t classes)
@@ -125,26 +127,25 @@ static weft_status recognize_chunk(ctc_run *run, const audio_chunk *chunk)
     return status;
 }
 
-static weft_status recognize_recording(ctc_run *run)
+static weft_status recognize_next(ctc_run *run, bool *is_last)
 {
     const size_t length = recording_length(run->job->recording);
     const size_t most = run->encoder->chunk_seconds * run->job->preprocessor->rate;
     const size_t grain = run->job->preprocessor->rate / GRAINS_A_SECOND;
     const size_t margin = most / CHUNK_MARGINS / grain * grain;
-    audio_chunk chunk = {0};
-    while (most > 0 && length - chunk.start > most) {
-        chunk.count = most;
-        chunk.to = chunk.start + most - margin;
-        TRY(recognize_chunk(run, &chunk));
-        const double progress = (double)chunk.to / (double)length;
-        TRY(report(run, 0, ctc_search_settled(run->search), progress));
-        TRY(report_progress(run->job->reporter, progress));
-        chunk.from = chunk.to;
-        chunk.start = chunk.from - margin;
+    audio_chunk *chunk = &run->chunk;
+    *is_last = most == 0 || length - chunk->start <= most;
+    chunk->count = *is_last ? length - chunk->start : most;
+    chunk->to = *is_last ? length : chunk->start + most - margin;
+    TRY(recognize_chunk(run, chunk));
+    if (*is_last) {
+        return WEFT_OK;
     }
-    chunk.count = length - chunk.start;
-    chunk.to = length;
-    return recognize_chunk(run, &chunk);
+    chunk->from = chunk->to;
+    chunk->start = chunk->from - margin;
+    const double progress = (double)chunk->to / (double)length;
+    TRY(report(run, 0, ctc_search_settled(run->search), progress));
+    return report_progress(run->job->reporter, progress);
 }
 
 static weft_status publish(const ctc_run *run, ranked chosen, weft_result *result)
@@ -170,11 +171,16 @@ static weft_status publish(const ctc_run *run, ranked chosen, weft_result *resul
     return status;
 }
 
-static weft_status transcribe(ctc_run *run, ranking *best, weft_result **result)
+weft_status ctc_advance(ctc_run *run, weft_result **result)
 {
     const speech_job *job = run->job;
-    TRY(job->recording != NULL ? recognize_recording(run)
+    bool is_last = true;
+    TRY(job->recording != NULL ? recognize_next(run, &is_last)
                                : recognize(run, job->request->features, NULL));
+    if (!is_last) {
+        return WEFT_OK;
+    }
+    ranking *best = &run->best;
     for (size_t rank = 0; rank < ctc_search_count(run->search); rank++) {
         double length = fmax(1, (double)ctc_search_length(run->search, rank));
         double score = ctc_search_score(run->search, rank);
@@ -206,21 +212,27 @@ static weft_status check_job(const speech_job *job, size_t beams)
     return WEFT_OK;
 }
 
-weft_status ctc_transcribe(ctc_encoder *encoder, const speech_job *job, weft_result **result)
+weft_status ctc_start(ctc_encoder *encoder, const speech_job *job, ctc_run **run)
 {
     const size_t wanted = job->settings->n_best;
     const size_t beams = job->settings->beams > 0 ? job->settings->beams : wanted;
     TRY(check_job(job, beams));
-    ranking best = {.capacity = wanted, .items = calloc(wanted, sizeof(ranked))};
-    if (best.items == NULL) {
+    *run = calloc(1, sizeof **run + wanted * sizeof(ranked));
+    if (*run == NULL) {
         return out_of_memory();
     }
-    ctc_run run = {.encoder = encoder, .job = job};
-    weft_status status = ctc_search_open(beams, encoder->blank, &run.search);
-    if (status == WEFT_OK) {
-        status = transcribe(&run, &best, result);
+    **run = (ctc_run){
+        .encoder = encoder,
+        .job = job,
+        .best = {.capacity = wanted, .items = (ranked *)(*run + 1)},
+    };
+    return ctc_search_open(beams, encoder->blank, &(*run)->search);
+}
+
+void ctc_close(ctc_run *run)
+{
+    if (run != NULL) {
+        ctc_search_free(run->search);
+        free(run);
     }
-    ctc_search_free(run.search);
-    free(best.items);
-    return status;
 }

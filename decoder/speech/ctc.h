@@ -5,7 +5,11 @@
 #include "decoder/speech/ctc_encoder.h"
 #include "decoder/speech/job.h"
 
-/* The caller frees `*result`, also after a failure. */
-weft_status ctc_transcribe(ctc_encoder *encoder, const speech_job *job, weft_result **result);
+typedef struct ctc_run ctc_run;
+
+/* As speech_start() and the two after it. */
+weft_status ctc_start(ctc_encoder *encoder, const speech_job *job, ctc_run **run);
+weft_status ctc_advance(ctc_run *run, weft_result **result);
+void ctc_close(ctc_run *run);
 
 #endif

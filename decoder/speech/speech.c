@@ -1,4 +1,5 @@
 /* From a request with a recording to its result. */
+#include <stdlib.h>
 #include <strings.h>
 
 #include "decoder/speech/ctc.h"
@@ -6,6 +7,13 @@
 #include "decoder/speech/model.h"
 #include "decoder/speech/whisper.h"
 #include "decoder/status.h"
+
+struct speech_run {
+    speech_job job;
+    token_reporter reporter;
+    ctc_run *ctc; /* this or the next */
+    whisper_run *whisper;
+};
 
 weft_status speech_check_choices(const speech_model *speech, speech_choices choices)
 {
@@ -78,47 +86,70 @@ static weft_status check_input(const speech_job *job)
     return features_check(request->features);
 }
 
-static weft_status transcribe(speech_model *speech, speech_job *job, weft_result **result)
+static weft_status failing_in_file(const speech_job *job, weft_status status)
 {
+    const char *path = job->request->audio_path;
+    return path != NULL ? failing_in(path, status) : status;
+}
+
+static weft_status start_model(speech_model *speech, speech_run *run)
+{
+    speech_job *job = &run->job;
     TRY(reporter_init(job->reporter, job->request, job->decoder->target,
                       speech->is_ctc ? WITH_SPECIAL : WITHOUT_SPECIAL));
     if (job->request->features == NULL) {
         TRY(recording_open(job->request, job->preprocessor->rate, speech->most_seconds,
                            &job->recording));
     }
-    TRY(speech->is_ctc ? ctc_transcribe(&speech->ctc, job, result)
-                       : whisper_transcribe(&speech->whisper, job, result));
-    if (job->recording != NULL) {
-        (*result)->duration =
-            (double)recording_length(job->recording) / (double)job->preprocessor->rate;
-    }
-    return report_end(job->reporter);
+    return speech->is_ctc ? ctc_start(&speech->ctc, job, &run->ctc)
+                          : whisper_start(&speech->whisper, job, &run->whisper);
 }
 
-weft_status speech_run(const weft_decoder *decoder, const weft_request *request,
-                       const search_settings *settings, weft_result **result)
+weft_status speech_start(const weft_decoder *decoder, const weft_request *request,
+                         const search_settings *settings, speech_run **run)
 {
-    *result = NULL;
+    *run = calloc(1, sizeof **run);
+    if (*run == NULL) {
+        return out_of_memory();
+    }
     speech_model *speech = decoder->speech;
-    token_reporter reporter = {0};
-    speech_job job = {
+    speech_job *job = &(*run)->job;
+    *job = (speech_job){
         .decoder = decoder,
         .request = request,
         .settings = settings,
         .choices = speech->choices,
         .preprocessor = &speech->preprocessor,
-        .reporter = &reporter,
+        .reporter = &(*run)->reporter,
     };
-    TRY(read_choices(request->settings, &job.choices));
-    TRY(speech_check_choices(speech, job.choices));
-    TRY(check_input(&job));
+    TRY(read_choices(request->settings, &job->choices));
+    TRY(speech_check_choices(speech, job->choices));
+    TRY(check_input(job));
+    return failing_in_file(job, start_model(speech, *run));
+}
 
-    weft_status status = transcribe(speech, &job, result);
-    recording_free(job.recording);
-    reporter_clear(&reporter);
-    if (status != WEFT_OK) {
-        weft_result_free(*result);
-        *result = NULL;
+weft_status speech_advance(speech_run *run, weft_result **result)
+{
+    const speech_job *job = &run->job;
+    TRY(failing_in_file(job, run->ctc != NULL ? ctc_advance(run->ctc, result)
+                                              : whisper_advance(run->whisper, result)));
+    if (*result == NULL) {
+        return WEFT_OK;
     }
-    return request->audio_path != NULL ? failing_in(request->audio_path, status) : status;
+    if (job->recording != NULL) {
+        (*result)->duration =
+            (double)recording_length(job->recording) / (double)job->preprocessor->rate;
+    }
+    return failing_in_file(job, report_end(job->reporter));
+}
+
+void speech_close(speech_run *run)
+{
+    if (run != NULL) {
+        ctc_close(run->ctc);
+        whisper_close(run->whisper);
+        recording_free(run->job.recording);
+        reporter_clear(&run->reporter);
+        free(run);
+    }
 }

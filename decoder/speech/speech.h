@@ -36,8 +36,21 @@ bool speech_takes_audio(const speech_model *speech);
 /* The CTC model's file, or NULL if there is none. Accepts NULL. */
 const char *speech_ctc_path(const speech_model *speech);
 
-/* Answers a request to a decoder that has a speech_model. `*result` is NULL after a failure. */
-weft_status speech_run(const weft_decoder *decoder, const weft_request *request,
-                       const search_settings *settings, weft_result **result);
+/* One request to a decoder that has a speech_model. */
+typedef struct speech_run speech_run;
+
+/*
+ * Checks the request and reads its recording through. The arguments must outlive the run. Call
+ * speech_close() whether or not it succeeds.
+ */
+weft_status speech_start(const weft_decoder *decoder, const weft_request *request,
+                         const search_settings *settings, speech_run **run);
+
+/*
+ * Transcribes one more window or chunk. `*result` stays NULL until the last. The caller frees it,
+ * also after a failure.
+ */
+weft_status speech_advance(speech_run *run, weft_result **result);
+void speech_close(speech_run *run);
 
 #endif

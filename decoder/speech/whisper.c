@@ -11,7 +11,7 @@
 #include "decoder/speech/whisper_window.h"
 #include "decoder/status.h"
 
-typedef struct whisper_run {
+struct whisper_run {
     const speech_job *job;
     timestamp_rules rules;
     bool is_timed;  /* the model writes timestamps, whether or not the result has segments */
@@ -28,7 +28,7 @@ typedef struct whisper_run {
     size_t told;       /* how many of them the callback has */
     double sum;        /* of the scores of all windows' tokens */
     size_t scored;
-} whisper_run;
+};
 
 static bool is_timestamp(const whisper_run *run, int64_t id)
 {
@@ -221,37 +221,32 @@ static weft_status read_prefix(whisper_run *run)
     return id_list_append(prefix, request->prefix_ids, request->prefix_count);
 }
 
-static weft_status transcribe(whisper_run *run, weft_result **result)
+static bool is_long(const whisper_run *run)
 {
-    const speech_job *job = run->job;
+    return run->frames > run->job->preprocessor->window_frames;
+}
+
+static weft_status prepare(whisper_run *run)
+{
     TRY(open_features(run));
-    const bool is_long = run->frames > job->preprocessor->window_frames;
-    speech_choices choices = job->choices;
-    choices.timestamps |= is_long && run->window.tokens->no_timestamps != NO_ID;
+    speech_choices choices = run->job->choices;
+    choices.timestamps |= is_long(run) && run->window.tokens->no_timestamps != NO_ID;
     run->is_timed = choices.timestamps;
     TRY(whisper_prompt_for(run->window.tokens, choices, &run->window.prompt));
 
     TRY(failing_in("the prefix", read_prefix(run)));
     TRY(add_tokens(run, &run->transcript, run->prefix.ids, 0, run->prefix.count));
-    TRY(tell_up_to(run, run->prefix.ids, run->prefix.count));
-    while (run->seek < run->frames) {
-        TRY(transcribe_window(run));
-    }
-
-    const size_t found = is_long || run->is_timed ? 1 : run->outcome.count;
-    const size_t count = found < job->settings->n_best ? found : job->settings->n_best;
-    const double score = run->sum / pow((double)run->scored, job->settings->length_penalty);
-    TRY(result_create(count, whisper_prompt_language(run->window.tokens, &run->window.prompt),
-                      result));
-    TRY(transcript_publish(&run->transcript, score, *result));
-    return publish_others(run, count, *result);
+    return tell_up_to(run, run->prefix.ids, run->prefix.count);
 }
 
-weft_status whisper_transcribe(const whisper_tokens *tokens, const speech_job *job,
-                               weft_result **result)
+weft_status whisper_start(const whisper_tokens *tokens, const speech_job *job, whisper_run **run)
 {
+    *run = malloc(sizeof **run);
+    if (*run == NULL) {
+        return out_of_memory();
+    }
     const id_list ends = job->settings->end_id;
-    whisper_run run = {
+    **run = (whisper_run){
         .window = {.tokens = tokens, .job = job},
         .job = job,
         .rules.first = tokens->no_timestamps != NO_ID ? tokens->no_timestamps + 1 : INT64_MAX,
@@ -259,12 +254,35 @@ weft_status whisper_transcribe(const whisper_tokens *tokens, const speech_job *j
         .rules.latest_first_tick = tokens->latest_first_tick,
         .transcript.tokenizer = job->decoder->target,
     };
-    weft_status status = transcribe(&run, result);
-    search_outcome_clear(&run.outcome);
-    transcript_clear(&run.transcript);
-    weft_value_release(run.window.features);
-    log_mel_free(run.mel);
-    free(run.pending.ids);
-    free(run.prefix.ids);
-    return status;
+    return prepare(*run);
+}
+
+weft_status whisper_advance(whisper_run *run, weft_result **result)
+{
+    TRY(transcribe_window(run));
+    if (run->seek < run->frames) {
+        return WEFT_OK;
+    }
+    const search_settings *settings = run->job->settings;
+    const size_t found = is_long(run) || run->is_timed ? 1 : run->outcome.count;
+    const size_t count = found < settings->n_best ? found : settings->n_best;
+    const double score = run->sum / pow((double)run->scored, settings->length_penalty);
+    TRY(result_create(count, whisper_prompt_language(run->window.tokens, &run->window.prompt),
+                      result));
+    TRY(transcript_publish(&run->transcript, score, *result));
+    return publish_others(run, count, *result);
+}
+
+void whisper_close(whisper_run *run)
+{
+    if (run == NULL) {
+        return;
+    }
+    search_outcome_clear(&run->outcome);
+    transcript_clear(&run->transcript);
+    weft_value_release(run->window.features);
+    log_mel_free(run->mel);
+    free(run->pending.ids);
+    free(run->prefix.ids);
+    free(run);
 }

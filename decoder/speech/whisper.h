@@ -4,8 +4,11 @@
 
 #include "decoder/speech/whisper_prompt.h"
 
-/* The caller frees `*result`, also after a failure. */
-weft_status whisper_transcribe(const whisper_tokens *tokens, const speech_job *job,
-                               weft_result **result);
+typedef struct whisper_run whisper_run;
+
+/* As speech_start() and the two after it. */
+weft_status whisper_start(const whisper_tokens *tokens, const speech_job *job, whisper_run **run);
+weft_status whisper_advance(whisper_run *run, weft_result **result);
+void whisper_close(whisper_run *run);
 
 #endif

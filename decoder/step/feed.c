@@ -39,8 +39,7 @@ static extent extent_of(const binding *input, const step_front *front, bool take
 
 static int64_t element(port_role role, const step_front *front, size_t row, size_t column)
 {
-    size_t owner = front->owners[row];
-    const id_list *source = &front->job->inputs[owner].source;
+    const id_list *source = &front->job->inputs[front->owners[row]].source;
     switch (role) {
     case ROLE_SOURCE:
         return column < source->count ? source->ids[column] : 0;
@@ -53,9 +52,9 @@ static int64_t element(port_role role, const step_front *front, size_t row, size
         return front->tokens[row * front->stride + column];
     case ROLE_POSITIONS:
         column += front->seen;
-        return column > front->padding[owner] ? (int64_t)(column - front->padding[owner]) : 0;
+        return column > front->padding[row] ? (int64_t)(column - front->padding[row]) : 0;
     case ROLE_STEP_MASK:
-        return column >= front->padding[owner];
+        return column >= front->padding[row];
     case ROLE_USE_CACHE:
         return front->timestep > 0;
     case ROLE_TIMESTEP:

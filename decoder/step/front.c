@@ -34,7 +34,8 @@ static weft_status reset_rows(step_front *front)
 {
     front->rows = front->job->input_count;
     size_t *owners = scratch_swap(front->owner_room, front->rows, sizeof *owners);
-    if (owners == NULL) {
+    front->padding = scratch_swap(front->padding_room, front->rows, sizeof *front->padding);
+    if (owners == NULL || front->padding == NULL) {
         return out_of_memory();
     }
     for (size_t row = 0; row < front->rows; row++) {
@@ -61,8 +62,8 @@ void front_clear(step_front *front)
     for (size_t i = 0; i < 2; i++) {
         free(front->owner_room[i].items);
         free(front->token_room[i].items);
+        free(front->padding_room[i].items);
     }
-    free(front->padding_room.items);
     *front = (step_front){0};
 }
 
@@ -73,9 +74,9 @@ weft_status front_begin(step_front *front, const id_list *prompts)
     for (size_t row = 0; row < front->rows; row++) {
         width = prompts[row].count > width ? prompts[row].count : width;
     }
-    size_t *padding = scratch_take(&front->padding_room, front->rows, sizeof *padding);
+    size_t *padding = front->padding;
     int64_t *tokens = scratch_swap(front->token_room, front->rows, width * sizeof *tokens);
-    if (padding == NULL || tokens == NULL) {
+    if (tokens == NULL) {
         return out_of_memory();
     }
     for (size_t row = 0; row < front->rows; row++) {
@@ -83,7 +84,6 @@ weft_status front_begin(step_front *front, const id_list *prompts)
         memcpy(tokens + row * width + padding[row], prompts[row].ids,
                prompts[row].count * sizeof *tokens);
     }
-    front->padding = padding;
     front->tokens = tokens;
     front->width = width;
     front->stride = width;
@@ -99,12 +99,14 @@ weft_status front_reorder(step_front *front, const size_t *parents, size_t count
     size_t kept = front->keeps_history ? front->width : 0;
     size_t *owners = scratch_swap(front->owner_room, count, sizeof *owners);
     int64_t *tokens = scratch_swap(front->token_room, count, kept * sizeof *tokens);
-    if (owners == NULL || tokens == NULL) {
+    size_t *padding = scratch_swap(front->padding_room, count, sizeof *padding);
+    if (owners == NULL || tokens == NULL || padding == NULL) {
         return out_of_memory();
     }
     for (size_t i = 0; i < count; i++) {
         size_t place = places != NULL ? places[i] : i;
         owners[place] = front->owners[parents[i]];
+        padding[place] = front->padding[parents[i]];
         if (kept > 0) {
             memcpy(tokens + place * kept, front->tokens + parents[i] * kept, kept * sizeof *tokens);
         }
@@ -113,8 +115,47 @@ weft_status front_reorder(step_front *front, const size_t *parents, size_t count
         count != front->rows || memcmp(owners, front->owners, count * sizeof *owners) != 0;
     front->rows = count;
     front->owners = owners;
+    front->padding = padding;
     front->tokens = tokens;
     return WEFT_OK;
+}
+
+weft_status front_join(step_front *front, const step_front *other)
+{
+    const size_t rows = front->rows + other->rows;
+    size_t *padding = scratch_swap(front->padding_room, rows, sizeof *padding);
+    front->owners = scratch_swap(front->owner_room, rows, sizeof *front->owners);
+    if (padding == NULL || front->owners == NULL) {
+        return out_of_memory();
+    }
+    const size_t own = front_length(front);
+    const size_t added = front_length(other);
+    const size_t length = own > added ? own : added;
+    for (size_t row = 0; row < front->rows; row++) {
+        padding[row] = front->padding[row] + length - own;
+    }
+    for (size_t row = 0; row < other->rows; row++) {
+        padding[front->rows + row] = other->padding[row] + length - added;
+    }
+    front->rows = rows;
+    front->padding = padding;
+    front->seen = length;
+    front->width = 0;
+    return WEFT_OK;
+}
+
+size_t front_trim(step_front *front)
+{
+    size_t common = front_length(front);
+    for (size_t row = 0; row < front->rows; row++) {
+        common = front->padding[row] < common ? front->padding[row] : common;
+    }
+    for (size_t row = 0; row < front->rows; row++) {
+        front->padding[row] -= common;
+    }
+    front->seen = front_length(front) - common;
+    front->width = 0;
+    return common;
 }
 
 static weft_status extend_history(step_front *front, const int64_t *added)
@@ -144,11 +185,12 @@ weft_status front_advance(step_front *front, const member_rows *rows)
     if (rows->count != front->rows) {
         front->rows = rows->count;
         front->owners = scratch_swap(front->owner_room, rows->count, sizeof *front->owners);
+        front->padding = scratch_swap(front->padding_room, rows->count, sizeof *front->padding);
         front->owners_changed = true;
     }
     front->seen += front->width;
     front->tokens = rows->tokens;
     front->width = 1;
     front->stride = 1;
-    return front->owners != NULL ? WEFT_OK : out_of_memory();
+    return front->owners != NULL && front->padding != NULL ? WEFT_OK : out_of_memory();
 }

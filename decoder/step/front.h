@@ -20,9 +20,9 @@ typedef struct step_front {
     bool keeps_history; /* the model is given all columns at each step */
 
     size_t rows;
-    const size_t *owners;  /* each row's input */
-    bool owners_changed;   /* since the step before */
-    const size_t *padding; /* the columns before each input's prompt */
+    const size_t *owners; /* each row's input */
+    bool owners_changed;  /* since the step before */
+    size_t *padding;      /* the columns before each row's prompt */
     size_t timestep;
     size_t seen;           /* the columns before those that this step is given */
     size_t width;          /* the columns that it is given */
@@ -32,7 +32,7 @@ typedef struct step_front {
 
     scratch owner_room[2]; /* of each pair, the second is a spare */
     scratch token_room[2];
-    scratch padding_room;
+    scratch padding_room[2];
 } step_front;
 
 /* Makes a row for each input. */
@@ -45,6 +45,20 @@ weft_status front_begin(step_front *front, const id_list *prompts);
 /* New row i goes on from row `parents[i]`, and lies at `places[i]`, or at i if that is NULL. */
 weft_status front_reorder(step_front *front, const size_t *parents, size_t count,
                           const size_t *places);
+
+/* The columns so far, with those of the last step. */
+static inline size_t front_length(const step_front *front)
+{
+    return front->seen + front->width;
+}
+
+/* These two are for fronts with no history and no sources, between steps. */
+
+/* Puts the rows of `other` after its own, and pads the shorter ones. */
+weft_status front_join(step_front *front, const step_front *other);
+
+/* Drops the columns that are padding in every row, and returns their number. */
+size_t front_trim(step_front *front);
 
 /* Moves on to the next column. If the number of rows has changed, all belong to the first input. */
 weft_status front_advance(step_front *front, const member_rows *rows);

@@ -110,6 +110,13 @@ static void find_abilities(step_member *member)
             member->pads_prompts &= model == MODEL_ENCODER || pads_prompts(contract, model);
         }
     }
+    /* All that a row remembers must lie in the stream's caches and states. */
+    member->facts.joins = member->facts.batches && !contract->has[MODEL_ENCODER] &&
+                          contract_find(contract, STEP_INPUTS, ROLE_CACHE) >= 0 &&
+                          contract_find(contract, STEP_INPUTS, ROLE_HISTORY) < 0 &&
+                          contract_find(contract, STEP_INPUTS, ROLE_CROSS) < 0 &&
+                          contract_find(contract, STEP_INPUTS, ROLE_TIMESTEP) < 0;
+    member->facts.joins_freely = member->facts.joins && member->pads_prompts;
 }
 
 /* ---- The keys of a session ---- */

@@ -260,6 +260,11 @@ static weft_status take_states(member_run *run, model_kind model)
     return WEFT_OK;
 }
 
+static size_t room_for(size_t length, size_t most_steps)
+{
+    return length + (most_steps < MOST_RESERVED_STEPS ? most_steps : MOST_RESERVED_STEPS);
+}
+
 weft_status member_begin(member_run *run, const id_list *prompts, size_t most_rows,
                          size_t most_steps)
 {
@@ -267,9 +272,8 @@ weft_status member_begin(member_run *run, const id_list *prompts, size_t most_ro
     TRY(front_begin(front, prompts));
     size_t length = front->width;
     if (run->stream != NULL) {
-        size_t steps = most_steps < MOST_RESERVED_STEPS ? most_steps : MOST_RESERVED_STEPS;
         weft_stream_reset(run->stream);
-        weft_stream_reserve(run->stream, most_rows, length + steps);
+        weft_stream_reserve(run->stream, most_rows, room_for(length, most_steps));
         TRY(take_states(run, MODEL_ENCODER));
     }
     if (!run->member->takes_prompts) {
@@ -281,7 +285,7 @@ weft_status member_begin(member_run *run, const id_list *prompts, size_t most_ro
         TRY(take_states(run, MODEL_FIRST));
     }
     /* A member that takes one token at a time does not batch. */
-    while (front->seen + front->width < length) {
+    while (front_length(front) < length) {
         TRY(member_step(run, &(member_rows){.count = 1, .tokens = front->tokens + 1}));
     }
     return WEFT_OK;
@@ -296,7 +300,39 @@ weft_status member_reorder(member_run *run, const size_t *parents, size_t count,
         TRY(failing_in(run->member->facts.path,
                        weft_stream_reorder(run->stream, parents, count, places)));
     }
-    return front_reorder(&run->front, parents, count, places);
+    TRY(front_reorder(&run->front, parents, count, places));
+    if (!run->member->facts.joins_freely) {
+        return WEFT_OK;
+    }
+    /* Or else a run that new rows keep alive would grow for ever. */
+    return failing_in(run->member->facts.path,
+                      weft_stream_forget(run->stream, front_trim(&run->front)));
+}
+
+bool member_can_join(const member_run *run, const member_run *other)
+{
+    const member_facts *facts = &run->member->facts;
+    return facts->joins_freely ||
+           (facts->joins && front_length(&run->front) == front_length(&other->front));
+}
+
+/* More rows are likely to follow, and buffers of few sizes are used again. */
+static size_t power_of_two_from(size_t count)
+{
+    size_t power = 1;
+    while (power < count) {
+        power *= 2;
+    }
+    return power;
+}
+
+weft_status member_join(member_run *run, const member_run *other, size_t most_rows,
+                        size_t most_steps)
+{
+    TRY(front_join(&run->front, &other->front));
+    weft_stream_reserve(run->stream, power_of_two_from(most_rows),
+                        power_of_two_from(room_for(front_length(&run->front), most_steps)));
+    return failing_in(run->member->facts.path, weft_stream_join(run->stream, other->stream));
 }
 
 weft_status member_step(member_run *run, const member_rows *rows)

@@ -27,6 +27,8 @@ typedef struct member_facts {
     bool takes_features;
     bool selects; /* it gives tokens, scores and parents, and reorders its states itself */
     bool batches; /* one run can take several inputs, where member_can_share() agrees */
+    bool joins;   /* a run can take in another that has begun, if their rows are equally long */
+    bool joins_freely; /* or whatever their lengths */
 } member_facts;
 
 typedef struct search_poll {
@@ -45,7 +47,8 @@ typedef struct member_input {
     weft_value *features; /* in place of ids, with one row */
 } member_input;
 
-/* All that it points to outlives the run. */
+/* It outlives the run. What an input points to lasts while that has rows, and the shortlist through
+ * the first step. */
 typedef struct member_job {
     size_t input_count; /* 1 unless the member batches */
     const member_input *inputs;
@@ -89,6 +92,16 @@ weft_status member_begin(member_run *run, const id_list *prompts, size_t most_ro
  * permutation that the member picks, or at i if `places` is NULL. Not for a member that selects.
  */
 weft_status member_reorder(member_run *run, const size_t *parents, size_t count, size_t *places);
+
+/* Whether member_join() can take these runs of one member. */
+bool member_can_join(const member_run *run, const member_run *other);
+
+/*
+ * Between steps, puts the rows of `other` after the run's own. The two numbers are as for
+ * member_begin(), and hold for all of them. After a failure the run can only be finished.
+ */
+weft_status member_join(member_run *run, const member_run *other, size_t most_rows,
+                        size_t most_steps);
 
 weft_status member_step(member_run *run, const member_rows *rows);
 

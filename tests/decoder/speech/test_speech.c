@@ -4,10 +4,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include <weft/decoder.h>
-
 #include "tests/core/allocations.h"
-#include "tests/core/expect.h"
+#include "tests/decoder/visits.h"
 
 enum {
     RATE = 8000,
@@ -203,6 +201,97 @@ static void wrong_samples_are_named(void **state)
     weft_decoder_free(decoder);
 }
 
+/* A WAV file of the samples as float32, on a little-endian machine. */
+typedef struct wav_file {
+    char riff[4];
+    uint32_t size;
+    char wave_fmt[8];
+    uint32_t format_size;
+    uint16_t format;
+    uint16_t channels;
+    uint32_t rate;
+    uint32_t byte_rate;
+    uint16_t frame_size;
+    uint16_t bits;
+    char data[4];
+    uint32_t data_size;
+    float samples[SAMPLES];
+} wav_file;
+
+static weft_request request_for_file(void)
+{
+    static wav_file file = {"RIFF", sizeof file - 8, "WAVEfmt ",    16, 3, 1, RATE, 4 * RATE, 4, 32,
+                            "data", sizeof samples,  .samples = {0}};
+    memcpy(file.samples, samples, sizeof samples);
+    return (weft_request){.size = sizeof(weft_request), .audio = &file, .audio_size = sizeof file};
+}
+
+static void a_file_in_memory_gives_what_its_samples_give(void **state)
+{
+    weft_decoder *decoder = open_decoder(state);
+    assert_int_equal(weft_decoder_takes(decoder), WEFT_TAKES_AUDIO);
+    weft_result *expected = run_alone(decoder, request_for(SAMPLES, 0));
+    expect(expected->duration == (double)SAMPLES / RATE && expected->input_token_count == 0);
+    visit guest = {.request = request_for_file()};
+    serve_visits(decoder, &guest, 1);
+    expect_outcome(&guest, expected, 0);
+    weft_result_free(expected);
+    weft_decoder_free(decoder);
+}
+
+static void a_recording_may_be_too_long(void **state)
+{
+    expect_ok(weft_options_set(*state, "max_audio_seconds", "2"));
+    weft_decoder *decoder = open_decoder(state);
+    weft_result_free(run_alone(decoder, request_for((size_t)2 * RATE, 1)));
+    weft_result *result = NULL;
+    const weft_request request = request_for_file();
+    expect_error(weft_decoder_run(decoder, &request, &result), WEFT_ERROR_ARGUMENT,
+                 "longer than max_audio_seconds, which is 2");
+    weft_decoder_free(decoder);
+}
+
+static void recordings_take_turns_and_fail_alone(void **state)
+{
+    weft_decoder *decoder = open_decoder(state);
+    visit visits[] = {
+        {.request = request_for(SAMPLES, 2)},
+        {.request = request_for(SAMPLES, 1), .last_poll = 2},
+        {.request = {.audio = "no sound", .audio_size = 8}},
+        {.request = {.audio = "", .audio_size = 0}},
+        {.request = {.samples = samples, .sample_count = RATE, .sample_rate = RATE, STOPS("a")}},
+        {.request = request_for(RATE / 2, 1), .round = 1},
+    };
+    serve_visits(decoder, visits, COUNT_OF(visits));
+    expect(visits[5].rank < visits[0].rank);
+    expect_as_alone(decoder, &visits[0]);
+    expect_failed(&visits[1], WEFT_ERROR_CANCELLED, "cancelled");
+    expect_failed(&visits[2], WEFT_ERROR_ARGUMENT, "ormat");
+    expect_failed(&visits[3], WEFT_ERROR_ARGUMENT, "empty");
+    expect_failed(&visits[4], WEFT_ERROR_UNSUPPORTED, "takes no stop");
+    expect_as_alone(decoder, &visits[5]);
+    weft_decoder_free(decoder);
+}
+
+static void a_window_that_is_cut_short_ends_by_length(void **state)
+{
+    weft_decoder *decoder = open_decoder(state);
+    weft_request request = request_for(RATE / 2, 1);
+    request.settings = (const char *const[]){"min_new_tokens", "7", NULL};
+    weft_result *result = run_alone(decoder, request);
+    assert_int_equal(result->hypotheses[0]->ending, WEFT_ENDED_BY_LENGTH);
+    weft_result_free(result);
+    weft_decoder_free(decoder);
+}
+
+static void a_model_without_a_preprocessor_takes_features(void **state)
+{
+    expect_ok(weft_options_set(*state, "preprocessor", ""));
+    weft_decoder *decoder = open_decoder(state);
+    assert_int_equal(weft_decoder_takes(decoder), WEFT_TAKES_FEATURES);
+    weft_decoder_free(decoder);
+}
+
 static void *transcribe(void *decoder)
 {
     const weft_request request = request_for(SAMPLES, 2);
@@ -273,6 +362,13 @@ int main(void)
         FOR_BOTH(each_callback_can_cancel),
         FOR_BOTH(settings_change_one_request),
         FOR_BOTH(wrong_samples_are_named),
+        FOR_BOTH(a_file_in_memory_gives_what_its_samples_give),
+        FOR_BOTH(a_recording_may_be_too_long),
+        FOR_BOTH(recordings_take_turns_and_fail_alone),
+        cmocka_unit_test_setup_teardown(a_window_that_is_cut_short_ends_by_length, read_whisper,
+                                        free_options),
+        cmocka_unit_test_setup_teardown(a_model_without_a_preprocessor_takes_features, read_ctc,
+                                        free_options),
         FOR_BOTH(many_threads_share_a_decoder),
         FOR_BOTH(each_failed_allocation_is_reported),
     };
