@@ -20,6 +20,7 @@ from support.served_decoders import (
     toy_greedy,
     toy_section,
 )
+from support.toy_decoder import save_graph
 
 GENERATE = "/v2/models/toy/generate"
 SHORT = {"text_input": "3 1 4", **exactly(4)}
@@ -73,6 +74,18 @@ def test_a_folder_with_its_own_configuration_is_refused_with_a_remedy(tmp_path):
     assert result.returncode != 0
     assert f"`weft edit bundle {G2P} -o FILE`" in result.stderr
     assert weftd("--config", G2P / "weft.ini", "--check").returncode == 0
+
+
+def test_a_decoder_without_a_preprocessor_takes_features(tmp_path, serve):
+    """They are its logits, and CTC joins repeats and drops the blank."""
+    save_graph(tmp_path / "m.onnx", "same (float[1, T, 3] x) => (float[1, T, 3] y) {y = Relu(x)}")
+    daemon = serve(f"[decoder ctc]\nencoder = {tmp_path / 'm.onnx'}\nblank_id = 0\n")
+    frames = [[9 * (column == best) for column in range(3)] for best in (2, 2, 0, 2, 1)]
+    given = {"name": "features", "datatype": "FP32", "shape": [5, 3], "data": frames}
+    [output] = daemon.request("/v2/models/ctc/infer", {"inputs": [given]}).json()["outputs"]
+    assert (output["shape"], output["data"]) == ([1], ["2 2 1"])
+    given |= {"datatype": "BYTES", "shape": [1], "data": ["a"]}
+    assert daemon.request("/v2/models/ctc/infer", {"inputs": [given]}).status == 400
 
 
 def test_a_stream_outlasts_a_reload(tmp_path, serve):
