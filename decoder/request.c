@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "decoder/decoder.h"
+#include "decoder/search/beam.h"
 #include "decoder/status.h"
 
 /* ---- The fields ---- */
@@ -172,18 +173,24 @@ static weft_status read_text_request(open_request *request)
     return answer_open(&request->answer, request->decoder->target, &request->asked, &request->task);
 }
 
-weft_status request_read(open_request *request, const weft_decoder *decoder,
-                         const weft_request *given)
+static weft_status read_settings(open_request *request, const weft_decoder *decoder,
+                                 const weft_request *given)
 {
     const bool takes_audio = decoder->speech != NULL;
     *request = (open_request){.decoder = decoder};
     TRY(copy_fields(given, &request->asked));
     TRY(check_fields(&request->asked, takes_audio));
     TRY(settings_copy(&decoder->settings, &request->settings));
-    TRY(settings_read_request(&request->settings, &request->asked, decoder->blank,
-                              takes_audio ? speech_keys : NULL));
-    return takes_audio ? failing_in("the shortlist", read_shortlist(request))
-                       : read_text_request(request);
+    return settings_read_request(&request->settings, &request->asked, decoder->blank,
+                                 takes_audio ? speech_keys : NULL);
+}
+
+weft_status request_read(open_request *request, const weft_decoder *decoder,
+                         const weft_request *given)
+{
+    TRY(read_settings(request, decoder, given));
+    return decoder->speech != NULL ? failing_in("the shortlist", read_shortlist(request))
+                                   : read_text_request(request);
 }
 
 void request_clear(open_request *request)
@@ -193,4 +200,27 @@ void request_clear(open_request *request)
     free(request->task.prompt.ids);
     answer_clear(&request->answer);
     *request = (open_request){0};
+}
+
+weft_status weft_decoder_extent(const weft_decoder *decoder, const weft_request *request,
+                                size_t *beams, size_t *n_best, size_t *max_new_tokens)
+{
+    if (decoder == NULL || request == NULL || beams == NULL || n_best == NULL ||
+        max_new_tokens == NULL) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "weft_decoder_extent: an argument is NULL");
+    }
+    open_request read;
+    const weft_status status = read_settings(&read, decoder, request);
+    if (status == WEFT_OK) {
+        const search_settings *settings = &read.settings;
+        /* CTC, and a model that selects, have no default beam. */
+        const bool has_default = decoder->selector != NULL;
+        *beams = settings->beams > 0 || has_default ? beams_in_force(settings) : settings->n_best;
+        *n_best = settings->n_best;
+        /* A max_length counts the prompt, which has a token at least. */
+        *max_new_tokens =
+            settings->max_length > 0 ? settings->max_length - 1 : settings->max_new_tokens;
+    }
+    request_clear(&read);
+    return status;
 }

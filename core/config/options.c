@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "core/base/error.h"
 #include "core/base/table.h"
@@ -23,7 +24,7 @@ enum {
 enum {
     LAYER_OVERRIDES,
     LAYER_GIVEN_SELECTED,
-    LAYER_BUNDLE,
+    LAYER_STORED,
     LAYER_GIVEN_RUNTIME,
     LAYER_INSTALLED_SELECTED,
     LAYER_INSTALLED_RUNTIME,
@@ -36,7 +37,7 @@ struct weft_options {
     section overrides;
     section defaults;
     config_file files[FILE_COUNT];
-    config_file bundle;                 /* of the one that `model` names */
+    config_file stored;                 /* of the bundle or folder that `model` names */
     const section *layers[LAYER_COUNT]; /* NULL where a file has no selected section */
     _Atomic uint64_t warned[16];        /* hashes of the first warnings; readers add to it */
 };
@@ -121,7 +122,7 @@ void weft_options_free(weft_options *options)
     for (size_t i = 0; i < FILE_COUNT; i++) {
         config_file_free(&options->files[i]);
     }
-    config_file_free(&options->bundle);
+    config_file_free(&options->stored);
     region_free(&options->memory);
     free(options);
 }
@@ -130,8 +131,8 @@ void weft_options_free(weft_options *options)
 
 static const setting *in_force(const weft_options *options, const char *key)
 {
-    if (options->layers[LAYER_BUNDLE] != NULL && text_matches(key, strlen(key), "model")) {
-        return section_find(options->layers[LAYER_BUNDLE], key);
+    if (options->layers[LAYER_STORED] != NULL && text_matches(key, strlen(key), "model")) {
+        return section_find(options->layers[LAYER_STORED], key);
     }
     const setting *found = NULL;
     for (size_t i = 0; i < LAYER_COUNT && found == NULL; i++) {
@@ -140,19 +141,62 @@ static const setting *in_force(const weft_options *options, const char *key)
     return found;
 }
 
-/* A decoder's `model` may be a bundle, whose section then lies beneath the one that names it. */
-static weft_status follow_bundle(weft_options *options)
+static bool is_read_already(const weft_options *options, const struct stat *file)
 {
-    options->layers[LAYER_BUNDLE] = NULL;
-    config_file_free(&options->bundle);
-    options->bundle = (config_file){0};
-    const setting *model = in_force(options, "model");
-    if (options->overrides.kind == SECTION_SESSION || model == NULL || model->count != 1 ||
-        !bundle_is_at(model->items[0].text)) {
+    for (size_t i = 0; i < FILE_COUNT; i++) {
+        struct stat other;
+        if (options->files[i].path != NULL && stat(options->files[i].path, &other) == 0 &&
+            other.st_dev == file->st_dev && other.st_ino == file->st_ino) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A file that names its own folder means the export in it. */
+static weft_status follow_folder(weft_options *options, const char *folder)
+{
+    const char *path = region_format(&options->memory, "%s/weft.ini", folder);
+    if (path == NULL) {
+        return OUT_OF_MEMORY;
+    }
+    struct stat file;
+    if (stat(path, &file) != 0 || is_read_already(options, &file)) {
         return WEFT_OK;
     }
-    TRY(config_bundle_read(&options->memory, model->items[0].text, &options->bundle));
-    options->layers[LAYER_BUNDLE] = options->bundle.first;
+    TRY(config_file_read(&options->memory, path, false, &options->stored));
+    const section *only = NULL;
+    for (const section *named = options->stored.first; named != NULL; named = named->next) {
+        if (named->kind == SECTION_DECODER && only != NULL) {
+            return weft_fail(WEFT_ERROR_CONFIG,
+                             "model: %s has several decoders, such as \"%s\" and \"%s\"; give "
+                             "that file as the configuration",
+                             path, only->name, named->name);
+        }
+        only = named->kind == SECTION_DECODER ? named : only;
+    }
+    options->layers[LAYER_STORED] = only;
+    return WEFT_OK;
+}
+
+/*
+ * A decoder's `model` may be a bundle, or a folder with a weft.ini. Its [decoder] section then lies
+ * beneath the one that names it.
+ */
+static weft_status follow_model(weft_options *options)
+{
+    options->layers[LAYER_STORED] = NULL;
+    config_file_free(&options->stored);
+    options->stored = (config_file){0};
+    const setting *model = in_force(options, "model");
+    if (options->overrides.kind == SECTION_SESSION || model == NULL || model->count != 1) {
+        return WEFT_OK;
+    }
+    if (!bundle_is_at(model->items[0].text)) {
+        return follow_folder(options, model->items[0].text);
+    }
+    TRY(config_bundle_read(&options->memory, model->items[0].text, &options->stored));
+    options->layers[LAYER_STORED] = options->stored.first;
     return WEFT_OK;
 }
 
@@ -226,7 +270,7 @@ weft_status weft_options_select(weft_options *options, const char *kind, const c
     options->overrides.kind = wanted;
     options->layers[LAYER_GIVEN_SELECTED] = given;
     options->layers[LAYER_INSTALLED_SELECTED] = installed;
-    return follow_bundle(options);
+    return follow_model(options);
 }
 
 /* ---- Keys ---- */
@@ -237,7 +281,7 @@ weft_status weft_options_set(weft_options *options, const char *key, const char 
         return weft_fail(WEFT_ERROR_ARGUMENT, "weft_options_set: an argument is NULL");
     }
     TRY(section_set(&options->memory, &options->overrides, key, value));
-    return strcmp(options->overrides.first->key, "model") == 0 ? follow_bundle(options) : WEFT_OK;
+    return strcmp(options->overrides.first->key, "model") == 0 ? follow_model(options) : WEFT_OK;
 }
 
 weft_status weft_options_set_default(weft_options *options, const char *key, const char *value)

@@ -17,6 +17,22 @@
 
 /* ---- Limits ---- */
 
+static bool draws_samples(const search_settings *settings)
+{
+    return settings->sample && settings->temperature >= COLDEST;
+}
+
+size_t beams_in_force(const search_settings *settings)
+{
+    if (settings->beams > 0) {
+        return settings->beams;
+    }
+    if (draws_samples(settings)) {
+        return 1;
+    }
+    return settings->n_best > DEFAULT_BEAMS ? settings->n_best : DEFAULT_BEAMS;
+}
+
 static weft_status find_method(const member_facts *first, const search_settings *settings,
                                beam_limits *limits)
 {
@@ -30,8 +46,8 @@ static weft_status find_method(const member_facts *first, const search_settings 
         *limits = (beam_limits){.method = METHOD_FOLLOW, .width = 1};
         return WEFT_OK;
     }
-    size_t beams = settings->beams;
-    if (settings->sample && settings->temperature >= COLDEST) {
+    const size_t beams = beams_in_force(settings);
+    if (draws_samples(settings)) {
         if (beams > 1) {
             return weft_fail(WEFT_ERROR_ARGUMENT,
                              "beams is %zu, but sampling keeps no beam; n_best gives more samples",
@@ -39,9 +55,6 @@ static weft_status find_method(const member_facts *first, const search_settings 
         }
         *limits = (beam_limits){.method = METHOD_SAMPLE, .width = settings->n_best};
         return WEFT_OK;
-    }
-    if (beams == 0) {
-        beams = settings->n_best > DEFAULT_BEAMS ? settings->n_best : DEFAULT_BEAMS;
     }
     if (settings->n_best > beams) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "n_best is %zu, but beams is only %zu",

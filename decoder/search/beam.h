@@ -55,6 +55,9 @@ struct input_beam {
     kept_failure failure; /* of this input alone, which ends its search */
 };
 
+/* For step models that return logits. */
+size_t beams_in_force(const search_settings *settings);
+
 weft_status beam_find_limits(const weft_decoder *decoder, const search_task *task,
                              beam_limits *limits);
 

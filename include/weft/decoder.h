@@ -92,6 +92,14 @@ typedef struct weft_request {
     const char *const *settings;
 } weft_request;
 
+/*
+ * How large a search the request's settings come to, over the decoder's: its beams, which are 1 for
+ * samples, its results, and a bound on the tokens of each. The request's input is not read.
+ */
+WEFT_EXPORT weft_status weft_decoder_extent(const weft_decoder *decoder,
+                                            const weft_request *request, size_t *beams,
+                                            size_t *n_best, size_t *max_new_tokens);
+
 /* A stretch of a recording. */
 typedef struct weft_segment {
     size_t size;

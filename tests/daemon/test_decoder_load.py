@@ -68,12 +68,22 @@ def test_a_bundle_is_served(tmp_path, serve):
     assert answer.json()["outputs"][0]["data"] == ["HH EH L OW", "W ER L D"]
 
 
-def test_a_folder_with_its_own_configuration_is_refused_with_a_remedy(tmp_path):
-    (tmp_path / "weftd.ini").write_text(export_section("g2p", G2P))
+def test_a_folder_with_its_own_configuration_lies_beneath_the_section(serve):
+    daemon = serve(export_section("g2p", G2P) + export_section("two", G2P, "n_best = 2"))
+    for name, expected in ("g2p", 1), ("two", 2):
+        answer = daemon.request(f"/v2/models/{name}/infer", infer_body(["Hello"]))
+        texts = answer.json()["outputs"][0]["data"]
+        assert (texts[0], len(texts)) == ("HH EH L OW", expected)
+
+
+def test_a_folder_with_several_decoders_is_served_only_by_its_own_file(tmp_path):
+    folder = changed_gpt2(tmp_path / "gpt2")
+    (folder / "weft.ini").write_text("[decoder a]\nmodel = .\n[decoder b]\nmodel = .\n")
+    assert weftd("--config", folder / "weft.ini", "--check").returncode == 0
+    (tmp_path / "weftd.ini").write_text(export_section("gpt2", folder))
     result = weftd("--config", tmp_path / "weftd.ini", "--check")
-    assert result.returncode != 0
-    assert f"`weft edit bundle {G2P} -o FILE`" in result.stderr
-    assert weftd("--config", G2P / "weft.ini", "--check").returncode == 0
+    assert result.returncode == 1
+    assert 'has several decoders, such as "a" and "b"' in result.stderr
 
 
 def test_a_decoder_without_a_preprocessor_takes_features(tmp_path, serve):
@@ -110,7 +120,7 @@ def test_asking_for_more_than_the_limits_is_refused(tmp_path, serve):
         (1, {"max_length": 500}, "max_tokens"),
         (1, {"beams": 6}, None),
         (1, {"beams": 7}, "max_hypotheses"),
-        (1, {"beams": 1e30}, "max_hypotheses"),
+        (1, {"beams": 4096}, "max_hypotheses"),
         (2, {"temperature": 1, "n_best": 3}, None),
         (2, {"temperature": 1, "n_best": 4}, "max_hypotheses"),
         (2, {}, None),

@@ -269,6 +269,30 @@ static void serving_ends_when_nothing_comes(void **state)
     weft_decoder_free(decoder);
 }
 
+static void the_extent_is_that_of_the_request_over_the_decoder(void **state)
+{
+    (void)state;
+    weft_decoder *decoder = OPEN_EXPORT("gpt2-torchscript", "beams", "3", "max_length", "20");
+    struct {
+        weft_request request;
+        size_t extent[3];
+    } cases[] = {
+        {{0}, {3, 1, 19}},
+        {{.beams = 6, .n_best = 2, .max_new_tokens = 7}, {6, 2, 7}},
+        {{SETTINGS("top_p", "0.9", "n_best", "4")}, {1, 4, 19}},
+    };
+    size_t found[3];
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cases[i].request.size = sizeof(weft_request);
+        expect_ok(weft_decoder_extent(decoder, &cases[i].request, found, found + 1, found + 2));
+        assert_memory_equal(found, cases[i].extent, sizeof found);
+    }
+    const weft_request bad = {.size = sizeof bad, SETTINGS("beams", "many")};
+    expect_error(weft_decoder_extent(decoder, &bad, found, found + 1, found + 2),
+                 WEFT_ERROR_ARGUMENT, "beams");
+    weft_decoder_free(decoder);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -284,6 +308,7 @@ int main(void)
         cmocka_unit_test(a_cancelled_request_ends_alone),
         cmocka_unit_test(a_failed_allocation_ends_one_request_at_most),
         cmocka_unit_test(serving_ends_when_nothing_comes),
+        cmocka_unit_test(the_extent_is_that_of_the_request_over_the_decoder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -150,7 +150,7 @@ static weft_status stamp(completion *self)
 
 static size_t choice_count(const completion *self)
 {
-    return self->job.count * self->job.width.n_best;
+    return self->job.count * self->job.n_best;
 }
 
 static json_t *choice_with(size_t index, json_t *text, const char *finish_reason)
@@ -162,8 +162,8 @@ static json_t *choice_with(size_t index, json_t *text, const char *finish_reason
 /* A stream has brought the best of each prompt's choices already. */
 static json_t *finished_choice(const completion *self, size_t index)
 {
-    size_t input = index / self->job.width.n_best;
-    size_t rank = index % self->job.width.n_best;
+    size_t input = index / self->job.n_best;
+    size_t rank = index % self->job.n_best;
     const weft_hypothesis *found = job_hypothesis(&self->job, input, rank);
     bool is_sent = self->streams && rank == 0;
     char *text = NULL;
@@ -211,7 +211,7 @@ static weft_status next_event(exchange *request, json_t **event)
         TRY(job_next_text(&self->job, &input, &text));
     }
     if (text != NULL || self->closed < choice_count(self)) {
-        json_t *choice = text != NULL ? choice_with(input * self->job.width.n_best, text, NULL)
+        json_t *choice = text != NULL ? choice_with(input * self->job.n_best, text, NULL)
                                       : finished_choice(self, self->closed++);
         *event = answer_with(self, json_pack("[o]", choice), json_null());
     } else if (self->streams_usage) {

@@ -51,11 +51,11 @@ static json_t *answer_with(const generation *self, json_t *output)
 /* As in Triton, several strings make an array. */
 static json_t *whole_output(const decode_job *job)
 {
-    if (job->width.n_best == 1) {
+    if (job->n_best == 1) {
         return text_to_json(job_hypothesis(job, 0, 0)->text);
     }
     json_t *texts = json_array();
-    for (size_t rank = 0; rank < job->width.n_best; rank++) {
+    for (size_t rank = 0; rank < job->n_best; rank++) {
         append_or_drop(&texts, text_to_json(job_hypothesis(job, 0, rank)->text));
     }
     return texts;
@@ -88,7 +88,7 @@ weft_status serve_generate_stream(exchange *request)
 {
     TRY(read_generation(request));
     decode_job *job = request->work;
-    if (job->width.n_best > 1 && parameters_text(&job->search, "n_best") != NULL) {
+    if (job->n_best > 1 && parameters_text(&job->search, "n_best") != NULL) {
         return weft_fail(WEFT_ERROR_UNSUPPORTED,
                          "n_best above 1 needs /generate, since a stream has only the best");
     }

@@ -56,7 +56,7 @@ static weft_status set_inputs(decode_job *job, weft_input_kind takes, const name
 /* It has the shape of the strings that came, and a further axis for an n_best above 1. */
 static weft_status make_output(const decode_job *job, const weft_value *input, weft_value **output)
 {
-    size_t each = job->width.n_best;
+    size_t each = job->n_best;
     bool has_strings = weft_value_type(input) == WEFT_STRING;
     size_t rank = has_strings ? weft_value_rank(input) : 1;
     int64_t dims[WEFT_MAX_RANK + 1];

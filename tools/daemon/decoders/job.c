@@ -177,23 +177,17 @@ void *job_create(exchange *request, size_t size, void (*clear)(decode_job *self)
 weft_status job_prepare(decode_job *self, size_t count)
 {
     self->decoder = (served_decoder *)self->request->listed->model;
-    self->width = self->decoder->width;
-    TRY(parameters_check(&self->search, &self->request->setup->limits, count, &self->width));
+    weft_request asked = {.size = sizeof asked, .poll = should_stop, .poll_user = self};
+    TRY(parameters_apply(&self->search, self->decoder->decoder, &self->request->setup->limits,
+                         count, &asked, &self->n_best));
     self->tasks = calloc(count + 1, sizeof *self->tasks);
     if (self->tasks == NULL) {
         return out_of_memory();
     }
     for (; self->count < count; self->count++) {
         task *added = &self->tasks[self->count];
-        *added = (task){.done = take_result, .job = self};
-        added->asked = (weft_request){
-            .size = sizeof added->asked,
-            .poll = should_stop,
-            .poll_user = self,
-            .token_user = added,
-            .stop = self->search.has_stops ? self->search.stops : NULL,
-            .settings = self->search.count > 0 ? self->search.settings : NULL,
-        };
+        *added = (task){.asked = asked, .done = take_result, .job = self};
+        added->asked.token_user = added;
     }
     return WEFT_OK;
 }

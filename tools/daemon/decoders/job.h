@@ -12,7 +12,7 @@ typedef struct decode_job {
     exchange *request;
     void (*clear)(struct decode_job *self);
     parameters search;
-    search_width width;
+    size_t n_best; /* of each input */
     served_decoder *decoder;
     size_t count;
     task *tasks; /* their texts and ids are the job's to free */

@@ -1,6 +1,5 @@
 #include "tools/daemon/decoders/parameters.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -180,36 +179,39 @@ weft_status parameters_read(parameters *self, const json_t *object, const char *
 
 /* ---- Limits ---- */
 
-/* What is no count at all is left for the library to refuse. */
-static size_t count_of(const parameters *self, const char *key, size_t otherwise)
+static bool gives(const parameters *self, const char *key)
 {
-    const char *text = parameters_text(self, key);
-    return text != NULL ? (size_t)fmin(fmax(strtod(text, NULL), 1), INT32_MAX) : otherwise;
+    return parameters_text(self, key) != NULL;
 }
 
-static bool asks_for_samples(const parameters *self)
+/* A request's field wins over its settings, and over the decoder's. */
+static void cut(size_t *count, size_t limit, size_t *field)
 {
-    const char *sample = parameters_text(self, "sample");
-    bool is_shaped = false;
-    for (const char *const *key = sampling_keys; *key != NULL; key++) {
-        is_shaped |= parameters_text(self, *key) != NULL;
+    if (*count > limit) {
+        *count = limit;
+        *field = limit;
     }
-    return sample != NULL ? strcmp(sample, "true") == 0 : is_shaped;
 }
 
-weft_status parameters_check(const parameters *self, const limits *most, size_t input_count,
-                             search_width *width)
+weft_status parameters_apply(const parameters *self, const weft_decoder *decoder,
+                             const limits *most, size_t input_count, weft_request *asked,
+                             size_t *n_best)
 {
-    const char *key =
-        parameters_text(self, "max_new_tokens") != NULL ? "max_new_tokens" : "max_length";
-    if (count_of(self, key, 0) > most->tokens) {
+    asked->stop = self->has_stops ? self->stops : NULL;
+    asked->settings = self->count > 0 ? self->settings : NULL;
+    size_t beams = 0;
+    size_t tokens = 0;
+    TRY(weft_decoder_extent(decoder, asked, &beams, n_best, &tokens));
+
+    if (tokens > most->tokens && (gives(self, "max_new_tokens") || gives(self, "max_length"))) {
         return weft_fail(WEFT_ERROR_ARGUMENT,
-                         "%.40s tokens are asked for, but this server allows %zu (max_tokens)",
-                         parameters_text(self, key), most->tokens);
+                         "%zu tokens are asked for, but this server allows %zu (max_tokens)",
+                         tokens, most->tokens);
     }
-    width->beams = count_of(self, "beams", asks_for_samples(self) ? 1 : width->beams);
-    width->n_best = count_of(self, "n_best", width->n_best);
-    size_t each = width->beams > width->n_best ? width->beams : width->n_best;
+    cut(&tokens, most->tokens, &asked->max_new_tokens);
+    cut(&beams, gives(self, "beams") ? SIZE_MAX : most->hypotheses, &asked->beams);
+    cut(n_best, gives(self, "n_best") ? SIZE_MAX : most->hypotheses, &asked->n_best);
+    const size_t each = beams > *n_best ? beams : *n_best;
     if (input_count > most->hypotheses / each) {
         return weft_fail(WEFT_ERROR_ARGUMENT,
                          "the inputs (%zu) times the beams or samples of each (%zu) are more than "

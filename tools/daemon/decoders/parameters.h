@@ -2,7 +2,8 @@
 #ifndef TOOLS_DAEMON_DECODERS_PARAMETERS_H
 #define TOOLS_DAEMON_DECODERS_PARAMETERS_H
 
-#include "tools/daemon/decoders/defaults.h"
+#include <weft/decoder.h>
+
 #include "tools/daemon/setup.h"
 
 #define MOST_SETTINGS 32
@@ -26,9 +27,13 @@ weft_status parameters_read(parameters *self, const json_t *object, const char *
 /* The value of a key, or NULL. */
 const char *parameters_text(const parameters *self, const char *key);
 
-/* Changes `width` to what is asked for, and fails if that or the length is beyond `most`. */
-weft_status parameters_check(const parameters *self, const limits *most, size_t input_count,
-                             search_width *width);
+/*
+ * Points a request at the parameters, and holds it to the limits: it is refused if it asks for
+ * more, and a larger default of the decoder's is cut. `*n_best` is the results of each input.
+ */
+weft_status parameters_apply(const parameters *self, const weft_decoder *decoder,
+                             const limits *most, size_t input_count, weft_request *asked,
+                             size_t *n_best);
 
 void parameters_clear(parameters *self);
 

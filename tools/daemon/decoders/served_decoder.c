@@ -1,8 +1,7 @@
 #include "tools/daemon/decoders/served_decoder.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <unistd.h>
+/* A small file may hold hours of silence. */
+#define DEFAULT_AUDIO_SECONDS "3600"
 
 static const struct {
     const char *noun;
@@ -37,28 +36,14 @@ const char *decoder_input_name(const served_decoder *self)
 
 /* ---- Loading ---- */
 
-static bool has_file(const char *folder, const char *name)
-{
-    char path[PATH_MAX];
-    int length = snprintf(path, sizeof path, "%s/%s", folder, name);
-    return (size_t)length < sizeof path && access(path, F_OK) == 0;
-}
-
-static weft_status check_folder(const char *path)
-{
-    if (has_file(path, "weft.ini") && !has_file(path, "config.json")) {
-        return weft_fail(WEFT_ERROR_CONFIG,
-                         "model: %s has a weft.ini of its own; copy its keys into this section, or "
-                         "name a bundle from `weft edit bundle %s -o FILE`",
-                         path, path);
-    }
-    return WEFT_OK;
-}
-
 static weft_status load(served_decoder *self, weft_options *options)
 {
-    TRY(cut_defaults(options, &self->width));
+    const weft_request plain = {.size = sizeof plain};
+    size_t beams = 0;
+    size_t tokens = 0;
+    TRY(weft_options_set_default(options, "max_audio_seconds", DEFAULT_AUDIO_SECONDS));
     TRY(weft_decoder_open(options, &self->decoder));
+    TRY(weft_decoder_extent(self->decoder, &plain, &beams, &self->n_best, &tokens));
     self->takes = weft_decoder_takes(self->decoder);
     self->loaded = time(NULL);
     size_t run_count = (size_t)weft_options_number(options, "parallel_runs", 0);
@@ -68,7 +53,6 @@ static weft_status load(served_decoder *self, weft_options *options)
 static weft_status open_decoder(model *served, const weft_options *options)
 {
     weft_options *own = NULL;
-    TRY(check_folder(served->path));
     TRY(weft_options_copy(options, &own));
     weft_status status = load((served_decoder *)served, own);
     weft_options_free(own);
@@ -97,7 +81,7 @@ static json_t *describe_decoder(const model *served)
     return json_pack(
         "{s[o] s[o]}", "inputs",
         describe_port(decoder_input_name(self), has_frames ? "FP32" : "BYTES", has_frames),
-        "outputs", describe_port(TEXT_OUTPUT, "BYTES", self->width.n_best > 1));
+        "outputs", describe_port(TEXT_OUTPUT, "BYTES", self->n_best > 1));
 }
 
 const model_kind decoder_kind = {

@@ -4,7 +4,6 @@
 
 #include <time.h>
 
-#include "tools/daemon/decoders/defaults.h"
 #include "tools/daemon/decoders/workers.h"
 #include "tools/daemon/http/exchange.h"
 
@@ -15,7 +14,7 @@ typedef struct served_decoder {
     model base;
     weft_decoder *decoder;
     weft_input_kind takes;
-    search_width width; /* unless a request says otherwise */
+    size_t n_best; /* unless a request says otherwise */
     time_t loaded;
     workers crew;
 } served_decoder;
