@@ -104,6 +104,7 @@ def test_connections_past_the_limit_are_told_so_but_probes_are_answered(serve):
     assert (refused.status, refused.headers["Connection"]) == (503, "close")
     assert "max_connections" in refused.error
     assert daemon.request("/v2/health/live").status == 200
+    assert daemon.metric("connections") >= 3
     for connection in held:
         connection.close()
     daemon.wait_for_metric(1, "connections")

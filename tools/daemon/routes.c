@@ -15,7 +15,8 @@ typedef struct route {
     const char *path;
     const char *after_name; /* if a model's name follows `path`, what follows that; else NULL */
     handler_fn *handler;
-    bool is_probe;   /* it needs no token, and is answered past max_connections */
+    bool is_public;  /* it needs no token */
+    bool is_vital;   /* it is answered past max_connections */
     bool runs_model; /* the one in its path */
 } route;
 
@@ -33,8 +34,8 @@ static weft_status refuse_loading(exchange *request)
 
 static const route routes[] = {
     {"GET", "/v2", NULL, .handler = serve_server_metadata},
-    {"GET", "/v2/health/live", NULL, serve_live, .is_probe = true},
-    {"GET", "/v2/health/ready", NULL, serve_ready, .is_probe = true},
+    {"GET", "/v2/health/live", NULL, serve_live, .is_public = true, .is_vital = true},
+    {"GET", "/v2/health/ready", NULL, serve_ready, .is_public = true, .is_vital = true},
     {"GET", "/v2/models/stats", NULL, .handler = serve_statistics},
     {"POST", "/v2/models/", "/infer", serve_infer, .runs_model = true},
     {"POST", "/v2/models/", "/generate", serve_generate, .runs_model = true},
@@ -51,7 +52,7 @@ static const route routes[] = {
     {"POST", "/v1/completions", NULL, .handler = serve_completions},
     {"POST", "/v1/audio/transcriptions", NULL, .handler = serve_transcriptions},
     {"POST", "/v1/audio/translations", NULL, .handler = serve_translations},
-    {"GET", "/metrics", NULL, .handler = serve_metrics},
+    {"GET", "/metrics", NULL, serve_metrics, .is_vital = true},
     {NULL, NULL, NULL, .handler = NULL},
 };
 
@@ -124,15 +125,16 @@ static bool has_token(const exchange *request, const char *token)
     return strlen(given) == strlen(token) && gnutls_memcmp(given, token, strlen(token)) == 0;
 }
 
-static weft_status check_client(exchange *request)
+static weft_status check_client(exchange *request, const route *found)
 {
     const setup *current = request->setup;
-    if (request->client->is_surplus) {
+    if (request->client->is_surplus && (found == NULL || !found->is_vital)) {
         return exchange_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
                                "there are %zu connections already (max_connections)",
                                current->limits.connections);
     }
-    if (current->token != NULL && !has_token(request, current->token)) {
+    bool needs_token = current->token != NULL && (found == NULL || !found->is_public);
+    if (needs_token && !has_token(request, current->token)) {
         return exchange_refuse(request, MHD_HTTP_UNAUTHORIZED,
                                "send this server's token as Authorization: Bearer TOKEN");
     }
@@ -142,9 +144,7 @@ static weft_status check_client(exchange *request)
 weft_status route_request(exchange *request)
 {
     const route *found = find_route(request);
-    if (found == NULL || !found->is_probe) {
-        TRY(check_client(request));
-    }
+    TRY(check_client(request, found));
     if (found == NULL) {
         return refuse_path(request);
     }
