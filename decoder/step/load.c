@@ -227,10 +227,6 @@ static bool is_read_on_host(const step_member *member, const binding *output)
 
 static weft_status choose_what_stays(step_member *member)
 {
-    const binding *logits = find_binding(&member->contract, STEP_OUTPUTS, ROLE_LOGITS);
-    bool is_usable = logits != NULL && is_real(logits->port->type);
-    member->facts.logits_type = is_usable ? logits->port->type : WEFT_FLOAT32;
-
     for (model_kind model = 0; model < MODEL_COUNT; model++) {
         const binding_list *outputs = &member->contract.sides[outputs_of(model)];
         bool *stays = calloc(outputs->count + 1, sizeof *stays);
@@ -242,6 +238,9 @@ static weft_status choose_what_stays(step_member *member)
             stays[i] = !is_read_on_host(member, &outputs->items[i]);
         }
     }
+    const binding *logits = find_binding(&member->contract, STEP_OUTPUTS, ROLE_LOGITS);
+    bool is_usable = logits != NULL && is_real(logits->port->type);
+    member->facts.logits_type = is_usable ? logits->port->type : WEFT_FLOAT32;
     return WEFT_OK;
 }
 

@@ -125,7 +125,7 @@ weft_status reshape_scatter(weft_call *call)
 {
     const scatter *state = call->state;
     const weft_tensor *updates = call->inputs[2];
-    weft_tensor wanted;
+    weft_tensor wanted = {0};
     TRY(picked_shape(&state->indexing, call->inputs[0], call->inputs[1], &wanted));
     if (updates->rank != wanted.rank ||
         memcmp(updates->dims, wanted.dims, (size_t)wanted.rank * sizeof(int64_t)) != 0) {

@@ -56,7 +56,7 @@ weft_status read_margins(const weft_call *call, axis_margin *margins)
 
 weft_status reshape_pad(weft_call *call)
 {
-    axis_margin margins[WEFT_MAX_RANK];
+    axis_margin margins[WEFT_MAX_RANK] = {0};
     TRY(read_margins(call, margins));
     weft_tensor *out = call->outputs[0];
     out->rank = call->inputs[0]->rank;

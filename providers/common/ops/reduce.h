@@ -12,9 +12,9 @@ typedef struct reducer {
     operation before;
     operation combine;
     operation after;
-    double identity; /* what no elements combine to */
     bool averages;
-    bool centres; /* works on x less the maximum, so that exp() cannot overflow */
+    bool centres;    /* works on x less the maximum, so that exp() cannot overflow */
+    double identity; /* what no elements combine to */
 } reducer;
 
 typedef struct reduce_state {

@@ -75,7 +75,7 @@ static __device__ element_bits element_for(const one_hot_job &job, size_t positi
     const int64_t own = (int64_t)divide(position, job.depth);
     const int64_t index =
         load<int64_t>(job.indices, job.index_type, (int64_t)(position * job.inner.size + inner));
-    return load_bits(job.values, index == own || index == own - (int64_t)job.depth.size,
+    return load_bits(job.values, (int64_t)(index == own || index == own - (int64_t)job.depth.size),
                      job.to.size);
 }
 

@@ -113,7 +113,8 @@ __device__ inline float to_odd_float(double value)
     if (nearest == value || isnan(value)) {
         return nearest;
     }
-    const uint32_t toward_zero = bits_as<uint32_t>(nearest) - (fabsf(nearest) > fabs(value));
+    const uint32_t toward_zero =
+        bits_as<uint32_t>(nearest) - (uint32_t)(fabsf(nearest) > fabs(value));
     return bits_as<float>(toward_zero | 1);
 }
 

@@ -40,7 +40,8 @@ inline team_plan plan_teams(size_t line_count, size_t length, bool across)
            members * FEWEST_EACH < segment) {
         members *= 2;
     }
-    const unsigned int teams = (unsigned int)at_most(BLOCK_SIZE / members, line_count * segments);
+    const size_t tasks = line_count * segments;
+    const unsigned int teams = tasks > 1 ? (unsigned int)at_most(BLOCK_SIZE / members, tasks) : 1;
     return {divisor_of(line_count), length, segment, segments, members, teams, across};
 }
 

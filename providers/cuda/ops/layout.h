@@ -9,7 +9,7 @@
 /* How many parts of `size` it takes to hold `count`. */
 static inline size_t parts_of(size_t count, size_t size)
 {
-    return count / size + (count % size > 0);
+    return count / size + (size_t)(count % size > 0);
 }
 
 /* A GPU has no instruction for division, so numbers of 32 bits are multiplied instead. */

@@ -41,7 +41,7 @@ static __global__ void open_standings(size_t count, select_job job)
         }
         const bool alive = isfinite((float)shift);
         const bool on_logits = (job.hypotheses[i].flags & PENALIZE_LOGITS) != 0;
-        job.standings[i] = {shift, alive ? job.factors[i].score - shift : -INFINITY,
+        job.standings[i] = {shift, alive ? job.factors[i].score - shift : -HUGE_VAL,
                             on_logits ? 0 : (float)shift, 0};
         job.totals[i] = alive ? 0 : -INFINITY;
     }
@@ -64,7 +64,7 @@ static __global__ void mark_edits(select_job job)
             }
         }
         const edit_entry edit = job.edits[number];
-        uint8_t *marks = job.marks + 2 * owner * job.columns.size + (edit.penalizes != 0);
+        uint8_t *marks = job.marks + 2 * owner * job.columns.size + (size_t)(edit.penalizes != 0);
         for (int64_t column = edit.first + threadIdx.x; column < edit.end; column += blockDim.x) {
             marks[2 * column] = 1;
         }
@@ -181,10 +181,10 @@ struct group_candidates : ordered_by_key {
         const size_t column = divide(position, job.columns);
         const size_t hypothesis = position + (group > 0 ? (size_t)job.groups[group - 1] : 0);
         if (hypothesis >= (size_t)job.groups[group]) {
-            return {-INFINITY, 0, 0};
+            return {-HUGE_VAL, 0, 0};
         }
         const double score = job.standings[hypothesis].offset + value_of(job, hypothesis, column);
-        return {isnan(score) ? -INFINITY : score, hypothesis, column};
+        return {isnan(score) ? -HUGE_VAL : score, hypothesis, column};
     }
 
     __device__ uint64_t key(size_t group, size_t position) const
@@ -200,13 +200,13 @@ static __global__ void write_picks(size_t count, IN_PLACE group_candidates group
     for (size_t i = first_item(); i < count; i += item_step()) {
         const size_t group = i / (size_t)job.sizes.k;
         const size_t rank = i % (size_t)job.sizes.k;
-        group_candidates::scored pick = {-INFINITY, 0, 0};
+        group_candidates::scored pick = {-HUGE_VAL, 0, 0};
         if (rank < found) {
             pick = groups.at(group, sorted.best[group * sorted.spacing + rank].index);
         }
         job.scores[i] = (float)pick.score;
-        job.picks[2 * i] = pick.score > -INFINITY ? (int64_t)pick.hypothesis : -1;
-        job.picks[2 * i + 1] = pick.score > -INFINITY ? (int64_t)pick.column : -1;
+        job.picks[2 * i] = pick.score > -HUGE_VAL ? (int64_t)pick.hypothesis : -1;
+        job.picks[2 * i + 1] = pick.score > -HUGE_VAL ? (int64_t)pick.column : -1;
     }
 }
 

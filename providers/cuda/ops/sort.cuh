@@ -39,7 +39,7 @@ __device__ inline uint64_t load_key(void *data, weft_type type, int64_t offset)
 
 /* A Source has key(line, position), and before(), which it may take from here. */
 struct ordered_by_key {
-    __device__ bool before(candidate a, candidate b) const
+    static __device__ bool before(candidate a, candidate b)
     {
         return a.key != b.key ? a.key > b.key : a.index < b.index;
     }

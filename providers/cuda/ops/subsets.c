@@ -23,7 +23,7 @@ static tally_memory cut_tally(scratch_cutter *cutter, size_t count, bool lists)
 }
 
 /* A mark is an element that is not zero. */
-static weft_status tally_marks(cuda_stream *stream, const tally_memory *memory, int64_t *tally,
+static weft_status tally_marks(cuda_stream *stream, const tally_memory *memory, void *tally,
                                void *marks, weft_type type)
 {
     const scan_job job = {
@@ -53,8 +53,7 @@ static weft_status list_positions(cuda_stream *stream, const tally_memory *memor
 }
 
 /* Fills `out` with the items of the input that are listed. */
-static weft_status gather_items(const weft_call *call, item_axis items, int64_t *listed,
-                                size_t count)
+static weft_status gather_items(const weft_call *call, item_axis items, void *listed, size_t count)
 {
     const weft_tensor *out = call->outputs[0];
     if (out == NULL || out->count == 0) {

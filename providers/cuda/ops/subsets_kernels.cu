@@ -65,8 +65,8 @@ static __global__ void mark_groups(size_t count, IN_PLACE unique_items items, un
         candidate own = job.order[i];
         candidate previous = job.order[i > 0 ? i - 1 : 0];
         const bool leads = i == 0 || items.differ(own, previous);
-        job.groups[i] = leads;
-        job.leaders[own.index] = leads;
+        job.groups[i] = (int64_t)leads;
+        job.leaders[own.index] = (int64_t)leads;
     }
 }
 

@@ -141,7 +141,7 @@ __global__ void find_bad_length(row_lengths lengths, size_t batch, int64_t frame
     for (size_t first = 0; first < batch; first += WARP_SIZE) {
         const size_t row = first + threadIdx.x;
         const int64_t length = row < batch ? length_of(lengths, row) : 0;
-        const unsigned int bad = __ballot_sync(WHOLE_WARP, length < 0 || length > frames);
+        const unsigned int bad = __ballot_sync(WHOLE_WARP, (int)(length < 0 || length > frames));
         if (bad != 0) {
             if ((int)threadIdx.x == __ffs((int)bad) - 1) {
                 report_fault(bad_length, (int64_t)row, length, frames, frames);
