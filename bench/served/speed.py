@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 
 import weft
-from compare import wait_until_idle
 from decoders import GPT2, open_optimum
 from served.load import Conditions, Figure, post, replay, seconds_of
 from served.lstm import STATE, Streams
 from support import hub_models
+from timing import wait_until_idle
 
 # Of several lengths, as clients' are.
 PROMPTS = [

@@ -5,6 +5,13 @@
 
 #include "tools/common/status.h"
 
+static void destroy(model *self)
+{
+    self->kind->close(self);
+    free(self->path);
+    free(self);
+}
+
 weft_status model_open(const model_kind *kind, const weft_options *options, model **opened)
 {
     model *self = calloc(1, kind->size);
@@ -13,13 +20,13 @@ weft_status model_open(const model_kind *kind, const weft_options *options, mode
     }
     const char *path = weft_options_text(options, "model", 0);
     self->kind = kind;
-    self->references = 1;
     self->path = strdup(path != NULL ? path : "");
     weft_status status = self->path != NULL ? kind->open(self, options) : out_of_memory();
     if (status != WEFT_OK) {
-        model_release(self);
+        destroy(self);
         return status;
     }
+    self->references = 1;
     *opened = self;
     return WEFT_OK;
 }
@@ -33,9 +40,7 @@ model *model_retain(model *self)
 void model_release(model *self)
 {
     if (self != NULL && --self->references == 0) {
-        self->kind->close(self);
-        free(self->path);
-        free(self);
+        destroy(self);
     }
 }
 
