@@ -144,6 +144,19 @@ static weft_status fill(setup *self, weft_options *options, const setup_source *
     return with_context(load_models(self, options, old), source->path);
 }
 
+static void destroy(setup *self)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        record_release(self->listings[i].record);
+        model_release(self->listings[i].model);
+        free(self->listings[i].name);
+    }
+    free(self->listings);
+    free(self->token);
+    credentials_release(self->tls);
+    free(self);
+}
+
 weft_status setup_load(const setup_source *source, const setup *old, setup **loaded)
 {
     setup *self = calloc(1, sizeof *self);
@@ -158,7 +171,7 @@ weft_status setup_load(const setup_source *source, const setup *old, setup **loa
     }
     weft_options_free(options);
     if (status != WEFT_OK) {
-        setup_release(self);
+        destroy(self);
         return status;
     }
     *loaded = self;
@@ -173,18 +186,9 @@ setup *setup_retain(setup *self)
 
 void setup_release(setup *self)
 {
-    if (self == NULL || --self->references > 0) {
-        return;
+    if (self != NULL && --self->references == 0) {
+        destroy(self);
     }
-    for (size_t i = 0; i < self->count; i++) {
-        record_release(self->listings[i].record);
-        model_release(self->listings[i].model);
-        free(self->listings[i].name);
-    }
-    free(self->listings);
-    free(self->token);
-    credentials_release(self->tls);
-    free(self);
 }
 
 const listing *setup_find(const setup *self, const char *name)
