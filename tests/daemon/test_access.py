@@ -84,8 +84,9 @@ TLS = "[server]\ntls_certificate = ../certificate.pem\ntls_key = ../key.pem\n" +
 def new_certificate(folder):
     """A context that trusts only it."""
     command = (
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=weftd"
-        " -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out certificate.pem"
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+        " -subj /CN=weftd -addext subjectAltName=IP:127.0.0.1"
+        " -keyout key.pem -out certificate.pem"
     )
     subprocess.run(command.split(), cwd=folder, capture_output=True, check=True)
     return ssl.create_default_context(cafile=folder / "certificate.pem")

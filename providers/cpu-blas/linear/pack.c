@@ -20,7 +20,8 @@ static void fill_panel(const multiplier *self, matrix panel, matrix b, size_t ro
 {
     const size_t width = self->simd->panel_width;
     float floats[PACKED_ROWS * SIMD_WIDEST_PANEL];
-    const matrix wide = panel.type == self->type ? panel : dense_matrix(floats, self->type, width);
+    const matrix staged = {floats, self->type, (ptrdiff_t)width, 1};
+    const matrix wide = panel.type == self->type ? panel : staged;
     clear_matrix(matrix_from(wide, 0, used), rows, width - used);
     copy_matrix(self->simd, wide, b, rows, used);
     if (panel.type != self->type) {

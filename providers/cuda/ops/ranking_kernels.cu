@@ -39,7 +39,7 @@ struct ranked_lines : ordered_by_key {
         return {0, UINT64_MAX};
     }
 
-    __device__ candidate combine(candidate a, candidate b) const
+    static __device__ candidate combine(candidate a, candidate b)
     {
         return before(a, b) ? a : b;
     }
