@@ -112,7 +112,8 @@ configure_build() {
     printf '%s' "$*" >"$folder/configure.arguments"
 }
 
-# build DIR [TARGET...]
+# build DIR [TARGET [VARIABLE=VALUE...]]: one target, since `all` and `check` start a make of their
+# own, which would race with this one for the objects of any other.
 build() {
     local folder=$1
     shift
