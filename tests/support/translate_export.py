@@ -1,5 +1,6 @@
 """Exports a translation ensemble into a folder, with what PyTorch computes for it."""
 
+import copy
 import warnings
 from pathlib import Path
 
@@ -85,7 +86,12 @@ def write_config(folder: Path, has_shortlist: bool, passes_through: bool) -> Non
 
 
 def expected_arrays(encoder: Encoder, step: Step, sources: list[Tensor]) -> dict[str, Tensor]:
-    """Named GROUP/POSITION: all sources and their searches, and the first one's calls in full."""
+    """Named GROUP/POSITION: all sources and their searches, and the first one's calls in full.
+
+    They are computed in float64. PyTorch's float32 sums depend on the processor, and their own
+    error would take up much of the tolerance.
+    """
+    encoder, step = (module.double() for module in copy.deepcopy((encoder, step)))
     groups = {"sources": sources, "encoder": encoder(*as_source(sources[0]))}
     for number, ids in enumerate(sources):
         calls = run_steps(encoder, step, ids)
@@ -96,7 +102,7 @@ def expected_arrays(encoder: Encoder, step: Step, sources: list[Tensor]) -> dict
             for timestep, (inputs, outputs) in enumerate(calls[:STORED_STEPS]):
                 groups |= {f"inputs{timestep}": inputs, f"outputs{timestep}": outputs}
     return {
-        f"{group}/{position}": tensor.detach()
+        f"{group}/{position}": (tensor.float() if tensor.is_floating_point() else tensor).detach()
         for group, tensors in groups.items()
         for position, tensor in enumerate(tensors)
     }
