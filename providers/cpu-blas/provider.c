@@ -48,7 +48,7 @@ static const weft_option isa_option = {
     .size = sizeof(weft_option),
     .key = "isa",
     .fallback = "auto",
-    .choices = "auto|avx2|portable",
+    .choices = "auto|avx512|avx2|portable",
     .help = "the highest instruction set to use",
 };
 

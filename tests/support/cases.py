@@ -18,7 +18,9 @@ CONFIGURATIONS = [
     for setting in ("isa=auto", "isa=portable", "gemm=openblas")
     for threads in (1, 3)
 ]
-TIERS = [pytest.param(("--set", f"cpu-blas.isa={isa}"), id=isa) for isa in ("avx2", "portable")]
+TIERS = [
+    pytest.param(("--set", f"cpu-blas.isa={isa}"), id=isa) for isa in ("avx512", "avx2", "portable")
+]
 each_configuration = pytest.mark.parametrize("flags", CONFIGURATIONS)
 each_tier = pytest.mark.parametrize("flags", TIERS)
 each_configuration_and_cuda = pytest.mark.parametrize("flags", CONFIGURATIONS + CUDA_BACKENDS)

@@ -1,16 +1,17 @@
 /*
  * Conv of any rank, as a product of the filters with patches of the input, a tile of positions at a
  * time. Constant filters are packed as the product's columns, which is as quick for one position as
- * for thousands. Where a group has too few filters to fill a panel, the positions are the columns.
- * Both sum in the same order.
+ * for thousands. Where a group has too few filters to be worth a panel, the positions are the
+ * columns. Both sum in the same order.
  */
 #include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/linear/window.h"
 
 enum {
-    TILE_GRAIN = 48,       /* positions; whole strips of rows and whole panels on every tier */
+    TILE_GRAIN = 96,       /* positions; whole strips of rows and whole panels on every tier */
     TILE_ELEMENTS = 32768, /* of patches and results, to stay in the second-level cache */
+    LEAST_FILTERS = 16,    /* that are packed; alike on every tier, as only those can be narrowed */
 };
 
 typedef struct conv_state {
@@ -51,7 +52,7 @@ static weft_status prepare_conv(weft_setup *setup)
         .transposed = true,
         .sections = 1,
     };
-    if (layout.columns < by->simd->panel_width) {
+    if (layout.columns < LEAST_FILTERS) {
         return WEFT_OK;
     }
 

@@ -2,7 +2,6 @@
 #include "providers/cpu-blas/simd/tier.h"
 
 enum {
-    LINE_BYTES = 64,
     LINE_VECTORS = LINE_BYTES / sizeof(vec),
     RUNS = 4,
     MOST_VECTORS = 8

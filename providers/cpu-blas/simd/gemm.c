@@ -75,7 +75,7 @@ INLINE void multiply_tile(const simd_gemm *block, const strip *at, size_t panel,
 #pragma GCC unroll 4
     for (size_t left = block->depth; left > 0; left--) {
         if (panels == 1) {
-            prefetch_far(ahead);
+            prefetch_lines(ahead, step_floats(storage) * sizeof(float));
             ahead += at->ahead_step;
         }
         add_products(sums, rows, vectors, a, block->a_row_stride, b, block->b_panel_stride,

@@ -15,7 +15,7 @@
 
 enum {
     SIMD_GROUP_DEPTH = 16,
-    SIMD_WIDEST_PANEL = 16, /* of any tier */
+    SIMD_WIDEST_PANEL = 32, /* of any tier */
 
     /* So many products of a 16-bit number and a difference of two bytes always fit 32 bits. */
     SIMD_SAFE_DEPTH = 256

@@ -56,6 +56,7 @@ INLINE void add_pair(tile_sums sums, size_t rows, const int16_t *a, const uint8_
 INLINE const uint8_t *sum_span(tile_sums sums, tile *at, size_t rows, const int16_t *a,
                                const uint8_t *codes, size_t depth, bool has_nibbles)
 {
+    const size_t group_bytes = GROUP_PAIRS * PAIR_BYTES / (has_nibbles ? 2 : 1);
     const int16_t *end = a + depth * rows;
     UNROLL
     for (size_t i = 0; i < rows * PANEL_VECTORS; i++) {
@@ -64,14 +65,14 @@ INLINE const uint8_t *sum_span(tile_sums sums, tile *at, size_t rows, const int1
     do {
         UNROLL
         for (size_t stream = 0; stream < STREAMS; stream++) {
-            prefetch_far(at->ahead + stream * at->ahead_stride);
+            prefetch_lines(at->ahead + stream * at->ahead_stride, group_bytes / STREAMS);
         }
         UNROLL
         for (size_t pair = 0; pair < GROUP_PAIRS; pair++) {
             add_pair(sums, rows, a, codes, pair, has_nibbles);
         }
         a += rows * SIMD_GROUP_DEPTH;
-        codes += GROUP_PAIRS * PAIR_BYTES / (has_nibbles ? 2 : 1);
+        codes += group_bytes;
         at->ahead += at->ahead_step;
     } while (a < end);
     return codes;

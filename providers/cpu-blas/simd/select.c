@@ -7,6 +7,7 @@
 
 void simd_fill_portable(simd_table *table);
 void simd_fill_avx2(simd_table *table);
+void simd_fill_avx512(simd_table *table);
 
 /* From the lowest to the highest. */
 static const struct tier {
@@ -17,6 +18,7 @@ static const struct tier {
     {"portable", 0, simd_fill_portable},
 #if defined(__x86_64__)
     {"avx2", WEFT_CPU_AVX2, simd_fill_avx2},
+    {"avx512", WEFT_CPU_AVX512 | WEFT_CPU_AVX512_VNNI, simd_fill_avx512},
 #endif
 };
 

@@ -8,7 +8,6 @@
 
 enum {
     TURN_DEPTH = 64, /* a multiple of SIMD_THIN_SECTIONS */
-    LINE_FLOATS = 16,
 
     /* The prefetches lead by a turn and a little, and each section's by a little more. */
     LEAD_BYTES = TURN_DEPTH * PANEL_WIDTH * sizeof(float) + 256,
@@ -38,14 +37,6 @@ INLINE void add_step(strip_sums sums, ptrdiff_t rows, const float *a, const floa
     }
 }
 
-INLINE void prefetch_step(uintptr_t address, simd_storage storage)
-{
-    UNROLL
-    for (size_t line = 0; line < step_floats(storage); line += LINE_FLOATS) {
-        prefetch_far(address + line * sizeof(float));
-    }
-}
-
 /* Prefetches as much as it reads, in equal shares from all sections. */
 INLINE void take_turn(strip_sums kept, turn now, ptrdiff_t rows, simd_storage storage)
 {
@@ -58,7 +49,7 @@ INLINE void take_turn(strip_sums kept, turn now, ptrdiff_t rows, simd_storage st
     for (; now.depth >= SIMD_THIN_SECTIONS; now.depth -= SIMD_THIN_SECTIONS) {
         UNROLL
         for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
-            prefetch_step(now.ahead + section * now.ahead_stride, storage);
+            prefetch_lines(now.ahead + section * now.ahead_stride, width * sizeof(float));
             add_step(sums, rows, now.a, now.b, storage);
             now.a += rows;
             now.b += width;

@@ -19,14 +19,17 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")
 
-#if defined(SIMD_TIER_AVX2)
+#if defined(SIMD_TIER_AVX512)
+#include "providers/cpu-blas/simd/isa_avx512.h"
+#elif defined(SIMD_TIER_AVX2)
 #include "providers/cpu-blas/simd/isa_avx2.h"
 #else
 #include "providers/cpu-blas/simd/isa_portable.h"
 #endif
 
 enum {
-    PANEL_WIDTH = PANEL_VECTORS * LANES
+    PANEL_WIDTH = PANEL_VECTORS * LANES,
+    LINE_BYTES = 64
 };
 
 /* What a comparison gives, with all of a lane's bits set where it holds. */
@@ -105,6 +108,15 @@ INLINE size_t step_floats(simd_storage storage)
 INLINE void prefetch_far(uintptr_t address)
 {
     __builtin_prefetch((const void *)address, 0, 2); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* For a kernel that reads `bytes` of weights between one call and the next. */
+INLINE void prefetch_lines(uintptr_t address, size_t bytes)
+{
+    UNROLL
+    for (size_t done = 0; done < bytes; done += LINE_BYTES) {
+        prefetch_far(address + done);
+    }
 }
 
 INLINE size_t smaller(size_t a, size_t b)

@@ -38,7 +38,7 @@ from support.recurrent import (
 each_cell = pytest.mark.parametrize("cell", CELLS)
 WAYS = [
     pytest.param(("--set", f"cpu-blas.{way}", "--threads", threads), id=f"{way},{threads}")
-    for way in ("isa=avx2", "isa=portable", "gemm=openblas")
+    for way in ("isa=avx512", "isa=avx2", "isa=portable", "gemm=openblas")
     for threads in (1, 2, 3)
 ]
 
@@ -84,7 +84,7 @@ def test_large_layers(flags):
 
 
 @pytest.mark.parametrize(
-    ("way", "threads"), [("isa=avx2", 3), ("isa=portable", 1), ("gemm=openblas", 2)]
+    ("way", "threads"), [("isa=avx512", 3), ("isa=avx2", 3), ("isa=portable", 1), ("gemm=openblas", 2)]
 )
 def test_float64(way, threads):
     checks = small_layers(np.float64, 15) + large_layers(np.float64)

@@ -27,7 +27,7 @@ def open_layer(case, threads=1, isa="auto", provider="cpu-blas"):
     return run
 
 
-@pytest.mark.parametrize("isa", ["avx2", "portable"])
+@pytest.mark.parametrize("isa", ["avx512", "avx2", "portable"])
 @pytest.mark.parametrize(("dtype", "threads"), [("float32", 1), ("float32", 3), ("float64", 2)])
 def test_chunks_of_any_length_give_the_bits_of_a_whole_run(cell, dtype, threads, isa):
     case = layer(cell, np.random.default_rng(1), [80] * 3, (40, 200), dtype)

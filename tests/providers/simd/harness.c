@@ -26,7 +26,10 @@ static uint32_t machine_features(void)
 {
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-        return WEFT_CPU_AVX2;
+        /* Every processor with VNNI has the other parts of AVX-512 that the tier uses. */
+        return __builtin_cpu_supports("avx512vnni")
+                   ? WEFT_CPU_AVX2 | WEFT_CPU_AVX512 | WEFT_CPU_AVX512_VNNI
+                   : WEFT_CPU_AVX2;
     }
 #endif
     return 0;
@@ -34,7 +37,7 @@ static uint32_t machine_features(void)
 
 int run_on_each_tier(const struct CMUnitTest *tests, size_t count)
 {
-    static const char *const tiers[] = {"portable", "avx2"};
+    static const char *const tiers[] = {"portable", "avx2", "avx512"};
     int failures = 0;
     for (size_t i = 0; i < sizeof(tiers) / sizeof(tiers[0]); i++) {
         simd_select(&simd, machine_features(), tiers[i]);
