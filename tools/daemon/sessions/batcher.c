@@ -1,5 +1,6 @@
 #include "tools/daemon/sessions/batcher.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 typedef enum waiter_state {
@@ -60,6 +61,12 @@ static void wake_head(const batcher *self)
     }
 }
 
+static void leave_queue(batcher *self, waiter *leaving)
+{
+    TAILQ_REMOVE(&self->waiting, leaving, link);
+    self->waiting_count--;
+}
+
 static void gather(batcher *self, batch *taken)
 {
     waiter *head = TAILQ_FIRST(&self->waiting);
@@ -67,16 +74,34 @@ static void gather(batcher *self, batch *taken)
         waiter *candidate = next;
         next = TAILQ_NEXT(candidate, link);
         if (candidate == head || steps_agree(taken->signature, &head->work, &candidate->work)) {
-            TAILQ_REMOVE(&self->waiting, candidate, link);
+            leave_queue(self, candidate);
             candidate->state = RUNNING;
             taken->steps[taken->count++] = &candidate->work;
         }
     }
 }
 
+/*
+ * A run takes the processors from the threads that are reading requests, so under load few would
+ * be in the queue when it ends. The head lets those threads go first while they keep arriving.
+ */
+static void let_others_arrive(batcher *self)
+{
+    size_t seen = 0;
+    while (self->had_company && seen < self->waiting_count &&
+           self->waiting_count < self->batch_size) {
+        seen = self->waiting_count;
+        pthread_mutex_unlock(&self->lock);
+        sched_yield();
+        pthread_mutex_lock(&self->lock);
+    }
+}
+
 static void lead(batcher *self, batch *taken)
 {
+    let_others_arrive(self);
     gather(self, taken);
+    self->had_company = taken->count > 1;
     wake_head(self);
     pthread_mutex_unlock(&self->lock);
     batch_run(taken);
@@ -94,6 +119,7 @@ static void lead(batcher *self, batch *taken)
 static weft_status see_through(batcher *self, waiter *mine)
 {
     TAILQ_INSERT_TAIL(&self->waiting, mine, link);
+    self->waiting_count++;
     while (mine->state == WAITING) {
         batch *idle = TAILQ_FIRST(&self->waiting) == mine ? idle_batch(self) : NULL;
         if (idle != NULL) {
@@ -102,7 +128,7 @@ static weft_status see_through(batcher *self, waiter *mine)
         }
         weft_status status = exchange_wait(mine->work.request, &mine->woken, &self->lock);
         if (status != WEFT_OK && mine->state == WAITING) {
-            TAILQ_REMOVE(&self->waiting, mine, link);
+            leave_queue(self, mine);
             wake_head(self);
             return status;
         }

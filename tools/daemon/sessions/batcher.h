@@ -13,6 +13,8 @@ typedef struct batcher {
     batch *batches; /* one for each run that may go on at once. An idle one has no steps */
     pthread_mutex_t lock;
     TAILQ_HEAD(, waiter) waiting;
+    size_t waiting_count;
+    bool had_company; /* the last batch was of several steps */
 } batcher;
 
 /* Call batcher_free() also after a failure. It accepts a zeroed batcher too. */
