@@ -87,10 +87,13 @@ INLINE void vec_transpose(vec rows[LANES])
     }
 }
 
-/* Both widen LANES halves. */
+/* Both widen LANES halves. Each instruction here takes a turn from the multipliers. */
 INLINE vec vec_load_bfloat16(const void *from)
 {
-    return (vec)((vec_bits)_mm512_cvtepu16_epi32(_mm256_loadu_si256(from)) << 16);
+    const __mmask32 high_halves = 0xaaaaaaaaU;
+    const vec_bits places = (vec_bits){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} << 16;
+    return (vec)_mm512_maskz_permutexvar_epi16(high_halves, (__m512i)places,
+                                               _mm512_castsi256_si512(_mm256_loadu_si256(from)));
 }
 
 INLINE vec vec_load_float16(const void *from)
