@@ -31,6 +31,23 @@ static const float *packed_block(const product *job, size_t width, size_t step, 
     return (const float *)matrix_at(job->b, 0, column) + step * width;
 }
 
+/* Widens a block of a 16-bit b once for all strips of rows. */
+static void widen_b(const multiplier *self, simd_gemm *block, float *scratch)
+{
+    const size_t width = self->simd->panel_width;
+    const size_t count = width * block->depth;
+    for (size_t panel = 0; panel < parts_of(block->columns, width); panel++) {
+        (void)host->convert(scratch + panel * count, WEFT_FLOAT32,
+                            block->b + (ptrdiff_t)panel * block->b_panel_stride, self->format.type,
+                            count, WEFT_ROUND_NEAREST_EVEN);
+    }
+    block->b = scratch;
+    block->b_storage = SIMD_FLOAT32;
+    block->b_depth_stride = (ptrdiff_t)width;
+    block->b_panel_stride = (ptrdiff_t)count;
+    block->next_b = NULL;
+}
+
 /* Points `block` at the part of b from depth `step` and `column` on. */
 static void find_b(const multiplier *self, const product *job, simd_gemm *block, size_t step,
                    size_t column, float *scratch)
@@ -41,7 +58,9 @@ static void find_b(const multiplier *self, const product *job, simd_gemm *block,
     if (job->b_is_packed) {
         block->b = packed_block(job, width, step, column);
         block->b_panel_stride = (ptrdiff_t)(width * job->depth);
-        if (step + block->depth < job->depth) {
+        if (block->b_storage != SIMD_FLOAT32 && block->rows > self->simd->narrow_rows) {
+            widen_b(self, block, scratch);
+        } else if (step + block->depth < job->depth) {
             block->next_b = packed_block(job, width, step + block->depth, column);
         } else if (column + block->columns < job->columns) {
             block->next_b = packed_block(job, width, 0, column + block->columns);

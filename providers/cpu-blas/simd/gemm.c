@@ -6,6 +6,7 @@
 #include "providers/cpu-blas/simd/tier.h"
 
 enum {
+    LEAD_BYTES = 3072,
     MOST_PANELS = 4,
     MOST_VECTORS = MOST_PANELS * PANEL_VECTORS
 };
@@ -50,6 +51,21 @@ INLINE void add_products(tile_sums sums, ptrdiff_t rows, ptrdiff_t vectors, cons
     }
 }
 
+/*
+ * The processor keeps ahead of a wide tile of floats by itself, but not of one that also widens.
+ * Where a step is less than a line, each line would be asked for twice.
+ */
+INLINE void prefetch_halves(const float *b, ptrdiff_t panel_stride, ptrdiff_t panels,
+                            simd_storage storage)
+{
+    if (storage != SIMD_FLOAT32 && step_floats(storage) * sizeof(float) == LINE_BYTES) {
+        UNROLL
+        for (ptrdiff_t panel = 0; panel < panels; panel++) {
+            prefetch_far((uintptr_t)(b + panel * panel_stride) + LEAD_BYTES);
+        }
+    }
+}
+
 INLINE void multiply_tile(const simd_gemm *block, const strip *at, size_t panel, ptrdiff_t rows,
                           ptrdiff_t panels, simd_storage storage)
 {
@@ -77,6 +93,8 @@ INLINE void multiply_tile(const simd_gemm *block, const strip *at, size_t panel,
         if (panels == 1) {
             prefetch_lines(ahead, step_floats(storage) * sizeof(float));
             ahead += at->ahead_step;
+        } else {
+            prefetch_halves(b, block->b_panel_stride, panels, storage);
         }
         add_products(sums, rows, vectors, a, block->a_row_stride, b, block->b_panel_stride,
                      storage);
@@ -201,4 +219,5 @@ void TIER(simd_fill_gemm)(simd_table *table)
     table->block_rows = BLOCK_ROWS;
     table->block_columns = BLOCK_COLUMNS;
     table->block_depth = BLOCK_DEPTH;
+    table->narrow_rows = NARROW_ROWS;
 }

@@ -11,6 +11,7 @@ enum {
     PANEL_VECTORS = 2,
     TILE_ROWS = 6, /* 12 sums, two vectors of b and one of a */
     BLOCK_ROWS = 192,
+    NARROW_ROWS = BLOCK_ROWS,
     BLOCK_COLUMNS = 64,
     BLOCK_DEPTH = 512 /* two blocks of b, in use and prefetched, fill half of a 512 KB L2 */
 };

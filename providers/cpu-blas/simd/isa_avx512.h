@@ -11,6 +11,7 @@ enum {
     PANEL_VECTORS = 2,
     TILE_ROWS = 6,
     BLOCK_ROWS = 192,
+    NARROW_ROWS = 90,
     BLOCK_COLUMNS = 128,
     BLOCK_DEPTH = 512 /* two blocks of b, in use and prefetched, fill half of a 1 MB L2 */
 };

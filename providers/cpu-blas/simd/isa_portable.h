@@ -11,6 +11,7 @@ enum {
     PANEL_VECTORS = 2,
     TILE_ROWS = 4,
     BLOCK_ROWS = 128,
+    NARROW_ROWS = BLOCK_ROWS,
     BLOCK_COLUMNS = 64,
     BLOCK_DEPTH = 256
 };

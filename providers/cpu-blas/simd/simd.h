@@ -177,6 +177,7 @@ typedef struct simd_table {
     size_t block_rows; /* the largest block that suits the caches */
     size_t block_columns;
     size_t block_depth;
+    size_t narrow_rows; /* the most rows for which a 16-bit b is best widened in registers */
 } simd_table;
 
 /*

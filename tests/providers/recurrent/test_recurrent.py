@@ -84,7 +84,8 @@ def test_large_layers(flags):
 
 
 @pytest.mark.parametrize(
-    ("way", "threads"), [("isa=avx512", 3), ("isa=avx2", 3), ("isa=portable", 1), ("gemm=openblas", 2)]
+    ("way", "threads"),
+    [("isa=avx512", 3), ("isa=avx2", 3), ("isa=portable", 1), ("gemm=openblas", 2)],
 )
 def test_float64(way, threads):
     checks = small_layers(np.float64, 15) + large_layers(np.float64)
