@@ -228,6 +228,7 @@ def test_each_request_has_one_line_of_log_whatever_it_says(serve):
     daemon.wait_for_log(" 200 ")
     answer = daemon.request("/v2/models/a%0Aweftd:%20%1B[2J%FF")
     assert answer.error == 'there is no model "a\nweftd: \x1b[2J\ufffd"'
+    daemon.wait_for_log(" 404 ")  # a request's line comes after its answer
     daemon.stop()
     _, good, bad, _ = daemon.log.splitlines()
     assert re.fullmatch(
