@@ -93,6 +93,12 @@ static cudaError_t check_launch(const stand_in_grid *grid, size_t size)
         grid->shared_bytes > MOST_SHARED_BYTES) {
         return cudaErrorInvalidConfiguration;
     }
+    for (size_t i = 0; i < grid->pointer_count; i++) {
+        if (stand_in_is_foreign_pointer(grid->pointers[i])) {
+            return stand_in_misuse("argument %zu of a kernel points outside the device", i);
+        }
+    }
+    /* Within a struct, a pointer is only known by its looks, so a well-aligned one may pass. */
     for (size_t i = 0; grid->without_padding != NULL && i < size / sizeof(uintptr_t); i++) {
         uintptr_t word = 0;
         memcpy(&word, (const uintptr_t *)grid->without_padding + i, sizeof word);

@@ -117,8 +117,11 @@ static void launches_keep_to_the_limits(void **state)
 static void memory_of_the_wrong_side_is_refused(void **state)
 {
     (void)state;
-    unsigned int on_host[32] = {0};
-    expect_misuse(launch_sample(stream, SAMPLE_NUMBERS, 1, 32, 0, on_host), "outside the device");
+    unsigned int on_host[64] = {0};
+    for (size_t i = 0; i < 64; i++) { /* whatever the low byte of its address */
+        expect_misuse(launch_sample(stream, SAMPLE_NUMBERS, 1, 1, 0, on_host + i),
+                      "outside the device");
+    }
     expect_misuse(cudaMemcpyAsync(on_device, on_host, 4, cudaMemcpyHostToDevice, stream), "wrong");
     expect_misuse(cudaMemsetAsync(on_device + 1, 0, BYTES, stream), "not within");
     assert_int_equal(cudaSetDevice(1), 0);

@@ -54,6 +54,16 @@ struct cudaLaunchConfig_t {
     cudaStream_t stream;
 };
 
+template <typename Target> uintptr_t as_pointer(Target *argument)
+{
+    return reinterpret_cast<uintptr_t>(argument);
+}
+
+template <typename Other> uintptr_t as_pointer(const Other & /* argument */)
+{
+    return 0;
+}
+
 template <typename... Parameters>
 cudaError_t launch_converted(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
                              Parameters... arguments)
@@ -73,6 +83,9 @@ cudaError_t launch_converted(const cudaLaunchConfig_t *config, void (*kernel)(Pa
     grid.call = [](stand_in_kernel *erased, const void *copy) {
         (*static_cast<const packed_type *>(copy))(erased);
     };
+    const uintptr_t pointers[] = {as_pointer(arguments)..., 0};
+    grid.pointers = pointers;
+    grid.pointer_count = sizeof...(arguments);
 #if __has_builtin(__builtin_clear_padding)
     /* In a copy: after an array of padded structs, GCC 12 clears the wrong bytes. */
     packed_type cleared = packed;

@@ -20,6 +20,8 @@ typedef struct stand_in_grid {
     stand_in_kernel *kernel;
     void (*call)(stand_in_kernel *kernel, const void *arguments); /* runs one thread */
     const void *without_padding; /* NULL, or the arguments to search for pointers */
+    const uintptr_t *pointers;   /* each argument that is itself a pointer, and 0 for the others */
+    size_t pointer_count;
 } stand_in_grid;
 
 STAND_IN_API cudaError_t stand_in_launch(cudaStream_t stream, const stand_in_grid *grid,
