@@ -268,6 +268,11 @@ static weft_status allocate_output(weft_call *call, size_t index)
     return allocate_target(call->context, &self->outputs[index]);
 }
 
+static void *run_memory(const weft_call *call, size_t count, size_t size)
+{
+    return region_new(&call->context->of_run, count, size);
+}
+
 static int cancelled(const weft_call *call)
 {
     return should_stop(&call->context->stop);
@@ -329,6 +334,7 @@ static weft_host host = {
     .input_id = input_id,
     .output_id = output_id,
     .allocate_output = allocate_output,
+    .run_memory = run_memory,
     .cancelled = cancelled,
     .parallel_for = parallel_for,
     .team = team,

@@ -108,6 +108,7 @@ static weft_status finish_execution(weft_context *context, weft_status status)
     const plan *steps = context->steps;
     status = context_wait(context, status);
     slots_empty(context, &steps->top.leftover);
+    region_free(&context->of_run);
     if (status != WEFT_OK) {
         for (size_t i = 0; i < steps->slot_count; i++) {
             slot_empty(&context->slots[i]);

@@ -29,6 +29,7 @@ struct weft_context {
     void *observer_user;
 
     region memory;
+    region of_run; /* what kernels ask for, freed after each execution */
     slot *slots;
     arena *spaces; /* the host's, and then each device's */
     const weft_tensor **call_inputs;

@@ -373,6 +373,9 @@ typedef struct weft_host {
     /* During `run`: gives memory to a late output, whose rank and dims you have set. */
     weft_status (*allocate_output)(weft_call *call, size_t index);
 
+    /* During `run`: zeroed host memory for new strings, until the run ends. NULL after a `fail`. */
+    void *(*run_memory)(const weft_call *call, size_t count, size_t size);
+
     /* During `run`, from any thread. A long kernel polls it, and returns WEFT_ERROR_CANCELLED. */
     int (*cancelled)(const weft_call *call);
 

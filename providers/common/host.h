@@ -20,6 +20,10 @@
 /* The provider's `load` sets it. */
 extern const weft_host *host;
 
+/* For a weft_kernel: the fewest and the most inputs, and the most outputs. */
+#define ARITY(required, most, outputs)                                                             \
+    .required_inputs = (required), .max_inputs = (most), .max_outputs = (outputs)
+
 /* Registers a table of kernels, whose rows need not set `size`. */
 weft_status add_kernels(weft_registry *registry, const weft_kernel *kernels, size_t count);
 

@@ -86,22 +86,6 @@ weft_status reshape_broadcast(weft_call *call)
     return WEFT_OK;
 }
 
-weft_status keep_attribute(weft_setup *setup, const char *name, int64_t fallback)
-{
-    int64_t value = host->attribute_int(setup->node, name, fallback);
-    return keep_state(setup, &value, sizeof value);
-}
-
-weft_status keep_state(weft_setup *setup, const void *state, size_t size)
-{
-    setup->state = host->node_memory(setup->node, 1, size);
-    if (setup->state == NULL) {
-        return WEFT_ERROR_MEMORY;
-    }
-    memcpy(setup->state, state, size);
-    return WEFT_OK;
-}
-
 weft_status request_scratch(weft_call *call, size_t count, size_t size)
 {
     if (__builtin_mul_overflow(count, size, &call->scratch_size)) {
@@ -111,13 +95,13 @@ weft_status request_scratch(weft_call *call, size_t count, size_t size)
     return WEFT_OK;
 }
 
-size_t attribute_choice(const weft_node *node, const char *attribute, const char *const *names,
-                        size_t count)
+weft_status add_scratch(weft_call *call, size_t count, size_t size)
 {
-    const char *name = host->attribute_string(node, attribute, names[0]);
-    size_t position = 0;
-    while (position < count && strcmp(name, names[position]) != 0) {
-        position++;
+    const size_t before = call->scratch_size;
+    TRY(request_scratch(call, count, size));
+    if (call->scratch_size > SIZE_MAX / 4 || before > SIZE_MAX / 4) {
+        return host->fail(WEFT_ERROR_MEMORY, "it needs more working memory than there can be");
     }
-    return position;
+    call->scratch_size = before + (call->scratch_size + 63) / 64 * 64;
+    return WEFT_OK;
 }

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "providers/common/host.h"
+#include "providers/common/attributes.h"
 
 /* "[2,3]", for messages. Lives to the end of the full expression: shown(tensor).text */
 typedef struct shown_shape {
@@ -65,22 +65,10 @@ void append_axes(weft_tensor *to, const weft_tensor *from, int32_t first, int32_
 /* The `reshape` of an operator whose inputs broadcast against each other. */
 weft_status reshape_broadcast(weft_call *call);
 
-/* Makes the integer attribute `name` a kernel's whole state, which kept_attribute() reads. */
-weft_status keep_attribute(weft_setup *setup, const char *name, int64_t fallback);
-
-static inline int64_t kept_attribute(const weft_call *call)
-{
-    return *(const int64_t *)call->state;
-}
-
-/* Makes a copy of `state` a kernel's state. */
-weft_status keep_state(weft_setup *setup, const void *state, size_t size);
-
 /* Asks for `count` times `size` bytes of scratch. */
 weft_status request_scratch(weft_call *call, size_t count, size_t size);
 
-/* A string attribute's position in `names`, or `count` if none. The first is the default. */
-size_t attribute_choice(const weft_node *node, const char *attribute, const char *const *names,
-                        size_t count);
+/* Asks for that much more, rounded up to a multiple of 64. */
+weft_status add_scratch(weft_call *call, size_t count, size_t size);
 
 #endif

@@ -31,8 +31,7 @@ const type_traits element_types[WEFT_INT2 + 1] = {
     [WEFT_UINT2] = {1, WEFT_UNDEFINED},
 };
 
-/* NULL if `type` is of the kind that a signature's letter names, or else that kind in words. */
-static const char *wanted_instead(char letter, weft_type type)
+const char *check_type(char letter, weft_type type)
 {
     bool known = (size_t)type < COUNT_OF(element_types) && element_size(type) > 0;
     bool real = known && wide_type(type) != WEFT_UNDEFINED;
@@ -57,6 +56,11 @@ static const char *wanted_instead(char letter, weft_type type)
     case 'b':
     case 'B':
         return type == WEFT_BOOL ? NULL : "bool";
+    case 'Z':
+        return real && type != WEFT_BOOL && !is_floating(type) ? NULL
+                                                               : "an integer of standard width";
+    case 's':
+        return type == WEFT_STRING ? NULL : "string";
     case 'i':
         return type == WEFT_INT32 || type == WEFT_INT64 ? NULL : "int32 or int64";
     default:
@@ -89,7 +93,7 @@ const char *check_types(const weft_setup *setup, const char *signature)
                 continue;
             }
             char letter = sides[side].letters[i < last ? i : last];
-            const char *wanted = wanted_instead(letter, type);
+            const char *wanted = check_type(letter, type);
             if (wanted != NULL) {
                 return host->reason("%s %zu is %s, but must be %s", sides[side].name, i,
                                     host->type_name(type), wanted);
@@ -111,4 +115,21 @@ const char *check_types(const weft_setup *setup, const char *signature)
 const char *supports_signature(const weft_setup *setup)
 {
     return check_types(setup, setup->data);
+}
+
+const char *check_wide_types(const weft_setup *setup, const char *signature)
+{
+    const char *mismatch = check_types(setup, signature);
+    for (size_t i = 0; mismatch == NULL && i < host->input_count(setup->node); i++) {
+        const weft_type type = host->input_type(setup->node, i);
+        if (type == WEFT_FLOAT16 || type == WEFT_BFLOAT16) {
+            return host->reason("%s is computed in float32, between Casts", host->type_name(type));
+        }
+    }
+    return mismatch;
+}
+
+const char *supports_wide_signature(const weft_setup *setup)
+{
+    return check_wide_types(setup, setup->data);
 }

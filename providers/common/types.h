@@ -44,12 +44,31 @@ static inline void *element_at(const void *data, ptrdiff_t index, weft_type type
     return (char *)data + index * (ptrdiff_t)element_size(type);
 }
 
+/* An element of a dense float32 or float64 tensor. */
+static inline double real_at(const weft_tensor *tensor, size_t index)
+{
+    if (tensor->type == WEFT_FLOAT32) {
+        return ((const float *)tensor->data)[index];
+    }
+    return ((const double *)tensor->data)[index];
+}
+
+static inline void set_real(const weft_tensor *tensor, size_t index, double number)
+{
+    if (tensor->type == WEFT_FLOAT32) {
+        ((float *)tensor->data)[index] = (float)number;
+    } else {
+        ((double *)tensor->data)[index] = number;
+    }
+}
+
 /*
  * NULL if a node's types fit a signature such as "AiA>A", or why they do not. There is a letter for
  * each input, then for each output, and the last letter of each list covers any further ones:
  *
  *   a  any type    n  number            r  number or bool    c  that, or a small type
  *   b  bool        f  floating point    i  int32 or int64    l  int64
+ *   s  string      Z  integer
  *
  * Capitals mean the same, and all of them stand for one and the same type.
  */
@@ -59,5 +78,14 @@ const char *check_types(const weft_setup *setup, const char *signature);
 const char *supports_signature(const weft_setup *setup);
 
 #define SIGNATURE(text) .data = (text), .supports = supports_signature
+
+/* The same for a kernel that leaves 16-bit floats to the core, which casts them to float32. */
+const char *check_wide_types(const weft_setup *setup, const char *signature);
+const char *supports_wide_signature(const weft_setup *setup);
+
+#define WIDE_SIGNATURE(text) .data = (text), .supports = supports_wide_signature
+
+/* NULL if `type` is of the kind that a letter names, or else that kind in words. */
+const char *check_type(char letter, weft_type type);
 
 #endif

@@ -17,5 +17,8 @@ weft_status register_ops(weft_registry *registry);
 weft_status register_linear(weft_registry *registry);
 weft_status register_quantized(weft_registry *registry);
 weft_status register_recurrent(weft_registry *registry);
+weft_status register_signal(weft_registry *registry);
+weft_status register_spatial(weft_registry *registry);
+weft_status register_text(weft_registry *registry);
 
 #endif

@@ -15,7 +15,10 @@ static weft_status load(const weft_host *given, weft_registry *registry)
     TRY(register_linear(registry));
     TRY(register_quantized(registry));
     TRY(register_recurrent(registry));
-    return register_ops(registry);
+    TRY(register_signal(registry));
+    TRY(register_spatial(registry));
+    TRY(register_ops(registry));
+    return register_text(registry);
 }
 
 static weft_status open_session(const weft_settings *settings, void **instance)

@@ -2,7 +2,8 @@
 
 const char *supports_concat(const weft_setup *setup)
 {
-    if (host->attribute_int(setup->node, "axis", INT64_MIN) == INT64_MIN) {
+    if (host->node_opset(setup->node) >= 4 &&
+        host->attribute_int(setup->node, "axis", INT64_MIN) == INT64_MIN) {
         return "it lacks the attribute axis";
     }
     return check_types(setup, "A>A");
@@ -10,7 +11,7 @@ const char *supports_concat(const weft_setup *setup)
 
 weft_status prepare_concat(weft_setup *setup)
 {
-    return keep_attribute(setup, "axis", 0);
+    return keep_attribute(setup, "axis", 1);
 }
 
 static bool joins(const weft_tensor *first, const weft_tensor *next, int32_t axis)

@@ -11,8 +11,8 @@ weft_status reshape_concat(weft_call *call);
 weft_status reshape_tile(weft_call *call);
 
 #define CONCAT_OPERATOR                                                                            \
-    .op = "Concat", .first_opset = 4, .required_inputs = 1, .max_outputs = 1,                      \
-    .supports = supports_concat, .prepare = prepare_concat, .reshape = reshape_concat
+    .op = "Concat", .required_inputs = 1, .max_outputs = 1, .supports = supports_concat,           \
+    .prepare = prepare_concat, .reshape = reshape_concat
 
 #define TILE_OPERATOR                                                                              \
     .op = "Tile", .first_opset = 6, SIGNATURE("Ai>A"), .required_inputs = 2, .max_inputs = 2,      \

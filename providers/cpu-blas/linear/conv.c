@@ -2,11 +2,12 @@
  * Conv of any rank, as a product of the filters with patches of the input, a tile of positions at a
  * time. Constant filters are packed as the product's columns, which is as quick for one position as
  * for thousands. Where a group has too few filters to be worth a panel, the positions are the
- * columns. Both sum in the same order.
+ * columns, unless it also has one channel: then its filters slide over that. All sum in one order.
  */
 #include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/linear/window.h"
+#include "providers/cpu-blas/spatial/planes.h"
 
 enum {
     TILE_GRAIN = 96,       /* positions; whole strips of rows and whole panels on every tier */
@@ -105,12 +106,20 @@ static weft_status plan_conv(conv_plan *plan, const weft_call *call)
     return WEFT_OK;
 }
 
+static bool is_depthwise(const conv_plan *plan)
+{
+    const conv_state *state = plan->call->state;
+    return plan->channels == 1 && plan->filters < LEAST_FILTERS && state->attributes.groups > 1 &&
+           state->product.multiplier.type == WEFT_FLOAT32;
+}
+
 static weft_status reshape_conv(weft_call *call)
 {
     conv_plan plan;
     TRY(plan_conv(&plan, call));
     shape_convolution(call, &plan.window);
-    return request_scratch(call, call->threads, plan.worker_size);
+    return is_depthwise(&plan) ? reserve_planes(call, &plan.window)
+                               : request_scratch(call, call->threads, plan.worker_size);
 }
 
 /* Some filters of one group, at some positions. */
@@ -209,6 +218,16 @@ static weft_status run_conv(weft_call *call)
     const conv_state *state = call->state;
     conv_plan plan = {0};
     TRY(plan_conv(&plan, call));
+    if (is_depthwise(&plan)) {
+        const weft_tensor *biases = call->inputs[2];
+        const plane_job job = {
+            .filters = plan.filters,
+            .weights = call->inputs[1]->data,
+            .biases = biases != NULL ? biases->data : NULL,
+            .activation = state->product.activation,
+        };
+        return slide_over_planes(call, &plan.window, &job, call->scratch);
+    }
     size_t tasks = (size_t)state->attributes.groups * plan.tiles * plan.parts;
     run_tasks(call, plan.threads, tasks, convolve_tile, &plan);
     return host->cancelled(call) ? WEFT_ERROR_CANCELLED : WEFT_OK;

@@ -16,14 +16,11 @@ static simd_unary_fn *fused_activation(const weft_setup *setup)
 
 const char *supports_linear(const weft_setup *setup)
 {
-    const char *mismatch = supports_signature(setup);
+    const char *mismatch = supports_wide_signature(setup);
     if (mismatch != NULL) {
         return mismatch;
     }
     weft_type type = host->input_type(setup->node, 0);
-    if (type == WEFT_FLOAT16 || type == WEFT_BFLOAT16) {
-        return host->reason("%s is computed in float32, between Casts", host->type_name(type));
-    }
     const char *activation = host->attribute_string(setup->node, "activation", NULL);
     if (activation != NULL && (type != WEFT_FLOAT32 || fused_activation(setup) == NULL)) {
         return host->reason("%s cannot be fused for %s", activation, host->type_name(type));
@@ -63,6 +60,8 @@ weft_status pack_constant_matrix(weft_setup *setup, size_t input, bool is_transp
 weft_status register_linear(weft_registry *registry)
 {
     TRY(register_conv(registry));
+    TRY(register_determinant(registry));
+    TRY(register_einsum(registry));
     TRY(register_gather_weights(registry));
     TRY(register_gemm(registry));
     TRY(register_group_norm(registry));

@@ -6,6 +6,8 @@
 
 /* Each registers the kernels of the file that it is named for. */
 weft_status register_conv(weft_registry *registry);
+weft_status register_determinant(weft_registry *registry);
+weft_status register_einsum(weft_registry *registry);
 weft_status register_gather_weights(weft_registry *registry);
 weft_status register_gemm(weft_registry *registry);
 weft_status register_group_norm(weft_registry *registry);
@@ -13,10 +15,7 @@ weft_status register_layer_norm(weft_registry *registry);
 weft_status register_matmul(weft_registry *registry);
 weft_status register_softmax(weft_registry *registry);
 
-/*
- * The `supports` of a kernel whose `data` is its signature, and which has no arithmetic for the
- * 16-bit floating types. It also checks a fused activation.
- */
+/* As supports_wide_signature(), and also checks a fused activation. */
 const char *supports_linear(const weft_setup *setup);
 
 /* What the operators with a product begin their state with. */

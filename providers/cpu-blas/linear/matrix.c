@@ -4,35 +4,11 @@
 
 #include "providers/cpu-blas/ops/convert.h"
 
+/* Below this many elements, a plain loop is quicker than vectors. */
 enum {
-    SHORT_ROW = 8, /* below this many elements, a plain loop is quicker than a call for each row */
-    ROWS_AHEAD = 4,
-    LINE_FLOATS = 16
+    SHORT_ROW = 4,
+    SHORT_SIDE = 8 /* of a matrix to transpose */
 };
-
-/*
- * What a convolution of stride 2 gathers. Its rows are channels: short, and too far apart for the
- * processor to see them coming.
- */
-static void copy_alternate(matrix to, matrix from, size_t rows, size_t columns)
-{
-    for (size_t row = 0; row < rows; row++) {
-        float *restrict out = matrix_at(to, row, 0);
-        const float *restrict in = matrix_at(from, row, 0);
-        const float *ahead = row + ROWS_AHEAD < rows ? matrix_at(from, row + ROWS_AHEAD, 0) : in;
-        size_t column = 0;
-        for (; column + LINE_FLOATS / 2 <= columns; column += LINE_FLOATS / 2) {
-            __builtin_prefetch(ahead + 2 * column);
-#pragma GCC unroll 8
-            for (size_t i = 0; i < LINE_FLOATS / 2; i++) {
-                out[column + i] = in[2 * (column + i)];
-            }
-        }
-        for (; column < columns; column++) {
-            out[column] = in[2 * column];
-        }
-    }
-}
 
 static void copy_floats(const simd_table *simd, matrix to, matrix from, size_t rows, size_t columns)
 {
@@ -40,11 +16,11 @@ static void copy_floats(const simd_table *simd, matrix to, matrix from, size_t r
     const float *in = from.data;
     if (to.column_stride == 1 && from.column_stride == 1 && columns >= SHORT_ROW) {
         simd->copy_rows(out, to.row_stride, in, from.row_stride, rows, columns);
-    } else if (to.column_stride == 1 && from.row_stride == 1 && rows >= SHORT_ROW &&
-               columns >= SHORT_ROW) {
+    } else if (to.column_stride == 1 && from.row_stride == 1 && rows >= SHORT_SIDE &&
+               columns >= SHORT_SIDE) {
         simd->transpose(out, to.row_stride, in, from.column_stride, columns, rows);
     } else if (to.column_stride == 1 && from.column_stride == 2 && columns >= SHORT_ROW) {
-        copy_alternate(to, from, rows, columns);
+        simd->copy_alternate(out, to.row_stride, in, from.row_stride, rows, columns);
     } else if (rows <= columns) {
         for (ptrdiff_t row = 0; row < (ptrdiff_t)rows; row++) {
             for (ptrdiff_t column = 0; column < (ptrdiff_t)columns; column++) {

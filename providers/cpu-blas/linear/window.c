@@ -34,17 +34,14 @@ static void gather_line(const simd_table *simd, const sliding_window *window,
         return;
     }
     for (int64_t tap = 0; tap < axis->taps; tap++) {
-        /* The positions from `begin` to `end` put this tap inside the image. */
-        int64_t at = corner + tap * axis->dilation;
-        int64_t begin = at >= 0 ? 0 : (axis->stride - 1 - at) / axis->stride;
-        int64_t end = (axis->input_size - at + axis->stride - 1) / axis->stride;
-        end = end < run->length ? end : run->length;
-        if (begin < end) {
-            matrix from = matrix_from(line, 0, (size_t)(at + begin * axis->stride));
-            matrix to = matrix_from(patches, (size_t)tap, (size_t)begin);
+        const int64_t at = corner + tap * axis->dilation;
+        const index_range inside = steps_within(at, axis->stride, run->length, axis->input_size);
+        if (inside.first < inside.end) {
+            matrix from = matrix_from(line, 0, (size_t)(at + inside.first * axis->stride));
+            matrix to = matrix_from(patches, (size_t)tap, (size_t)inside.first);
             from.column_stride = position_step;
             to.row_stride = channel_stride;
-            copy_matrix(simd, to, from, run->channels, (size_t)(end - begin));
+            copy_matrix(simd, to, from, run->channels, (size_t)(inside.end - inside.first));
         }
     }
 }
@@ -85,12 +82,7 @@ void gather_patches(const simd_table *simd, matrix patches, const sliding_window
         size_t position = range->first_position + done;
         size_t left_in_line = (size_t)last->output_size - position % (size_t)last->output_size;
         run.length = (int64_t)at_most(range->positions - done, left_in_line);
-        for (int32_t i = window->rank - 1; i >= 0; i--) {
-            const window_axis *axis = &window->axes[i];
-            int64_t along = (int64_t)(position % (size_t)axis->output_size);
-            run.corner[i] = along * axis->stride - axis->pad_before;
-            position /= (size_t)axis->output_size;
-        }
+        position = find_corner(window, position, run.corner);
         matrix images = {input->data, input->type, input->strides[0], input->strides[1]};
         matrix image = {matrix_at(images, position, range->first_channel), input->type,
                         input->strides[1], last->input_stride};

@@ -35,6 +35,12 @@ typedef struct strip {
     ptrdiff_t step;
 } strip;
 
+/* Those of a dense tensor. */
+static inline strip strip_of(const weft_tensor *tensor)
+{
+    return (strip){tensor->data, tensor->type, 1};
+}
+
 static inline strip strip_from(strip whole, size_t first)
 {
     whole.data = element_at(whole.data, (ptrdiff_t)first * whole.step, whole.type);

@@ -124,7 +124,7 @@ void elementwise_apply(const weft_call *call, const elementwise *plan,
     walk_parallel(call, &walk, elementwise_cost(plan), direct ? direct_span : chunked_span, &job);
 }
 
-static weft_status run_elementwise(weft_call *call)
+weft_status run_elementwise(weft_call *call)
 {
     const weft_tensor *tensors[1 + ROW_INPUTS] = {call->outputs[0]};
     for (size_t i = 0; i < call->input_count; i++) {

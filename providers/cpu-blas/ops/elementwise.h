@@ -28,6 +28,9 @@ elementwise elementwise_of(const formula_rows *formula, weft_type type);
 void elementwise_apply(const weft_call *call, const elementwise *plan,
                        const weft_tensor *const *tensors, size_t count);
 
+/* The `run` of a kernel whose state is a plan. */
+weft_status run_elementwise(weft_call *call);
+
 /* Each file's formulas, by operation. The others are NULL. */
 extern const formula_rows *const activation_formulas[OPERATIONS],
     *const arithmetic_formulas[OPERATIONS], *const logic_formulas[OPERATIONS],

@@ -127,6 +127,17 @@ typedef struct simd_unpacked {
     const float *next_b; /* as many floats as b has, to prefetch meanwhile; may be any address */
 } simd_unpacked;
 
+/* Each out[i] begins as `start`, and takes in[offset + i] for each tap in turn. No overlap. */
+typedef struct simd_slide {
+    const float *in;
+    const ptrdiff_t *offsets;
+    const float *weights; /* for a sum; NULL for ones */
+    size_t taps;
+    float start;
+    float *out;
+    size_t count;
+} simd_slide;
+
 /* out = in * cosines + sign * partners * sines */
 typedef void simd_rotate_fn(float *out, const float *in, const float *cosines,
                             const float *partners, const float *sines, float sign, size_t count);
@@ -158,7 +169,10 @@ typedef struct simd_table {
     simd_layer_norm_fn *rms_norm; /* takes the mean to be 0 */
     simd_rotate_fn *rotate;
     simd_copy_fn *copy_rows;
+    simd_copy_fn *copy_alternate; /* every other element of each row, of which it has `columns` */
     simd_copy_fn *transpose;
+    void (*slide_sum)(const simd_slide *job);
+    void (*slide_max)(const simd_slide *job); /* NaN wins */
     void (*finish_cells)(const cell_step *step);
 
     /* The first passes over NaN. The second rounds to even, saturates, and makes NaN the lowest. */

@@ -12,6 +12,7 @@ void TIER(simd_fill)(simd_table *table)
     TIER(simd_fill_integer_gemm)(table);
     TIER(simd_fill_normalize)(table);
     TIER(simd_fill_quantize)(table);
+    TIER(simd_fill_slide)(table);
     TIER(simd_fill_thin_gemm)(table);
     TIER(simd_fill_transpose)(table);
 }

@@ -135,6 +135,7 @@ void TIER(simd_fill_gemm)(simd_table *table);
 void TIER(simd_fill_integer_gemm)(simd_table *table);
 void TIER(simd_fill_normalize)(simd_table *table);
 void TIER(simd_fill_quantize)(simd_table *table);
+void TIER(simd_fill_slide)(simd_table *table);
 void TIER(simd_fill_thin_gemm)(simd_table *table);
 void TIER(simd_fill_transpose)(simd_table *table);
 

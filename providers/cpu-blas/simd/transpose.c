@@ -1,6 +1,11 @@
 /* Copies of matrices, as they are or transposed. */
 #include "providers/cpu-blas/simd/tier.h"
 
+enum {
+    LONG_ROW = 256, /* floats */
+    ROWS_AHEAD = 4
+};
+
 INLINE void transpose_square(float *out, ptrdiff_t out_stride, const float *in, ptrdiff_t in_stride)
 {
     vec square[LANES];
@@ -54,8 +59,51 @@ static void copy_rows(float *out, ptrdiff_t out_stride, const float *in, ptrdiff
             for (size_t column = 0; column < PANEL_WIDTH; column += LANES) {
                 vec_store(to + column, vec_load(from + column));
             }
+        } else if (columns < LANES) {
+            vec_store_first(to, vec_load_first(from, columns), columns);
+        } else if (columns <= LONG_ROW) {
+            for (size_t i = 0; i < columns; i += LANES) {
+                const ptrdiff_t column = vector_start(i, columns);
+                vec_store(to + column, vec_load(from + column));
+            }
         } else {
             memcpy(to, from, columns * sizeof(float));
+        }
+    }
+}
+
+/* The second vector begins one element early, so as to end with the last that is wanted. */
+INLINE vec alternate_lanes(vec front, vec back)
+{
+    vec chosen = front;
+    UNROLL
+    for (size_t lane = 0; lane < LANES; lane++) {
+        chosen[lane] = lane < LANES / 2 ? front[2 * lane] : back[2 * lane + 1 - LANES];
+    }
+    return chosen;
+}
+
+/* What a window of stride 2 gathers. The rows may be too far apart for the processor to foresee. */
+static void copy_alternate(float *out, ptrdiff_t out_stride, const float *in, ptrdiff_t in_stride,
+                           size_t rows, size_t columns)
+{
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)rows; row++) {
+        float *to = out + row * out_stride;
+        const float *from = in + row * in_stride;
+        if (columns < LANES) {
+            const size_t read = 2 * columns - 1;
+            const vec back =
+                read >= LANES ? vec_load_first(from + LANES - 1, read + 1 - LANES) : vec_all(0.0F);
+            const vec front = vec_load_first(from, smaller(read, LANES));
+            vec_store_first(to, alternate_lanes(front, back), columns);
+            continue;
+        }
+        for (size_t i = 0; i < columns; i += LANES) {
+            const ptrdiff_t column = vector_start(i, columns);
+            const float *pairs = from + 2 * column;
+            prefetch_lines((uintptr_t)pairs + ROWS_AHEAD * sizeof(float) * (size_t)in_stride,
+                           2 * sizeof(vec));
+            vec_store(to + column, alternate_lanes(vec_load(pairs), vec_load(pairs + LANES - 1)));
         }
     }
 }
@@ -63,5 +111,6 @@ static void copy_rows(float *out, ptrdiff_t out_stride, const float *in, ptrdiff
 void TIER(simd_fill_transpose)(simd_table *table)
 {
     table->copy_rows = copy_rows;
+    table->copy_alternate = copy_alternate;
     table->transpose = transpose;
 }
