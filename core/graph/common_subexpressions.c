@@ -70,6 +70,7 @@ static digest node_digest(const weft_node *node)
 {
     digest key = {0};
     add_text(&key, node->op);
+    digest_add(&key, &node->opset, sizeof node->opset);
     size_t counts[] = {node->input_count, node->output_count, node->attribute_count};
     digest_add(&key, counts, sizeof counts);
     for (size_t i = 0; i < node->input_count; i++) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/graph/fusions/facts.h"
 #include "core/graph/uses.h"
 
 static weft_status load_model(compiler *job, const model_origin *origin)
@@ -83,6 +84,7 @@ weft_status compile_model(compiler *job)
     if (optimize) {
         remove_dead_code(top);
     }
+    note_checked_ranks(job);
     TRY(simplify(job, optimize));
     describe_outputs(top);
     if (optimize) {

@@ -2,7 +2,6 @@
 
 #include "core/base/error.h"
 #include "core/graph/fusions.h"
-#include "core/graph/fusions/facts.h"
 #include "core/graph/place.h"
 #include "core/graph/uses.h"
 
@@ -42,6 +41,7 @@ static weft_node *build_node(model *owner, const match *found, recipe *fused)
         text_append(&replaced, "%s%s", i > 0 ? "+" : "", old->fused != NULL ? old->fused : old->op);
     }
     node->name = found->nodes[0]->name;
+    node->part_of = found->nodes[0]->part_of;
     node->fused = region_text(&owner->memory, replaced.text);
     node->inputs = fused->inputs;
     node->outputs[0] = found->nodes[found->node_count - 1]->outputs[0];
@@ -124,7 +124,6 @@ weft_status fuse(compiler *job, graph *scope)
         rotary_fusions,     mask_fusions,       merged_attention_fusions,
         attention_fusions,  embedding_fusions,  product_fusions,
     };
-    note_checked_ranks(job);
     for (size_t i = 0; i < COUNT_OF(rounds); i++) {
         TRY(fuse_round(job, scope, rounds[i]));
         remove_dead_code(scope);

@@ -52,10 +52,10 @@ static void note_reason(message_text *declined, const char *runner, const char *
 static bool offer_to_core(const weft_node *node, placement *where, message_text *declined)
 {
     const builtin *row = builtin_find(node);
-    if (row == NULL) {
+    if (row == NULL && node->refusal == NULL) {
         return false;
     }
-    const char *reason = offer_to_builtin(row, node);
+    const char *reason = node->refusal != NULL ? node->refusal : offer_to_builtin(row, node);
     if (reason != NULL) {
         note_reason(declined, "core", reason);
         return false;

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/fusions/quantized.h"
+#include "core/graph/lower/lower.h"
 #include "core/graph/match.h"
 #include "core/graph/uses.h"
 #include "core/runtime/builtin.h"
@@ -42,26 +43,8 @@ static weft_status update_reads(simplifier *self, value **reads, size_t count)
     return WEFT_OK;
 }
 
-/* Whether a Dropout's `training_mode` is left out or always false. */
-static bool only_infers(const weft_node *dropout)
-{
-    const value *training = node_input(dropout, 2);
-    if (training == NULL) {
-        return true;
-    }
-    return training->weights != NULL && training->type == WEFT_BOOL &&
-           training->weights->tensor.count == 1 &&
-           *(const uint8_t *)constant_elements(training->weights) == 0;
-}
-
 static bool changes_nothing(const weft_node *node)
 {
-    if (node_is(node, "Dropout")) {
-        bool gives_mask = node->output_count == 2 && node->outputs[1]->uses > 0;
-        return node_input(node, 0) != NULL && is_plain_tensor(node->inputs[0]) &&
-               node->output_count > 0 && node->output_count <= 2 && node->outputs[0] != NULL &&
-               !gives_mask && only_infers(node);
-    }
     if (node->input_count != 1 || node->output_count != 1) {
         return false;
     }
@@ -88,19 +71,9 @@ static graph *settled_branch(const weft_node *node)
 }
 
 /* Puts the nodes of a branch in the place of their If, where the walk meets them next. */
-static void inline_branch(weft_node *node, graph *branch)
+static void inline_branch(weft_node *node, graph *branch, weft_node **next)
 {
-    graph *scope = node->owner;
-    while (branch->first != NULL) {
-        weft_node *inner = branch->first;
-        graph_remove(inner);
-        graph_insert(scope, node, inner);
-        for (size_t i = 0; i < inner->output_count; i++) {
-            if (inner->outputs[i] != NULL) {
-                inner->outputs[i]->owner = scope;
-            }
-        }
-    }
+    *next = graph_inline(branch, node);
     for (size_t i = 0; i < node->output_count; i++) {
         follow_replacement(&branch->outputs[i]);
         value_replace(node->outputs[i], branch->outputs[i]);
@@ -156,6 +129,7 @@ static weft_status simplify_node(simplifier *self, weft_node *node, weft_node **
     TRY(update_reads(self, node->inputs, node->input_count));
     TRY(node_is(node, "Scan") ? lower_scan(self->job, node) : WEFT_OK);
     *next = node->next;
+    TRY(node_is(node, "SequenceMap") ? lower_sequence_map(self->job, node) : WEFT_OK);
     TRY(infer_body_inputs(self->job, node));
     if (self->optimize) {
         simplify_carried(node);
@@ -163,8 +137,7 @@ static weft_status simplify_node(simplifier *self, weft_node *node, weft_node **
 
     graph *settled = self->optimize ? settled_branch(node) : NULL;
     if (settled != NULL) {
-        *next = settled->first != NULL ? settled->first : node->next;
-        inline_branch(node, settled);
+        inline_branch(node, settled, next);
         return WEFT_OK;
     }
     for (size_t i = 0; i < node->attribute_count; i++) {
@@ -173,7 +146,9 @@ static weft_status simplify_node(simplifier *self, weft_node *node, weft_node **
         }
     }
     TRY(infer_types(self->job, node));
-    return self->optimize ? reduce_node(self, node) : WEFT_OK;
+    bool is_gone = false;
+    TRY(lower_node(self->job, node, next, &is_gone));
+    return self->optimize && !is_gone ? reduce_node(self, node) : WEFT_OK;
 }
 
 static weft_status simplify_graph(simplifier *self, graph *scope)

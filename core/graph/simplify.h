@@ -7,9 +7,6 @@
 /* Whether its operator gives the same outputs for the same inputs, and does nothing else. */
 bool node_is_deterministic(const weft_node *node);
 
-/* Makes a Scan a loop, with the nodes that it needs before it, after it and in its body. */
-weft_status lower_scan(compiler *job, weft_node *node);
-
 /* Checks an If or Loop against its bodies, and gives their inputs types. Before the bodies. */
 weft_status infer_body_inputs(compiler *job, weft_node *node);
 

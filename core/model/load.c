@@ -6,10 +6,7 @@
 #include "core/model/reader.h"
 #include "core/model/signature.h"
 
-/* Before this one, arithmetic did not broadcast as NumPy does. */
-#define OLDEST_OPSET 7
-
-static const char *plain_domain(const char *domain)
+const char *plain_domain(const char *domain)
 {
     return domain == NULL || strcmp(domain, "ai.onnx") == 0 ? "" : domain;
 }
@@ -23,7 +20,9 @@ weft_status reader_find_opset(const model_reader *reader, const char *domain,
                               const opset_import **opset)
 {
     domain = plain_domain(domain);
-    *opset = imported(reader, domain);
+    for (*opset = NULL; *opset == NULL && reader != NULL; reader = reader->caller) {
+        *opset = imported(reader, domain);
+    }
     if (*opset == NULL) {
         return weft_fail(WEFT_ERROR_MODEL, "the model imports no opset for the domain \"%s\"",
                          domain[0] != '\0' ? domain : "ai.onnx");
@@ -52,6 +51,22 @@ static weft_status add_opset(model_reader *reader, const Onnx__OperatorSetIdProt
     return table_put(&reader->opsets, domain, strlen(domain), opset);
 }
 
+weft_status reader_import(model_reader *reader, Onnx__OperatorSetIdProto *const *imports,
+                          size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        TRY(add_opset(reader, imports[i]));
+    }
+    return WEFT_OK;
+}
+
+void reader_free(model_reader *reader)
+{
+    table_free(&reader->opsets);
+    table_free(&reader->names);
+    table_free(&reader->attribute_users);
+}
+
 static weft_status read_opsets(model_reader *reader)
 {
     const Onnx__ModelProto *tree = reader->stored->tree;
@@ -59,20 +74,12 @@ static weft_status read_opsets(model_reader *reader)
         return weft_fail(WEFT_ERROR_MODEL,
                          "truncated, or older than ONNX 1.0: the model imports no opset");
     }
-    for (size_t i = 0; i < tree->n_opset_import; i++) {
-        TRY(add_opset(reader, tree->opset_import[i]));
-    }
+    TRY(reader_import(reader, tree->opset_import, tree->n_opset_import));
     const opset_import *standard = imported(reader, "");
-    if (standard == NULL) {
-        return WEFT_OK;
+    if (standard != NULL && standard->version == 0) {
+        return weft_fail(WEFT_ERROR_MODEL, "the model has opset 0, but the first is 1");
     }
-    if (standard->version < OLDEST_OPSET) {
-        return weft_fail(WEFT_ERROR_UNSUPPORTED,
-                         "the model has opset %d, but the oldest supported is %d; "
-                         "onnx.version_converter can raise it",
-                         standard->version, OLDEST_OPSET);
-    }
-    reader->target->signature.opset = standard->version;
+    reader->target->signature.opset = standard != NULL ? standard->version : 0;
     return WEFT_OK;
 }
 
@@ -85,20 +92,21 @@ static weft_status read_model(model_reader *reader, const char *source)
     }
     TRY(signature_read_header(reader->stored, &target->memory, &target->signature));
     TRY(read_opsets(reader));
+    TRY(list_functions(reader));
     return read_graph(reader, reader->stored->tree->graph, NULL, &target->top);
 }
 
 /* The model takes over the document's mappings, and needs nothing else of it. */
 static weft_status model_from_document(document *stored, const char *source, model **loaded)
 {
-    model_reader reader = {.stored = stored, .target = memory_new(1, sizeof(model))};
+    local_functions functions = {0};
+    model_reader reader = {stored, memory_new(1, sizeof(model)), .functions = &functions};
     if (reader.target == NULL) {
         return OUT_OF_MEMORY;
     }
     weft_status status = read_model(&reader, source);
-    table_free(&reader.opsets);
-    table_free(&reader.names);
-    table_free(&reader.attribute_users);
+    reader_free(&reader);
+    table_free(&functions.by_key);
     if (status != WEFT_OK) {
         model_free(reader.target);
         return status;

@@ -70,6 +70,7 @@ weft_node *node_clone(model *owner, const weft_node *like)
         memcpy(node->inputs, like->inputs, like->input_count * sizeof(value *));
         memcpy(node->outputs, like->outputs, like->output_count * sizeof(value *));
         node->name = like->name;
+        node->part_of = like->part_of;
         node->attribute_count = like->attribute_count;
         node->attributes = like->attributes;
     }
@@ -121,6 +122,22 @@ void graph_remove(weft_node *node)
 {
     *link_from_before(node) = node->next;
     *link_from_after(node) = node->previous;
+}
+
+weft_node *graph_inline(graph *inner, weft_node *position)
+{
+    weft_node *first = inner->first != NULL ? inner->first : position->next;
+    while (inner->first != NULL) {
+        weft_node *node = inner->first;
+        graph_remove(node);
+        graph_insert(position->owner, position, node);
+        for (size_t i = 0; i < node->output_count; i++) {
+            if (node->outputs[i] != NULL) {
+                node->outputs[i]->owner = node->owner;
+            }
+        }
+    }
+    return first;
 }
 
 bool node_is(const weft_node *node, const char *op)
@@ -176,7 +193,7 @@ weft_status node_check_attributes(const weft_node *node)
     return WEFT_OK;
 }
 
-node_text node_label(const weft_node *node)
+const char *node_title(const weft_node *node)
 {
     const char *name = node->name;
     for (size_t i = 0; name[0] == '\0' && i < node->output_count; i++) {
@@ -184,7 +201,15 @@ node_text node_label(const weft_node *node)
             name = node->outputs[i]->name;
         }
     }
+    return name;
+}
+
+node_text node_label(const weft_node *node)
+{
+    const bool is_part = node->part_of != NULL;
     node_text label;
-    (void)snprintf(label.text, sizeof label.text, "node \"%.180s\" (%.60s)", name, node->op);
+    (void)snprintf(label.text, sizeof label.text, "node \"%.140s\" (%.45s%s%.45s)",
+                   node_title(node), node->op, is_part ? ", part of " : "",
+                   is_part ? node->part_of : "");
     return label;
 }

@@ -100,11 +100,14 @@ struct weft_node {
     value **outputs;
     size_t attribute_count;
     attribute *attributes;
+    graph *function; /* the body of the function that it calls, with a port for each value given */
     graph *owner;
     weft_node *previous;
     weft_node *next;
 
     /* From the passes onwards. */
+    const char *part_of;         /* the operator that it helps to replace, or NULL */
+    const char *refusal;         /* why the core has not replaced it by others, or NULL */
     const char *fused;           /* the operators that it replaces, or NULL */
     bool is_remembered;          /* see core/runtime/remembered.h */
     struct placement *placement; /* see core/graph/place.h */
@@ -163,6 +166,9 @@ value *value_derive(model *owner, const value *from, weft_type type);
 void graph_insert(graph *scope, weft_node *position, weft_node *node);
 void graph_remove(weft_node *node);
 
+/* Moves a graph's nodes to before `position`. Returns the first, or the node after `position`. */
+weft_node *graph_inline(graph *inner, weft_node *position);
+
 /* Whether it is this operator of the default domain. */
 bool node_is(const weft_node *node, const char *op);
 
@@ -176,7 +182,10 @@ int64_t node_int(const weft_node *node, const char *name, int64_t fallback);
 /* Fails if an attribute has only been looked up as another kind, and so was passed over. */
 weft_status node_check_attributes(const weft_node *node);
 
-/* `node "name" (Op)` for messages; a node with no name goes by its first output. */
+/* Its name, or else that of its first output. */
+const char *node_title(const weft_node *node);
+
+/* `node "title" (Op)` for messages. */
 typedef struct node_text {
     char text[256];
 } node_text;

@@ -130,6 +130,7 @@ static weft_status define_constant_node(name_scope *scope, const Onnx__NodeProto
 /* Makes the node and its outputs. */
 static weft_status declare_node(name_scope *scope, const Onnx__NodeProto *proto)
 {
+    TRY(bind_to_call(scope->reader, &proto));
     model *target = scope->reader->target;
     const char *op = text_or_empty(proto->op_type);
     if (op[0] == '\0') {
@@ -167,7 +168,8 @@ static weft_status connect_node(name_scope *scope, const Onnx__NodeProto *proto,
             TRY(scope_read(scope, proto->input[i], &node->inputs[i]));
         }
     }
-    return read_attributes(scope->reader, proto, node);
+    TRY(read_attributes(scope->reader, proto, node));
+    return read_function(scope->reader, proto, node);
 }
 
 /* Puts the node's label before the message of a failure. */

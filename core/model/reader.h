@@ -10,6 +10,11 @@ typedef struct opset_import {
     int32_t version;
 } opset_import;
 
+typedef struct local_functions {
+    table by_key;      /* of FunctionProtos */
+    size_t node_count; /* read from them so far */
+} local_functions;
+
 /* Whatever must not outlive the reading is allocated in the document. */
 typedef struct model_reader {
     document *stored;
@@ -17,7 +22,21 @@ typedef struct model_reader {
     table opsets;          /* domain to opset_import */
     table names;           /* name to its innermost binding; see scope.h */
     table attribute_users; /* attribute name to the last NodeProto that had one so called */
+    local_functions *functions;
+
+    /* Each call of a function has a reader of its own. */
+    const struct model_reader *caller;
+    const Onnx__NodeProto *call;
+    const Onnx__FunctionProto *function;
 } model_reader;
+
+void reader_free(model_reader *reader);
+
+/* "" for the default domain, however it is written. */
+const char *plain_domain(const char *domain);
+
+weft_status reader_import(model_reader *reader, Onnx__OperatorSetIdProto *const *imports,
+                          size_t count);
 
 /* The nodes of a domain that the model does not import have no meaning, so that is an error. */
 weft_status reader_find_opset(const model_reader *reader, const char *domain,
@@ -29,6 +48,15 @@ weft_status read_graph(model_reader *reader, const Onnx__GraphProto *proto, weft
 
 /* Gives `node` its attributes, subgraphs included. */
 weft_status read_attributes(model_reader *reader, const Onnx__NodeProto *proto, weft_node *node);
+
+/* Fills `functions`. */
+weft_status list_functions(model_reader *reader);
+
+/* If the node calls a function, gives it that function's body. */
+weft_status read_function(model_reader *reader, const Onnx__NodeProto *proto, weft_node *node);
+
+/* Within a function, replaces a node by a copy that has the call's attributes and inputs. */
+weft_status bind_to_call(model_reader *reader, const Onnx__NodeProto **proto);
 
 /* The value of a Constant node. */
 weft_status read_constant_node(model_reader *reader, const Onnx__NodeProto *proto,

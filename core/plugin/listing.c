@@ -1,11 +1,13 @@
-/* weft_list_providers(): every provider on the search path, whether or not it works. */
+/* Who runs which operators: the core, and every provider on the search path, working or not. */
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/graph/lower/lower.h"
 #include "core/plugin/loader.h"
+#include "core/runtime/builtin.h"
 
 /* Its memory is that of the search path. */
 typedef struct listing {
@@ -121,5 +123,47 @@ weft_status weft_list_providers(const weft_options *options, weft_provider_fn *c
     table_free(&state.seen);
     search_path_free(&state.search);
     weft_options_free(defaults);
+    return status;
+}
+
+/* ---- The core ---- */
+
+static weft_status list_core(region *memory, weft_provider_info *info)
+{
+    size_t builtins = 0;
+    size_t lowered = 0;
+    while (builtin_operator(builtins) != NULL) {
+        builtins++;
+    }
+    while (lowered_operator(lowered) != NULL) {
+        lowered++;
+    }
+    const char **names = region_new(memory, builtins + lowered, sizeof *names);
+    TRY(names != NULL ? WEFT_OK : OUT_OF_MEMORY);
+    for (size_t i = 0; i < builtins + lowered; i++) {
+        const char *name = i < builtins ? builtin_operator(i) : lowered_operator(i - builtins);
+        const char *dot = strrchr(name, '.');
+        names[i] = dot != NULL ? region_format(memory, "%.*s::%s", (int)(dot - name), name, dot + 1)
+                               : name;
+        TRY(names[i] != NULL ? WEFT_OK : OUT_OF_MEMORY);
+    }
+    info->operator_count = builtins + lowered;
+    info->operators = names;
+    qsort((void *)names, info->operator_count, sizeof *names, compare_texts);
+    return WEFT_OK;
+}
+
+weft_status weft_describe_core(weft_provider_fn *callback, void *user)
+{
+    if (callback == NULL) {
+        return weft_fail(WEFT_ERROR_ARGUMENT, "weft_describe_core: the callback is NULL");
+    }
+    weft_provider_info info = {sizeof info, "core", "", .description = "the core of Weft"};
+    region memory = {0};
+    weft_status status = list_core(&memory, &info);
+    if (status == WEFT_OK) {
+        callback(user, &info);
+    }
+    region_free(&memory);
     return status;
 }

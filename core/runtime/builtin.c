@@ -11,14 +11,6 @@
 #include "core/runtime/views.h"
 #include "core/state/nodes.h"
 
-static const char *supports_dropout(const weft_node *node)
-{
-    if (node->output_count > 1 && (node->outputs[0] == NULL || node->outputs[1]->uses > 0)) {
-        return "its mask output is not supported";
-    }
-    return NULL;
-}
-
 static const char *supports_no_input(const weft_node *node)
 {
     return node->input_count > 0 ? "it takes no input" : NULL;
@@ -31,7 +23,6 @@ static const builtin builtins[] = {
     {"Reshape", BUILTIN_RESHAPE, 2, 2, 1, .run = run_reshape, .numbers = {{"allowzero", 0}}},
     {"Flatten", BUILTIN_RESHAPE, 1, 1, 1, .run = run_flatten, .numbers = {{"axis", 1}}},
     {"Identity", BUILTIN_RELABEL, 1, 1, 1, .run = run_identity, .takes = TAKES_ANYTHING},
-    {"Dropout", BUILTIN_RELABEL, 1, 3, 2, .run = run_dropout, .supports = supports_dropout},
     {"Squeeze", BUILTIN_RELABEL, 1, 2, 1, .run = run_squeeze, .lists = {[1] = "axes"}},
     {"Unsqueeze", BUILTIN_RELABEL, 1, 2, 1, .run = run_unsqueeze, .lists = {[1] = "axes"}},
     {"Transpose", BUILTIN_STRIDE, 1, 2, 1, .run = run_transpose, .lists = {[1] = "perm"}},
@@ -84,6 +75,21 @@ const builtin *builtin_find(const weft_node *node)
         if (strcmp(node->op, builtins[i].op) == 0 &&
             strcmp(node->domain, builtins[i].is_own ? WEFT_DOMAIN : "") == 0) {
             return &builtins[i];
+        }
+    }
+    return NULL;
+}
+
+const char *builtin_operator(size_t index)
+{
+    static const char *const rewritten[] = {"Constant", "Scan", "SequenceMap"};
+    if (index < COUNT_OF(rewritten)) {
+        return rewritten[index];
+    }
+    index -= COUNT_OF(rewritten);
+    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+        if (!builtins[i].is_own && index-- == 0) {
+            return builtins[i].op;
         }
     }
     return NULL;

@@ -63,6 +63,9 @@ typedef struct builtin {
 /* For a node of a model, or NULL. */
 const builtin *builtin_find(const weft_node *node);
 
+/* The index-th standard operator that becomes one of them or a constant, or NULL past the last. */
+const char *builtin_operator(size_t index);
+
 /* For the nodes that the core adds: to make a view dense, and to copy to or from a device. */
 extern const builtin builtin_dense;
 extern const builtin builtin_copy;

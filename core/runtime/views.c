@@ -85,15 +85,6 @@ weft_status run_identity(weft_context *context, const step *self)
     return WEFT_OK;
 }
 
-weft_status run_dropout(weft_context *context, const step *self)
-{
-    const weft_tensor *training = step_input(context, self, 2);
-    if (training != NULL && training->count > 0 && *(const uint8_t *)training->data != 0) {
-        return weft_fail(WEFT_ERROR_UNSUPPORTED, "training_mode is true, but Weft only infers");
-    }
-    return run_identity(context, self);
-}
-
 weft_status run_reshape(weft_context *context, const step *self)
 {
     const weft_tensor *from = step_input(context, self, 0);

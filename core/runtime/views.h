@@ -7,7 +7,6 @@
 weft_status run_shape(weft_context *context, const step *self);
 weft_status run_size(weft_context *context, const step *self);
 weft_status run_identity(weft_context *context, const step *self);
-weft_status run_dropout(weft_context *context, const step *self);
 weft_status run_reshape(weft_context *context, const step *self);
 weft_status run_flatten(weft_context *context, const step *self);
 weft_status run_squeeze(weft_context *context, const step *self);

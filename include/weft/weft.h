@@ -592,6 +592,9 @@ typedef void weft_provider_fn(void *user, const weft_provider_info *info);
 WEFT_EXPORT weft_status weft_list_providers(const weft_options *options, weft_provider_fn *callback,
                                             void *user);
 
+/* Reports, as "core", the operators that the core runs itself or rewrites as others. */
+WEFT_EXPORT weft_status weft_describe_core(weft_provider_fn *callback, void *user);
+
 #ifdef __cplusplus
 }
 #endif

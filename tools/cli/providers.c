@@ -43,7 +43,20 @@ static void add_provider(void *user, const weft_provider_info *info)
                              texts_to_json(info->operators, info->operator_count)));
 }
 
-static weft_status providers(cli_arguments *arguments)
+static void keep_operators(void *user, const weft_provider_info *info)
+{
+    *(json_t **)user = texts_to_json(info->operators, info->operator_count);
+}
+
+static weft_status print_listing(json_t *providers)
+{
+    json_t *of_core = NULL;
+    TRY(weft_describe_core(keep_operators, (void *)&of_core));
+    return cli_print_json(
+        json_pack("{sO s{so}}", "providers", providers, "core", "operators", of_core));
+}
+
+static weft_status list_providers(cli_arguments *arguments)
 {
     weft_options *options = NULL;
     TRY(cli_open_options(arguments, &options));
@@ -58,14 +71,14 @@ static weft_status providers(cli_arguments *arguments)
                            "WEFT_PROVIDER_PATH or the provider_path key");
     }
     if (status == WEFT_OK && as_json) {
-        status = cli_print_json(json_pack("{sO}", "providers", list.json));
+        status = print_listing(list.json);
     }
     json_decref(list.json);
     return status;
 }
 
 static const cli_flag flags[] = {
-    {"json", NULL, "print JSON, with each provider's operators", NULL},
+    {"json", NULL, "print JSON, with the operators of each and of the core", NULL},
     {0},
 };
 
@@ -78,5 +91,5 @@ const cli_command cli_providers_command = {
         "installed folder, and says whether it can be used on this machine, or why not.\n",
     .scope = CLI_CONFIG,
     .flags = flags,
-    .run = providers,
+    .run = list_providers,
 };

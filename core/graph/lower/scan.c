@@ -3,7 +3,7 @@
  * takes each frame as a view, and a scan output that goes along another axis, or backwards, is a
  * view too.
  */
-#include "core/graph/simplify.h"
+#include "core/graph/lower/lower.h"
 
 #include <inttypes.h>
 #include <string.h>
