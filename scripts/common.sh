@@ -148,7 +148,8 @@ create_models_environment() {
     if command -v micromamba >/dev/null; then
         rm -rf "$1"
         quietly micromamba create -y -p "$1" -c conda-forge python=3.11 pip \
-            "pytorch-cpu=$(sed -n 's/^torch==//p' scripts/requirements-models.txt)"
+            "pytorch-cpu=$(sed -n 's/^torch==//p' scripts/requirements-models.txt)" \
+            "torchvision=$(sed -n 's/^torchvision==//p' scripts/requirements-models.txt)"
     else
         create_venv "$1"
     fi

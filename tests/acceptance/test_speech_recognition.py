@@ -62,6 +62,13 @@ def assert_same_segments(found, answer):
     assert [each["text"] for each in found["segments"]] == [each[3] for each in answer["segments"]]
 
 
+def test_an_optimised_export_of_whisper(tmp_path):
+    clip = spoken(SENTENCES[1])
+    audio = write_wav(tmp_path / "a.wav", clip)
+    found = transcribe(exported(WHISPER, "O2"), "--audio", audio, beams=4)
+    assert_same_words(found, whisper_answer(clip, num_beams=4))
+
+
 @pytest.mark.parametrize("beams", [1, 4])
 def test_whisper_gives_the_tokens_of_transformers(tmp_path, beams):
     clips = [spoken(text) for text in SENTENCES]

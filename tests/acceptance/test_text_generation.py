@@ -126,6 +126,12 @@ def test_exports_by_the_newer_exporter(name):
     check(name, hub_models.exported_by_dynamo(name), expected, "--beams=4", "--max-new-tokens=16")
 
 
+@pytest.mark.parametrize("name", [GPT2, T5])
+def test_optimised_exports(name):
+    expected = answers(name, num_beams=4, max_new_tokens=16)[:10]
+    check(name, hub_models.exported(name, "O2"), expected, "--beams=4", "--max-new-tokens=16")
+
+
 def test_summaries_follow_the_models_own_settings():
     """BART asks for 4 beams, a length penalty, a least length, forced ends and no repeats."""
     check(BART, hub_models.exported(BART), answers(BART))

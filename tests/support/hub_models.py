@@ -23,6 +23,10 @@ TASKS = {
     "facebook/wav2vec2-base-960h": "automatic-speech-recognition",
     "HuggingFaceTB/SmolLM2-135M-Instruct": "text-generation-with-past",
     "facebook/bart-large-cnn": "text2text-generation-with-past",
+    "timm/resnet18.a1_in1k": "image-classification",
+    "google/vit-base-patch16-224": "image-classification",
+    "facebook/detr-resnet-50": "object-detection",
+    "distilbert/distilbert-base-uncased": "fill-mask",
 }
 
 
@@ -38,12 +42,15 @@ def made_once(path: Path, make: Callable[[Path], object]) -> Path:
     return path
 
 
-def exported(name: str) -> Path:
-    """The folder that `optimum-cli export onnx` writes for a model."""
+def exported(name: str, optimization: str = "") -> Path:
+    """The folder that `optimum-cli export onnx` writes for a model, at a level such as "O2"."""
+    library = "timm" if name.startswith("timm/") else "transformers"
     command = [sys.executable, "-m", "optimum.commands.optimum_cli", "export", "onnx"]
-    command += ["--model", name, "--task", TASKS[name], "--library-name", "transformers"]
+    command += ["--model", name, "--task", TASKS[name], "--library-name", library]
+    command += ["--optimize", optimization] if optimization else []
     return made_once(
-        CACHE / name.split("/")[-1], lambda folder: subprocess.run([*command, folder], check=True)
+        CACHE / (name.split("/")[-1] + optimization),
+        lambda folder: subprocess.run([*command, folder], check=True),
     )
 
 

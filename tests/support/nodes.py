@@ -9,6 +9,7 @@ import onnx
 import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
 
 from support.backends import run_on
 from support.cli import WeftError
@@ -23,6 +24,8 @@ ONE_OF_EACH_SIZE = [
     np.dtype(name) for name in ("bool", "float16", "float32", "int64", "complex128")
 ]
 
+OTHER_OPSETS = {"com.microsoft": 1, "ai.onnx.ml": 5}
+
 Inputs = Sequence[Any]  # arrays, or None for an input that is left out
 
 
@@ -35,7 +38,11 @@ def declare(name: str, array: np.ndarray) -> onnx.ValueInfoProto:
 
 
 def make_model(graph: onnx.GraphProto, opset: int) -> onnx.ModelProto:
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10)
+    domains = {"": opset} | {
+        node.domain: OTHER_OPSETS[node.domain] for node in graph.node if node.domain
+    }
+    imports = [helper.make_opsetid(*entry) for entry in domains.items()]
+    return helper.make_model(graph, opset_imports=imports, ir_version=10)
 
 
 def single_node(
@@ -155,14 +162,44 @@ class Nodes:
         self.nodes.append(helper.make_node(op, names, outputs, **attributes))
 
     def add_like_onnxruntime(
-        self, op: str, inputs: Inputs, rtol: float = 0, atol: float = 0, **attributes: Any
+        self,
+        op: str,
+        inputs: Inputs,
+        rtol: float = 0,
+        atol: float = 0,
+        outputs: int = 1,
+        **attributes: Any,
     ) -> None:
-        model, feeds = single_node(op, inputs, self.opset, 1, **attributes)
+        model, feeds = single_node(op, inputs, self.opset, outputs, **attributes)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         session = onnxruntime.InferenceSession(model.SerializeToString(), options)
         self.add(op, inputs, session.run(None, feeds), rtol, atol, **attributes)
+
+    def add_like_reference(
+        self,
+        op: str,
+        inputs: Inputs,
+        rtol: float = 0,
+        atol: float = 0,
+        outputs: int = 1,
+        **attributes: Any,
+    ) -> None:
+        model, feeds = single_node(op, inputs, self.opset, outputs, **attributes)
+        copies = {name: array.copy() for name, array in feeds.items()}
+        expected: Any = ReferenceEvaluator(model).run(None, copies)
+        self.add(op, inputs, list(expected), rtol, atol, **attributes)
+
+    def normal(self, *shape: int, dtype: Any = np.float32) -> np.ndarray:
+        return np.asarray(self.random.normal(size=shape)).astype(dtype)
+
+    def sizes(self, count: int, lowest: int, highest: int) -> list[int]:
+        return [int(size) for size in self.random.integers(lowest, highest + 1, count)]
+
+    def check_with_and_without_passes(self, *flags: object) -> None:
+        for optimize in ("true", "false"):
+            self.check("--set", f"optimize={optimize}", *flags)
 
     def run(self, *flags: object) -> list[np.ndarray]:
         graph = helper.make_graph(
@@ -179,7 +216,7 @@ class Nodes:
         assert results
         for got, (wanted, rtol, atol, label) in zip(results, self.expected.values(), strict=True):
             assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), label
-            if got.dtype.kind in "iubc":
+            if got.dtype.kind in "iubcO":
                 np.testing.assert_array_equal(got, wanted, label)
             else:
                 with np.errstate(invalid="ignore"):

@@ -25,6 +25,13 @@ def silero_vad(release: str) -> Path:
     return path
 
 
+def piper_voice() -> Path:
+    from huggingface_hub import hf_hub_download
+
+    name = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+    return Path(hf_hub_download("rhasspy/piper-voices", name))
+
+
 def minilm() -> Path:
     from huggingface_hub import hf_hub_download
 

@@ -57,7 +57,8 @@ def quietly() -> Iterator[None]:
 
 @quietly()
 def dynamic(source: Path | onnx.ModelProto, target: Path, **options: Any) -> Path:
-    quantization.quantize_dynamic(source, target, extra_options={"EnableSubgraph": True}, **options)
+    extra = {"EnableSubgraph": True, "DefaultTensorType": onnx.TensorProto.FLOAT}
+    quantization.quantize_dynamic(source, target, extra_options=extra, **options)
     return target
 
 

@@ -48,43 +48,42 @@ def model_of(nodes, outputs="y", opset=17):
     return parse(f"(float[2, 6, 6] x) => ({declared}) {{ {nodes} }}", opset, **NUMBERS, **WEIGHTS)
 
 
-@pytest.mark.parametrize(
-    ("nodes", "op"),
-    [
-        ("p = MatMul(x, w)  y = Add(p, b)", "MatMul"),
-        ("p = MatMul(x, w)  s = Add(b, p)  y = Relu(s)", "MatMul"),
-        ("p = MatMul(x, w)  y = Tanh(p)", "MatMul"),
-        ("p = MatMul(x, w)  y = Sigmoid(p)", "MatMul"),
-        (ERF + "m = Mul(x, c)  y = Mul(m, half)", "Gelu"),
-        (ERF + "m = Mul(half, x)  y = Mul(m, c)", "Gelu"),
-        (ERF + "m = Mul(half, c)  y = Mul(x, m)", "Gelu"),
-        (
-            "d = Mul(x, inverse)  e = Erf(d)  c = Add(one, e)  m = Mul(x, c)  y = Mul(m, half)",
-            "Gelu",
-        ),
-        (TANH + "m = Mul(x, half)  y = Mul(m, c)", "Gelu"),
-        (
-            TANH.replace("p = Pow(x, three)", "a = Mul(x, x)  p = Mul(x, a)")
-            + "m = Mul(x, half)  y = Mul(m, c)",
-            "Gelu",
-        ),
-        (
-            """a = Mul(x, slope)  p = Mul(cubic, x)  q = Mul(p, x)  s = Add(one, q)  u = Mul(a, s)
+PATTERNS = [
+    ("p = MatMul(x, w)  y = Add(p, b)", "MatMul"),
+    ("p = MatMul(x, w)  s = Add(b, p)  y = Relu(s)", "MatMul"),
+    ("p = MatMul(x, w)  y = Tanh(p)", "MatMul"),
+    ("p = MatMul(x, w)  y = Sigmoid(p)", "MatMul"),
+    (ERF + "m = Mul(x, c)  y = Mul(m, half)", "Gelu"),
+    (ERF + "m = Mul(half, x)  y = Mul(m, c)", "Gelu"),
+    (ERF + "m = Mul(half, c)  y = Mul(x, m)", "Gelu"),
+    (
+        "d = Mul(x, inverse)  e = Erf(d)  c = Add(one, e)  m = Mul(x, c)  y = Mul(m, half)",
+        "Gelu",
+    ),
+    (TANH + "m = Mul(x, half)  y = Mul(m, c)", "Gelu"),
+    (
+        TANH.replace("p = Pow(x, three)", "a = Mul(x, x)  p = Mul(x, a)")
+        + "m = Mul(x, half)  y = Mul(m, c)",
+        "Gelu",
+    ),
+    (
+        """a = Mul(x, slope)  p = Mul(cubic, x)  q = Mul(p, x)  s = Add(one, q)  u = Mul(a, s)
             t = Tanh(u)  c = Add(one, t)  m = Mul(half, x)  y = Mul(m, c)""",
-            "Gelu",
-        ),
-        ("s = Sigmoid(x)  y = Mul(x, s)", "Swish"),
-        ("p = MatMul(x, w)  s = Sigmoid(p)  y = Mul(s, p)", "MatMul"),
-        (NORM.format(-1), "LayerNormalization"),
-        (RMS + "n = Div(x, r)  y = Mul(n, g)", "RMSNormalization"),
-        (RMS + "i = Reciprocal(r)  n = Mul(x, i)  y = Mul(g, n)", "RMSNormalization"),
-        (
-            RMS.replace("Pow(x, two)", "Mul(x, x)")
-            + "i = Div(one, r)  n = Mul(i, x)  y = Mul(g, n)",
-            "RMSNormalization",
-        ),
-    ],
-)
+        "Gelu",
+    ),
+    ("s = Sigmoid(x)  y = Mul(x, s)", "Swish"),
+    ("p = MatMul(x, w)  s = Sigmoid(p)  y = Mul(s, p)", "MatMul"),
+    (NORM.format(-1), "LayerNormalization"),
+    (RMS + "n = Div(x, r)  y = Mul(n, g)", "RMSNormalization"),
+    (RMS + "i = Reciprocal(r)  n = Mul(x, i)  y = Mul(g, n)", "RMSNormalization"),
+    (
+        RMS.replace("Pow(x, two)", "Mul(x, x)") + "i = Div(one, r)  n = Mul(i, x)  y = Mul(g, n)",
+        "RMSNormalization",
+    ),
+]
+
+
+@pytest.mark.parametrize(("nodes", "op"), PATTERNS)
 def test_a_pattern_becomes_one_node(nodes, op):
     model = model_of(nodes)
     assert placed_ops(model) == [op]

@@ -3,29 +3,17 @@
 import random
 
 import numpy as np
-import onnx
 import pytest
-from onnx import numpy_helper
 
 from support.cli import weft
 from support.graphs import peer_outputs
+from support.onnx_cases import write_case
 from support.random_graphs import mutate, random_model
 
 SETTINGS = pytest.mark.parametrize(
     ("providers", "optimize"),
     [("cpu-blas", "true"), ("cpu-blas", "false"), ("fake-device,cpu-blas", "true")],
 )
-
-
-def write_case(folder, model, feeds, outputs):
-    """In the layout of `weft verify`, which takes many cases in one process."""
-    data = folder / "test_data_set_0"
-    data.mkdir(parents=True)
-    (folder / "model.onnx").write_bytes(model.SerializeToString())
-    for role, arrays in (("input", feeds.values()), ("output", outputs)):
-        for position, array in enumerate(arrays):
-            onnx.save_tensor(numpy_helper.from_array(array), data / f"{role}_{position}.pb")
-    return folder
 
 
 @pytest.fixture(scope="module")

@@ -121,9 +121,9 @@ def test_old_spellings_of_the_domain_and_of_attributes_work() -> None:
     np.testing.assert_array_equal(run_model(model, {"x": -abs(X)})[0], -abs(X) / 2)
 
 
-def test_an_opset_below_7_is_unsupported() -> None:
-    with pytest.raises(WeftError, match="opset 6, but the oldest supported is 7"):
-        run_model(unary("y = Neg (x)", opset=6), {"x": X})
+def test_opsets_begin_at_1() -> None:
+    with pytest.raises(WeftError, match="opset 0, but the first is 1"):
+        run_model(unary("y = Neg (x)", opset=0), {"x": X})
 
 
 @pytest.mark.parametrize(

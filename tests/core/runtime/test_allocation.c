@@ -100,6 +100,43 @@ static void any_allocation_may_fail_with_a_device(void **state)
     fail_each_allocation("fake-device, cpu-blas");
 }
 
+static weft_status open_and_run_rewritten(weft_value *x)
+{
+    weft_session *session = NULL;
+    weft_value *text = NULL;
+    weft_status status = open_fixture("rewritten", "cpu-blas", &session);
+    if (status == WEFT_OK) {
+        status = weft_session_run(session, &x, 1, &text, 1);
+    }
+    weft_session_free(session);
+    if (status == WEFT_OK) {
+        assert_string_equal(((const weft_string *)weft_value_data(text))->bytes, "3!");
+    }
+    weft_value_release(text);
+    return status;
+}
+
+static void any_allocation_may_fail_in_functions_rules_and_strings(void **state)
+{
+    (void)state;
+    weft_value *x = NULL;
+    const int64_t dims[] = {1, 1, 2, 2};
+    expect_ok(weft_value_create(WEFT_FLOAT32, 4, dims, (float[]){1, 2, 3, 6}, &x));
+    const size_t before = allocations;
+    expect_ok(open_and_run_rewritten(x));
+    const size_t total = allocations - before;
+    size_t refusals = 0;
+    for (size_t i = 1; i <= total; i++) {
+        failing_allocation = allocations + i;
+        const weft_status status = open_and_run_rewritten(x);
+        failing_allocation = 0;
+        expect(status == WEFT_OK || status == WEFT_ERROR_MEMORY);
+        refusals += status != WEFT_OK;
+    }
+    assert_true(refusals > total / 2);
+    weft_value_release(x);
+}
+
 /* Two streams take three steps together, and a copy of one goes through its saved state. */
 static weft_status use_streams(weft_run *run, weft_stream **streams, weft_value *x, bool saving)
 {
@@ -176,6 +213,7 @@ int main(void)
         cmocka_unit_test(memory_levels_off_under_varied_lengths),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(any_allocation_may_fail_with_a_device),
+        cmocka_unit_test(any_allocation_may_fail_in_functions_rules_and_strings),
         cmocka_unit_test(streams_survive_failed_allocations_and_then_make_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

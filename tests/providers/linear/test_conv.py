@@ -73,6 +73,21 @@ def random_conv(random, dtype=np.float32):
 
 
 @each_configuration_and_cuda
+def test_depthwise_layers(flags):
+    random = np.random.default_rng(2)
+    cases = [
+        conv(random, (2, 24, size, size + 3), (24 * filters, 1, taps, taps), group=24, **given)
+        for size, taps, filters, given in [
+            (56, 3, 1, {"pads": [1, 1, 1, 1]}),
+            (29, 5, 2, {"pads": [2, 2, 1, 1], "strides": [2, 2]}),
+            (7, 7, 1, {"pads": [3, 3, 3, 3]}),
+            (9, 2, 3, {"pads": [9, 0, 0, 9], "strides": [5, 3], "dilations": [2, 4]}),
+        ]
+    ]
+    assert_cases(cases, *flags)
+
+
+@each_configuration_and_cuda
 def test_random_ranks_groups_and_padding(flags):
     random = np.random.default_rng(1)
     assert_cases([random_conv(random) for _ in range(60)], *flags)

@@ -299,9 +299,8 @@ CHANNELS = np.ones(3, np.float32)
         ("need fmod = 1", "Mod", [X, X], {}),
         ('approximate is "fast"', "Gelu", [X], {"approximate": "fast"}),
         ("min has shape [2,3]", "Clip", [X, X], {}),
-        ("string", "Cast", [X], {"to": 8}),
+        ("complex64", "Cast", [X], {"to": 14}),
         ("has 3 channels", "BatchNormalization", [X, *[CHANNELS] * 3, CHANNELS[:2]], {}),
-        ("training", "BatchNormalization", [X, *[CHANNELS] * 4], {"training_mode": 1}),
     ],
 )
 def test_bad_nodes_are_refused(flags, message, op, inputs, attributes):

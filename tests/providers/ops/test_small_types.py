@@ -170,8 +170,8 @@ def test_arithmetic_refuses_them(dtype):
 
 def test_what_cannot_be_cast_or_compared_is_refused():
     words, codes = sample(STRING, (2,)), all_codes(E8M0)
-    assert_refused("input 0 is string", "Cast", [words], to=TensorProto.FLOAT)
-    assert_refused("output 0 is string", "Cast", [codes], to=TensorProto.STRING)
+    assert_refused("output 0 is int4", "Cast", [words], to=TensorProto.INT4)
+    assert_refused("input 0 is float8e8m0", "Cast", [codes], to=TensorProto.STRING)
     assert_refused('round_mode is "even"', "Cast", [codes], 24, to=1, round_mode="even")
     assert_refused("not defined for float8e8m0", "Equal", [codes, codes])
     value = helper.make_tensor("value", TensorProto.STRING, [1], [b"a"])

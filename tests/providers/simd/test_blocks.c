@@ -180,22 +180,27 @@ static void copies_move_every_element_and_nothing_else(void **state)
 {
     (void)state;
     for (size_t round = 0; round < 600; round++) {
-        const bool transposes = round % 2 == 0;
+        const bool transposes = round % 4 == 0;
+        const size_t step = round % 4 == 1 ? 2 : 1;
         const size_t rows = random_size(1, 35);
-        const size_t columns = round % 3 == 0 ? simd.panel_width : random_size(1, 35);
+        const size_t columns =
+            round % 3 == 0 ? simd.panel_width : random_size(1, round % 5 == 0 ? 300 : 35);
+        const size_t spanned = (columns - 1) * step + 1;
         const size_t out_rows = transposes ? columns : rows;
         const size_t out_columns = transposes ? rows : columns;
-        const size_t in_stride = columns + random_size(0, 3);
+        const size_t in_stride = spanned + random_size(0, 3);
         const size_t out_stride = out_columns + random_size(0, 3);
         const size_t count = extent(out_rows, (ptrdiff_t)out_stride, out_columns);
-        const float *in = guarded_floats(extent(rows, (ptrdiff_t)in_stride, columns), 1.0F);
+        const float *in = guarded_floats(extent(rows, (ptrdiff_t)in_stride, spanned), 1.0F);
         float *out = untouched_floats(count);
-        simd_copy_fn *copy = transposes ? simd.transpose : simd.copy_rows;
+        simd_copy_fn *copy = transposes  ? simd.transpose
+                             : step == 2 ? simd.copy_alternate
+                                         : simd.copy_rows;
         copy(out, (ptrdiff_t)out_stride, in, (ptrdiff_t)in_stride, rows, columns);
         for (size_t i = 0; i < count; i++) {
             size_t row = i / out_stride;
             size_t column = i % out_stride;
-            size_t from = transposes ? column * in_stride + row : row * in_stride + column;
+            size_t from = transposes ? column * in_stride + row : row * in_stride + column * step;
             assert_near(out[i], column < out_columns ? in[from] : UNTOUCHED, 0.0);
         }
         release_buffers();

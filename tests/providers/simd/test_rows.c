@@ -154,6 +154,36 @@ static void layer_norm_is_accurate_far_from_zero(void **state)
     }
 }
 
+static void a_window_slides_over_rows_of_any_length(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        const size_t count = random_size(1, round % 2 == 0 ? 40 : 600);
+        const ptrdiff_t offsets[] = {(ptrdiff_t)random_size(0, 9), 9, 0, 4};
+        const float *weights = guarded_floats(4, 1.0F);
+        float *in = guarded_floats(count + 9, 1.0F);
+        float *results[] = {guarded_floats(count, 1.0F), guarded_floats(count, 1.0F),
+                            guarded_floats(count, 1.0F)};
+        in[random_size(0, count + 8)] = NAN;
+        simd.slide_sum(&(simd_slide){in, offsets, weights, 4, 0.5F, results[0], count});
+        simd.slide_sum(&(simd_slide){in, offsets, NULL, 4, 0.5F, results[1], count});
+        simd.slide_max(&(simd_slide){in, offsets, NULL, 4, 0.5F, results[2], count});
+        for (size_t i = 0; i < count; i++) {
+            double exact[] = {0.5, 0.5, 0.5};
+            for (size_t tap = 0; tap < 4; tap++) {
+                const double x = in[offsets[tap] + (ptrdiff_t)i];
+                exact[0] += weights[tap] * x;
+                exact[1] += x;
+                exact[2] = isnan(exact[1]) ? NAN : fmax(exact[2], x);
+            }
+            assert_near(results[0][i], exact[0], 1e-6);
+            assert_near(results[1][i], exact[1], 1e-6);
+            assert_near(results[2][i], exact[2], 0.0);
+        }
+        release_buffers();
+    }
+}
+
 int main(void)
 {
     static const struct CMUnitTest tests[] = {
@@ -163,6 +193,7 @@ int main(void)
         cmocka_unit_test(masked_padding_changes_no_bit_of_a_softmax),
         cmocka_unit_test(largest_and_exp_sum_give_the_log_sum),
         cmocka_unit_test(layer_norm_is_accurate_far_from_zero),
+        cmocka_unit_test(a_window_slides_over_rows_of_any_length),
     };
     return run_on_each_tier(tests, sizeof(tests) / sizeof(tests[0]));
 }
