@@ -2,6 +2,7 @@
 
 from rows import (
     blstm,
+    convolutions,
     encoders,
     ensemble,
     generation,
@@ -20,6 +21,7 @@ ROWS = [
     *silero.ROWS,
     *ensemble.ROWS,
     *encoders.ROWS,
+    *convolutions.ROWS,
     *steps.ROWS,
     *generation.ROWS,
     *precision.ROWS,
