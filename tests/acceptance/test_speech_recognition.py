@@ -65,7 +65,7 @@ def assert_same_segments(found, answer):
 def test_an_optimised_export_of_whisper(tmp_path):
     clip = spoken(SENTENCES[1])
     audio = write_wav(tmp_path / "a.wav", clip)
-    found = transcribe(exported(WHISPER, "O2"), "--audio", audio, beams=4)
+    [found] = transcribe(exported(WHISPER, "O2"), "--audio", audio, beams=4)["hypotheses"]
     assert_same_words(found, whisper_answer(clip, num_beams=4))
 
 

@@ -1,5 +1,7 @@
 """Pretrained models from beyond sequence work, and optimised exports, against ONNX Runtime."""
 
+from functools import partial
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -53,9 +55,7 @@ def test_image_classifiers(name, shape, threads):
 @pytest.mark.parametrize("shape", [(1, 480, 640), (2, 333, 251)])
 def test_detr(shape):
     path = hub_models.exported("facebook/detr-resnet-50") / "model.onnx"
-    feeds = {"pixel_values": pictures(*shape)}
-    feeds["pixel_mask"] = np.ones((shape[0], 64, 64), np.int64)
-    assert_matches(path, feeds)
+    assert_matches(path, {"pixel_values": pictures(*shape)})
 
 
 def masked_sentences():
@@ -79,17 +79,11 @@ def test_distilbert(optimization):
     assert (ops.count("Attention"), ops.count("Softmax")) == (6, 0)
 
 
-def quantized_distilbert(optimization):
-    source = hub_models.exported(DISTILBERT, optimization) / "model.onnx"
-    return source, quantizing.cached(
-        f"distilbert{optimization}-dynamic", source, quantizing.dynamic
-    )
-
-
 @pytest.mark.parametrize("optimization", ["", "O2"])
 def test_quantized_distilbert_is_as_near_to_float32_as_in_the_peer(optimization):
     """A last bit can move a code, and the later layers make thousands of that one."""
-    source, path = quantized_distilbert(optimization)
+    source = hub_models.exported(DISTILBERT, optimization) / "model.onnx"
+    path = quantizing.cached(f"distilbert{optimization}-dynamic", source, quantizing.dynamic)
     tokens = np.random.default_rng(0).integers(1000, 30000, (4, 64))
     feeds = {"input_ids": tokens, "attention_mask": np.ones_like(tokens)}
     (exact,), (theirs,), (ours,) = peer(source, feeds), peer(path, feeds), run_model(path, feeds)
@@ -97,8 +91,13 @@ def test_quantized_distilbert_is_as_near_to_float32_as_in_the_peer(optimization)
 
 
 def test_quantized_distilbert_matches_between_the_places_where_it_rounds():
-    """With the peer's codes fed in, all that is rounded must come out as it does there."""
-    model, feeds = onnx.load(quantized_distilbert("")[1]), masked_sentences()
+    """With the peer's codes fed in, all that is rounded must come out as it does there.
+
+    The weights have 7 bits, since with 8 the peer's sums saturate on AVX2.
+    """
+    source = hub_models.exported(DISTILBERT) / "model.onnx"
+    path = quantizing.cached("distilbert-7", source, partial(quantizing.dynamic, reduce_range=True))
+    model, feeds = onnx.load(path), masked_sentences()
     rounders = [node for node in model.graph.node if node.op_type == "DynamicQuantizeLinear"]
     model.graph.output.extend(onnx.ValueInfoProto(name=node.input[0]) for node in rounders)
     count = len(model.graph.output)
