@@ -51,7 +51,7 @@ static const weft_option isa_option = {
     .size = sizeof(weft_option),
     .key = "isa",
     .fallback = "auto",
-    .choices = "auto|avx512|avx2|portable",
+    .choices = "auto|avx512|avx2|neon|portable",
     .help = "the highest instruction set to use",
 };
 

@@ -7,6 +7,7 @@
 #include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/linear.h"
 #include "providers/cpu-blas/linear/window.h"
+#include "providers/cpu-blas/linear/winograd.h"
 #include "providers/cpu-blas/spatial/planes.h"
 
 enum {
@@ -18,6 +19,7 @@ enum {
 typedef struct conv_state {
     product_state product;
     conv_attributes attributes;
+    bool uses_winograd;
 } conv_state;
 
 typedef struct conv_plan {
@@ -63,6 +65,10 @@ static weft_status prepare_conv(weft_setup *setup)
     const bool is_pointwise = layout.count == 1 && layout.depth == (size_t)weights->dims[1];
     if (is_pointwise || !packs_integers(&narrow)) {
         *by = narrow;
+    }
+    state->uses_winograd = suits_winograd(by, &state->attributes, weights);
+    if (state->uses_winograd) {
+        return pack_winograd(setup->node, &state->product);
     }
     return share_weights(by, setup->node, 1, &layout, &state->product.packed);
 }
@@ -118,6 +124,9 @@ static weft_status reshape_conv(weft_call *call)
     conv_plan plan;
     TRY(plan_conv(&plan, call));
     shape_convolution(call, &plan.window);
+    if (((const conv_state *)call->state)->uses_winograd) {
+        return reserve_winograd(call, &plan.window);
+    }
     return is_depthwise(&plan) ? reserve_planes(call, &plan.window)
                                : request_scratch(call, call->threads, plan.worker_size);
 }
@@ -218,6 +227,9 @@ static weft_status run_conv(weft_call *call)
     const conv_state *state = call->state;
     conv_plan plan = {0};
     TRY(plan_conv(&plan, call));
+    if (state->uses_winograd) {
+        return run_winograd(call, &plan.window);
+    }
     if (is_depthwise(&plan)) {
         const weft_tensor *biases = call->inputs[2];
         const plane_job job = {

@@ -168,7 +168,7 @@ weft_status multiply_parallel(const weft_call *call, const multiplier *self, con
     size_t threads = threads_for_cost(call, cost);
     size_t parts = parts_of(parts_wanted(cost, threads), count);
 
-    shared_products shared = {call, self, job, batch, job->rows > job->columns, 0, 0};
+    shared_products shared = {call, self, job, batch, job->rows >= job->columns, 0, 0};
     const size_t by_rows = shared.cuts_rows ? 0 : row_parts(self, job, parts, threads);
     if (by_rows > 0) {
         shared.cuts_rows = true;

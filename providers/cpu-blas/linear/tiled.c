@@ -126,7 +126,7 @@ static size_t thin_columns(const multiplier *self, const product *job)
     const simd_table *simd = self->simd;
     const size_t floats = job->columns / simd->panel_width * step_floats(self) * job->depth;
     const bool suits = job->b_is_packed && job->rows > simd->tile_rows / 2 &&
-                       job->rows <= simd->tile_rows && floats >= LEAST_THIN &&
+                       job->rows <= 2 * simd->tile_rows && floats >= LEAST_THIN &&
                        job->rows * job->depth * sizeof(float) <= self->scratch_size;
     return suits ? job->columns - job->columns % (SIMD_THIN_SECTIONS * simd->panel_width) : 0;
 }

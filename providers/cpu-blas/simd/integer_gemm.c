@@ -24,6 +24,23 @@ typedef struct tile {
 
 typedef vec_bits tile_sums[TILE_ROWS][PANEL_VECTORS];
 
+#ifdef HAS_BYTE_DOTS
+
+INLINE void add_group(tile_sums sums, size_t rows, const int16_t *a, const uint8_t *group,
+                      bool has_nibbles)
+{
+    UNROLL
+    for (size_t v = 0; v < PANEL_VECTORS; v++) {
+        const byte_group weights = load_byte_group(group + v * 2 * LANES, PAIR_BYTES, has_nibbles);
+        UNROLL
+        for (size_t row = 0; row < rows; row++) {
+            sums[row][v] = vec_add_group(sums[row][v], a + row * SIMD_GROUP_DEPTH, &weights);
+        }
+    }
+}
+
+#else
+
 INLINE vec_shorts load_pair(const uint8_t *group, size_t pair, size_t vector, bool has_nibbles)
 {
     if (!has_nibbles) {
@@ -52,6 +69,17 @@ INLINE void add_pair(tile_sums sums, size_t rows, const int16_t *a, const uint8_
     }
 }
 
+INLINE void add_group(tile_sums sums, size_t rows, const int16_t *a, const uint8_t *group,
+                      bool has_nibbles)
+{
+    UNROLL
+    for (size_t pair = 0; pair < GROUP_PAIRS; pair++) {
+        add_pair(sums, rows, a, group, pair, has_nibbles);
+    }
+}
+
+#endif
+
 /* Returns the end of the span's codes. */
 INLINE const uint8_t *sum_span(tile_sums sums, tile *at, size_t rows, const int16_t *a,
                                const uint8_t *codes, size_t depth, bool has_nibbles)
@@ -67,10 +95,7 @@ INLINE const uint8_t *sum_span(tile_sums sums, tile *at, size_t rows, const int1
         for (size_t stream = 0; stream < STREAMS; stream++) {
             prefetch_lines(at->ahead + stream * at->ahead_stride, group_bytes / STREAMS);
         }
-        UNROLL
-        for (size_t pair = 0; pair < GROUP_PAIRS; pair++) {
-            add_pair(sums, rows, a, codes, pair, has_nibbles);
-        }
+        add_group(sums, rows, a, codes, has_nibbles);
         a += rows * SIMD_GROUP_DEPTH;
         codes += group_bytes;
         at->ahead += at->ahead_step;

@@ -8,6 +8,7 @@
 void simd_fill_portable(simd_table *table);
 void simd_fill_avx2(simd_table *table);
 void simd_fill_avx512(simd_table *table);
+void simd_fill_neon(simd_table *table);
 
 /* From the lowest to the highest. */
 static const struct tier {
@@ -19,6 +20,8 @@ static const struct tier {
 #if defined(__x86_64__)
     {"avx2", WEFT_CPU_AVX2, simd_fill_avx2},
     {"avx512", WEFT_CPU_AVX512 | WEFT_CPU_AVX512_VNNI, simd_fill_avx512},
+#elif defined(__aarch64__)
+    {"neon", WEFT_CPU_NEON | WEFT_CPU_NEON_DOT, simd_fill_neon},
 #endif
 };
 

@@ -72,7 +72,7 @@ typedef struct simd_gemm {
 
 /*
  * thin_gemm() gives the same bits as gemm(), and is for a b that no cache holds. It takes more than
- * half of `tile_rows` and no more than those, with `a` dense and stored as depth by rows. b is
+ * half of `tile_rows` and up to twice those, with `a` dense and stored as depth by rows. b is
  * packed, and its panels are whole and a multiple of this many.
  */
 #define SIMD_THIN_SECTIONS 4
@@ -138,6 +138,15 @@ typedef struct simd_slide {
     size_t count;
 } simd_slide;
 
+/* A square of pixels that each have 16 channels or more together, and its 16 terms. */
+typedef struct simd_tile {
+    float *pixels;
+    ptrdiff_t row_stride;
+    float *terms;
+    ptrdiff_t term_stride;
+    size_t channels;
+} simd_tile;
+
 /* out = in * cosines + sign * partners * sines */
 typedef void simd_rotate_fn(float *out, const float *in, const float *cosines,
                             const float *partners, const float *sines, float sign, size_t count);
@@ -172,7 +181,9 @@ typedef struct simd_table {
     simd_copy_fn *copy_alternate; /* every other element of each row, of which it has `columns` */
     simd_copy_fn *transpose;
     void (*slide_sum)(const simd_slide *job);
-    void (*slide_max)(const simd_slide *job); /* NaN wins */
+    void (*slide_max)(const simd_slide *job);   /* NaN wins */
+    void (*spread_tile)(const simd_tile *tile); /* from 4×4 pixels to the terms */
+    void (*gather_tile)(const simd_tile *tile); /* from the terms to 2×2 pixels */
     void (*finish_cells)(const cell_step *step);
 
     /* The first passes over NaN. The second rounds to even, saturates, and makes NaN the lowest. */

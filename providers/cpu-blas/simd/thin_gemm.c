@@ -1,8 +1,8 @@
 /*
- * The product of one strip of rows with weights that come from memory. A core has only so many
- * lines under way for each run of addresses that it reads, so four runs far apart arrive half again
- * as fast as one. The panels are therefore cut into four sections, which take turns.
- * Fewer rows need none of this, since their tiles in gemm.c read several panels at once.
+ * The product of one or two strips of rows with weights that come from memory. A core has only so
+ * many lines under way for each run of addresses that it reads, so four runs far apart arrive half
+ * again as fast as one. The panels are therefore cut into four sections, which take turns. Fewer
+ * rows need none of this, since their tiles in gemm.c read several panels at once.
  */
 #include "providers/cpu-blas/simd/tier.h"
 
@@ -14,18 +14,21 @@ enum {
     STAGGER_BYTES = 320
 };
 
-typedef vec strip_sums[TILE_ROWS][PANEL_VECTORS];
+typedef vec row_sums[PANEL_VECTORS];
+typedef row_sums panel_sums[2 * TILE_ROWS];
 
 /* One panel, over some steps of depth. */
 typedef struct turn {
     const float *a;
+    size_t a_step;
     const float *b;
     size_t depth;
     uintptr_t ahead;     /* where the first section is prefetched from */
     size_t ahead_stride; /* in bytes, to the same place in the next section */
+    size_t ahead_step;   /* how many bytes all move on at a time */
 } turn;
 
-INLINE void add_step(strip_sums sums, ptrdiff_t rows, const float *a, const float *b,
+INLINE void add_step(row_sums *sums, ptrdiff_t rows, const float *a, const float *b,
                      simd_storage storage)
 {
     UNROLL
@@ -37,11 +40,11 @@ INLINE void add_step(strip_sums sums, ptrdiff_t rows, const float *a, const floa
     }
 }
 
-/* Prefetches as much as it reads, in equal shares from all sections. */
-INLINE void take_turn(strip_sums kept, turn now, ptrdiff_t rows, simd_storage storage)
+/* Prefetches its share of what the turn reads, equally from all sections. */
+INLINE void take_turn(row_sums *kept, turn now, ptrdiff_t rows, simd_storage storage)
 {
     const size_t width = step_floats(storage);
-    strip_sums sums;
+    row_sums sums[TILE_ROWS];
     UNROLL
     for (ptrdiff_t i = 0; i < rows * PANEL_VECTORS; i++) {
         sums[i / PANEL_VECTORS][i % PANEL_VECTORS] = kept[i / PANEL_VECTORS][i % PANEL_VECTORS];
@@ -51,13 +54,13 @@ INLINE void take_turn(strip_sums kept, turn now, ptrdiff_t rows, simd_storage st
         for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
             prefetch_lines(now.ahead + section * now.ahead_stride, width * sizeof(float));
             add_step(sums, rows, now.a, now.b, storage);
-            now.a += rows;
+            now.a += now.a_step;
             now.b += width;
         }
-        now.ahead += width * sizeof(float);
+        now.ahead += now.ahead_step;
     }
     for (size_t step = 0; step < now.depth; step++) {
-        add_step(sums, rows, now.a + step * (size_t)rows, now.b + step * width, storage);
+        add_step(sums, rows, now.a + step * now.a_step, now.b + step * width, storage);
     }
     UNROLL
     for (ptrdiff_t i = 0; i < rows * PANEL_VECTORS; i++) {
@@ -65,38 +68,57 @@ INLINE void take_turn(strip_sums kept, turn now, ptrdiff_t rows, simd_storage st
     }
 }
 
-/* Adds to `sums` for the panel at `b`, and those at the same place in the other sections. */
-INLINE void multiply_sections(strip_sums *sums, const simd_gemm *block, const float *b,
-                              size_t section_floats, ptrdiff_t rows, simd_storage storage)
+/* The unrolled loop makes a copy of the turn for each number of rows. */
+INLINE void multiply_strip(row_sums *sums, const turn *now, size_t rows, simd_storage storage)
 {
-    const size_t width = step_floats(storage);
-    for (size_t step = 0; step < block->depth; step += TURN_DEPTH) {
-        turn now = {
-            .a = block->a + step * (size_t)rows,
-            .depth = block->depth - step < TURN_DEPTH ? block->depth - step : TURN_DEPTH,
-            .ahead = (uintptr_t)(b + step * width) + LEAD_BYTES,
-            .ahead_stride = section_floats * sizeof(float) + STAGGER_BYTES,
-        };
-        for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
-            now.b = b + section * section_floats + step * width;
-            take_turn(sums[section], now, rows, storage);
-            now.ahead += now.depth / SIMD_THIN_SECTIONS * width * sizeof(float);
+    UNROLL
+    for (size_t candidate = TILE_ROWS / 2; candidate <= TILE_ROWS; candidate++) {
+        if (rows == candidate) {
+            take_turn(sums, *now, (ptrdiff_t)candidate, storage);
         }
     }
 }
 
-static void start_sums(strip_sums sums, const simd_gemm *block, size_t column)
+/* Adds to `sums` for the panel at `b`, and those at the same place in the other sections. */
+INLINE void multiply_sections(panel_sums *sums, const simd_gemm *block, const float *b,
+                              size_t section_floats, simd_storage storage)
+{
+    const size_t width = step_floats(storage);
+    const size_t strip_rows = block->rows > TILE_ROWS ? (block->rows + 1) / 2 : block->rows;
+    for (size_t step = 0; step < block->depth; step += TURN_DEPTH) {
+        turn now = {
+            .a_step = block->rows,
+            .depth = smaller(block->depth - step, TURN_DEPTH),
+            .ahead = (uintptr_t)(b + step * width) + LEAD_BYTES,
+            .ahead_stride = section_floats * sizeof(float) + STAGGER_BYTES,
+            .ahead_step = width * sizeof(float) / (block->rows > TILE_ROWS ? 2 : 1),
+        };
+        for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
+            now.b = b + section * section_floats + step * width;
+            for (size_t row = 0; row < block->rows; row += strip_rows) {
+                now.a = block->a + step * block->rows + row;
+                multiply_strip(&sums[section][row], &now, smaller(block->rows - row, strip_rows),
+                               storage);
+                now.ahead += now.depth / SIMD_THIN_SECTIONS * now.ahead_step;
+            }
+        }
+    }
+}
+
+static void start_sums(panel_sums sums, const simd_gemm *block, size_t column)
 {
     for (ptrdiff_t row = 0; row < (ptrdiff_t)block->rows; row++) {
         if (block->start == NULL) {
             memset(sums[row], 0, sizeof(sums[row]));
         } else {
-            memcpy(sums[row], block->start + row * block->start_stride + column, sizeof(sums[row]));
+            const float *start = block->start + row * block->start_stride + column;
+            memcpy(sums[row], start, sizeof(sums[row]));
+            prefetch_lines((uintptr_t)start + sizeof(sums[row]), 2 * sizeof(sums[row]));
         }
     }
 }
 
-static void store_sums(strip_sums sums, const simd_gemm *block, size_t column)
+static void store_sums(panel_sums sums, const simd_gemm *block, size_t column)
 {
     for (ptrdiff_t row = 0; row < (ptrdiff_t)block->rows; row++) {
         memcpy(block->out + row * block->out_stride + column, sums[row], sizeof(sums[row]));
@@ -108,19 +130,12 @@ INLINE void multiply_columns(const simd_gemm *block, simd_storage storage)
     const size_t panel_floats = block->depth * step_floats(storage);
     const size_t section_columns = block->columns / SIMD_THIN_SECTIONS;
     for (size_t column = 0; column < section_columns; column += PANEL_WIDTH) {
-        strip_sums sums[SIMD_THIN_SECTIONS];
+        panel_sums sums[SIMD_THIN_SECTIONS];
         for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
             start_sums(sums[section], block, section * section_columns + column);
         }
-        /* The unrolled loop makes a copy of the turns for each number of rows. */
-        UNROLL
-        for (size_t rows = TILE_ROWS / 2 + 1; rows <= TILE_ROWS; rows++) {
-            if (rows == block->rows) {
-                multiply_sections(sums, block, block->b + column / PANEL_WIDTH * panel_floats,
-                                  section_columns / PANEL_WIDTH * panel_floats, (ptrdiff_t)rows,
-                                  storage);
-            }
-        }
+        multiply_sections(sums, block, block->b + column / PANEL_WIDTH * panel_floats,
+                          section_columns / PANEL_WIDTH * panel_floats, storage);
         for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
             store_sums(sums[section], block, section * section_columns + column);
         }

@@ -15,4 +15,5 @@ void TIER(simd_fill)(simd_table *table)
     TIER(simd_fill_slide)(table);
     TIER(simd_fill_thin_gemm)(table);
     TIER(simd_fill_transpose)(table);
+    TIER(simd_fill_winograd)(table);
 }

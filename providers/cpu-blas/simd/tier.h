@@ -23,6 +23,8 @@
 #include "providers/cpu-blas/simd/isa_avx512.h"
 #elif defined(SIMD_TIER_AVX2)
 #include "providers/cpu-blas/simd/isa_avx2.h"
+#elif defined(SIMD_TIER_NEON)
+#include "providers/cpu-blas/simd/isa_neon.h"
 #else
 #include "providers/cpu-blas/simd/isa_portable.h"
 #endif
@@ -138,5 +140,6 @@ void TIER(simd_fill_quantize)(simd_table *table);
 void TIER(simd_fill_slide)(simd_table *table);
 void TIER(simd_fill_thin_gemm)(simd_table *table);
 void TIER(simd_fill_transpose)(simd_table *table);
+void TIER(simd_fill_winograd)(simd_table *table);
 
 #endif

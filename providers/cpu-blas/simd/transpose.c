@@ -20,6 +20,23 @@ INLINE void transpose_square(float *out, ptrdiff_t out_stride, const float *in, 
     }
 }
 
+static void transpose_part(float *out, ptrdiff_t out_stride, const float *in, ptrdiff_t in_stride,
+                           size_t rows, size_t columns)
+{
+    vec square[LANES];
+    UNROLL
+    for (size_t i = 0; i < LANES; i++) {
+        square[i] = vec_load_first(in + (ptrdiff_t)smaller(i, rows - 1) * in_stride, columns);
+    }
+    vec_transpose(square);
+    UNROLL
+    for (size_t i = 0; i < LANES; i++) {
+        if (i < columns) {
+            vec_store_first(out + (ptrdiff_t)i * out_stride, square[i], rows);
+        }
+    }
+}
+
 /* Where the vector at `index` starts. The last one overlaps its neighbour, so none is partial. */
 INLINE ptrdiff_t vector_start(size_t index, size_t count)
 {
@@ -30,9 +47,12 @@ static void transpose(float *out, ptrdiff_t out_stride, const float *in, ptrdiff
                       size_t rows, size_t columns)
 {
     if (rows < LANES || columns < LANES) {
-        for (ptrdiff_t row = 0; row < (ptrdiff_t)rows; row++) {
-            for (ptrdiff_t column = 0; column < (ptrdiff_t)columns; column++) {
-                out[column * out_stride + row] = in[row * in_stride + column];
+        for (ptrdiff_t column = 0; column < (ptrdiff_t)columns; column += LANES) {
+            for (ptrdiff_t row = 0; row < (ptrdiff_t)rows; row += LANES) {
+                transpose_part(out + column * out_stride + row, out_stride,
+                               in + row * in_stride + column, in_stride,
+                               smaller(rows - (size_t)row, LANES),
+                               smaller(columns - (size_t)column, LANES));
             }
         }
         return;

@@ -14,6 +14,7 @@ from support.cases import (
     assert_cases,
     assert_rounded_once,
     build,
+    each_configuration,
     each_configuration_and_cuda,
     each_half_type,
     each_tier,
@@ -70,6 +71,17 @@ def random_conv(random, dtype=np.float32):
         given["auto_pad"] = str(random.choice(["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"]))
     x_shape = (random.integers(1, 4), group * channels, *sizes)
     return conv(random, x_shape, (group * filters, channels, *taps), dtype, **given)
+
+
+@each_configuration
+def test_image_layers_with_filters_of_three_by_three(flags):
+    random = np.random.default_rng(3)
+    cases = []
+    for sizes in [(3, 3), (7, 7), (4, 131), (30, 5), (1, 2), (14, 15), (0, 4)]:
+        channels, filters = random.choice([32, 41, 64], 2)
+        pads = random.integers(2 if min(sizes) < 3 else 0, 4, 4).tolist()
+        cases.append(conv(random, (2, channels, *sizes), (filters, channels, 3, 3), pads=pads))
+    assert_cases(cases, *flags)
 
 
 @each_configuration_and_cuda
@@ -169,14 +181,17 @@ def test_half_types_are_summed_in_float32(dtype, flags):
 
 
 @each_tier
-def test_an_image_has_the_same_bits_whatever_the_threads_and_its_batch(flags):
-    x, w, bias = floats(5, 64, 9, 9), floats(40, 64, 3, 3), floats(40)
-    cases = [Case("Conv", [x[-n:], form, bias]) for n in (1, 5) for form in (w, Constant(w))]
-    runs = [run_cases(cases, *flags, "--threads", threads) for threads in (1, 2, 3)]
-    [whole] = runs[0][-1]
-    np.testing.assert_allclose(whole, convolve(x, w, bias, 1, [1, 1], [1, 1]), atol=2e-4)
-    for [found] in (result for results in runs for result in results):
-        np.testing.assert_array_equal(found, whole[-len(found) :])
+@pytest.mark.parametrize("filters", [24, 40])
+def test_an_image_has_the_same_bits_whatever_the_threads_and_its_batch(flags, filters):
+    """Constant filters give the bits of others, unless they are enough for Winograd's method."""
+    x, w, bias = floats(5, 64, 9, 9), floats(filters, 64, 3, 3), floats(filters)
+    for forms in [[w, Constant(w)]] if filters < 32 else [[w], [Constant(w)]]:
+        cases = [Case("Conv", [x[-n:], form, bias]) for n in (1, 5) for form in forms]
+        runs = [run_cases(cases, *flags, "--threads", threads) for threads in (1, 2, 3)]
+        [whole] = runs[0][-1]
+        np.testing.assert_allclose(whole, convolve(x, w, bias, 1, [1, 1], [1, 1]), atol=2e-4)
+        for [found] in (result for results in runs for result in results):
+            np.testing.assert_array_equal(found, whole[-len(found) :])
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 #include "tests/providers/simd/harness.h"
 
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -22,6 +23,29 @@ static struct buffer {
     unsigned char *data;
 } buffers[MOST_BUFFERS];
 
+static int run_on_tier(const struct CMUnitTest *tests, size_t count)
+{
+    print_message("Tier %s\n", simd.name);
+    random_state = 1;
+    return _cmocka_run_group_tests(simd.name, tests, count, NULL, NULL);
+}
+
+#ifdef ONLY_TIER /* as scripts/test-tiers builds it */
+
+#define FILL(name) FILL_NAMED(name)
+#define FILL_NAMED(name) simd_fill_##name
+
+void FILL(ONLY_TIER)(simd_table *table);
+
+int run_on_each_tier(const struct CMUnitTest *tests, size_t count)
+{
+    simd.name = "emulated";
+    FILL(ONLY_TIER)(&simd);
+    return run_on_tier(tests, count);
+}
+
+#else
+
 static uint32_t machine_features(void)
 {
 #if defined(__x86_64__)
@@ -31,13 +55,17 @@ static uint32_t machine_features(void)
                    ? WEFT_CPU_AVX2 | WEFT_CPU_AVX512 | WEFT_CPU_AVX512_VNNI
                    : WEFT_CPU_AVX2;
     }
+#elif defined(__aarch64__)
+    if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) {
+        return WEFT_CPU_NEON | WEFT_CPU_NEON_DOT;
+    }
 #endif
     return 0;
 }
 
 int run_on_each_tier(const struct CMUnitTest *tests, size_t count)
 {
-    static const char *const tiers[] = {"portable", "avx2", "avx512"};
+    static const char *const tiers[] = {"portable", "avx2", "avx512", "neon"};
     int failures = 0;
     for (size_t i = 0; i < sizeof(tiers) / sizeof(tiers[0]); i++) {
         simd_select(&simd, machine_features(), tiers[i]);
@@ -45,12 +73,12 @@ int run_on_each_tier(const struct CMUnitTest *tests, size_t count)
             print_message("This machine has no %s.\n", tiers[i]);
             continue;
         }
-        print_message("Tier %s\n", simd.name);
-        random_state = 1;
-        failures += _cmocka_run_group_tests(simd.name, tests, count, NULL, NULL);
+        failures += run_on_tier(tests, count);
     }
     return failures;
 }
+
+#endif
 
 static uint32_t random_bits(void)
 {
