@@ -16,7 +16,7 @@ void *memory_new(size_t count, size_t size);
 /* Aligned to MEMORY_ALIGNMENT, and not cleared. */
 void *memory_aligned(size_t bytes);
 
-/* The same for what every run reads through, and so is worth the fewer faults and TLB misses. */
+/* The same for what may be large and is used whole, and so is worth the fewer faults and misses. */
 void *memory_on_huge_pages(size_t bytes);
 
 char *memory_text(const char *text);

@@ -34,8 +34,9 @@ static uint64_t fold(uint64_t a, uint64_t b)
 }
 
 /* Each word enters two lanes, so a collision needs two 64-bit accidents at once. */
-static void absorb(uint64_t lanes[LANES], const uint64_t words[LANES])
+static inline void absorb(uint64_t lanes[LANES], const uint64_t words[LANES])
 {
+#pragma GCC unroll 4
     for (int i = 0; i < LANES; i++) {
         lanes[i] = fold(lanes[i] ^ words[i], secret[i] ^ words[(i + 1) % LANES]);
     }

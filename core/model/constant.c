@@ -50,7 +50,7 @@ weft_status constant_fill(constant *weights, const void *elements)
     size_t size = 0;
     TRY(tensor_stored_bytes(&given, &size));
     weights->string_bytes = size - tensor_bytes(&given);
-    weights->heap = memory_aligned(size);
+    weights->heap = memory_on_huge_pages(size);
     if (weights->heap == NULL) {
         return OUT_OF_MEMORY;
     }
@@ -85,7 +85,7 @@ void constant_copy(const constant *weights, void *to)
 
 static weft_status load_derived(constant *weights)
 {
-    void *elements = memory_aligned(constant_size(weights));
+    void *elements = memory_on_huge_pages(constant_size(weights));
     if (elements == NULL) {
         return OUT_OF_MEMORY;
     }

@@ -18,8 +18,9 @@ enum {
 };
 
 enum {
-    BAND = 64, /* rows of the table that are compared together, while they are in the cache */
-    RESIDENT_ROWS = 64 * BAND
+    BAND = 512, /* rows of the table that are compared together */
+    STRIP = 8,  /* and columns: few enough runs of addresses for the processor to follow */
+    RESIDENT_ROWS = 8 * BAND
 };
 
 static bool is_large_table(const value *candidate)
@@ -37,10 +38,14 @@ static inline bool band_is_transposed(const constant *embedding, const constant 
     const char *by_row = constant_elements(embedding);
     const char *by_column = constant_elements(other);
     bool differs = false;
-    for (size_t column = 0; column < columns; column++) {
+    for (size_t strip = 0; strip < columns; strip += STRIP) {
+        const size_t width = columns - strip < STRIP ? columns - strip : STRIP;
         for (size_t row = first; row < end; row++) {
-            differs |= memcmp(by_row + (row * columns + column) * size,
-                              by_column + (column * rows + row) * size, size) != 0;
+#pragma GCC unroll 8
+            for (size_t column = strip; column < strip + width; column++) {
+                differs |= memcmp(by_row + (row * columns + column) * size,
+                                  by_column + (column * rows + row) * size, size) != 0;
+            }
         }
     }
     return !differs;
