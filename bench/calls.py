@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 import weft
-from runtimes import Bound
+from runtimes import open_session
 from support.graphs import parse
 
 MODEL = "(float[1, 8] x) => (float[1, 8] y) { y = Relu(x) }"
@@ -45,10 +45,14 @@ def print_steps() -> None:
 def print_calls() -> None:
     model = parse(MODEL).SerializeToString()
     feeds = {"x": np.ones((1, 8), np.float32)}
-    scopes = [
-        {**vars(Bound(runtime, model, feeds, 1, {})), "lists": {"x": feeds["x"].tolist()}}
-        for runtime in (onnxruntime, weft)
-    ]
+    scopes = []
+    for runtime in (onnxruntime, weft):
+        session = open_session(runtime, model, 1, {})
+        binding = session.io_binding()
+        binding.bind_cpu_input("x", feeds["x"])
+        binding.bind_output("y")
+        lists = {"x": feeds["x"].tolist()}
+        scopes.append({"session": session, "feeds": feeds, "lists": lists, "binding": binding})
     print("\n| Call on one Relu of 8 floats | ONNX Runtime, µs | Weft, µs |")
     print("|---|--:|--:|")
     for title, statement in CALLS.items():

@@ -1,9 +1,8 @@
 """What a row of the table is made of."""
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from types import ModuleType
 
@@ -11,7 +10,8 @@ import numpy as np
 import onnxruntime
 
 import weft
-from runtimes import Bound, Feeds
+from floors import Work, work_of
+from runtimes import Feeds, Runner
 from support.published import cache_folder
 
 # Keys of weft.ini, from --set.
@@ -22,6 +22,7 @@ PRECISIONS: dict[str, Settings] = {
     "int8": {"weights": "int8"},
     "bf16-emulation": {"providers": "bf16-emulation, cpu-blas"},
 }
+WEIGHT_BYTES = {"bf16": 2, "int8": 1}
 FLOAT32_ERROR = 1e-4  # more than the relative_error() between two runtimes
 
 
@@ -32,6 +33,8 @@ class Contest:
     peer: Callable[[], object]
     weft: Callable[[], object]
     check: Callable[[], None]
+    work: Sequence[Work] = ()  # in stages, for the floor
+    times_itself: bool = False  # each call returns the seconds that count
 
 
 @dataclass(frozen=True)
@@ -50,29 +53,26 @@ def model_row(
     make: Callable[[], tuple[Path, Feeds]],
     absolute_error: float = 1e-5,
     *,
-    binds: bool = True,
+    needed: float = 1,
 ) -> Row:
-    """One run of a model, which `make` gives with its inputs.
+    """A plain run of a model, which `make` gives with its inputs.
 
-    Unless it `binds` them beforehand, each call is a plain `run`, with arrays in and out.
+    Only the `needed` share of its multiplications counts for the floor.
     """
 
     def prepare(threads: int, settings: Settings) -> Contest:
         model, feeds = make()
-        peer = Bound(onnxruntime, model, feeds, threads, {})
-        ours = Bound(weft, model, feeds, threads, settings)
+        peer = Runner(onnxruntime, model, feeds, threads, {})
+        ours = Runner(weft, model, feeds, threads, settings)
 
         def check() -> None:
-            for found, expected in zip(ours.results(), peer.results(), strict=True):
+            for found, expected in zip(ours.run(), peer.run(), strict=True):
                 np.testing.assert_allclose(
                     found, expected, rtol=1e-4, atol=absolute_error, strict=True
                 )
 
-        if binds:
-            return Contest(peer.run, ours.run, check)
-        return Contest(
-            partial(peer.session.run, None, feeds), partial(ours.session.run, None, feeds), check
-        )
+        work = work_of(model, feeds)
+        return Contest(peer.run, ours.run, check, [Work(needed * work.flops, work.bytes)])
 
     return Row(key, title, targets, prepare)
 
@@ -96,15 +96,16 @@ def precision_row(
 
     def prepare(threads: int, settings: Settings) -> Contest:
         model, feeds = make()
-        peer = Bound(peer_runtime, model, feeds, threads, settings if peer_runtime is weft else {})
-        ours = Bound(weft, model, feeds, threads, {**precision, **settings})
+        peer = Runner(peer_runtime, model, feeds, threads, settings if peer_runtime is weft else {})
+        ours = Runner(weft, model, feeds, threads, {**precision, **settings})
 
         def check() -> None:
-            error = max(map(relative_error, ours.results(), peer.results()))
+            error = max(map(relative_error, ours.run(), peer.run()))
             # Without any, the setting has had no effect.
             assert FLOAT32_ERROR < error < most_error, f"{key}: a relative error of {error:.2g}"
 
-        return Contest(peer.run, ours.run, check)
+        share = WEIGHT_BYTES.get(precision.get("weights", ""), 0) / 4
+        return Contest(peer.run, ours.run, check, [Work(0, share * work_of(model, feeds).bytes)])
 
     name = "Weft" if peer_runtime is weft else "ONNX Runtime"
     return Row(key, title, targets, prepare, peer=f"{name} float32")

@@ -1,8 +1,4 @@
-"""The two runtimes behind one interface.
-
-Both get their inputs once and leave their outputs where they are, so that a timed call holds as
-little Python as each allows.
-"""
+"""The two runtimes behind one interface."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,7 +22,7 @@ def open_session(
     return runtime.InferenceSession(model, options)
 
 
-class Bound:
+class Runner:
     """A session and its feeds."""
 
     def __init__(
@@ -39,14 +35,7 @@ class Bound:
     ) -> None:
         self.session = open_session(runtime, model, threads, settings)
         self.feeds = feeds
-        self.binding = self.session.io_binding()
-        for name, array in feeds.items():
-            self.binding.bind_cpu_input(name, array)
-        for output in self.session.get_outputs():
-            self.binding.bind_output(output.name)
 
-    def run(self) -> None:
-        self.session.run_with_iobinding(self.binding)
-
-    def results(self) -> list[np.ndarray]:
-        return list(self.session.run(None, self.feeds))
+    def run(self) -> list[np.ndarray]:
+        outputs: list[np.ndarray] = self.session.run(None, self.feeds)
+        return outputs

@@ -6,9 +6,11 @@ from rows import (
     encoders,
     ensemble,
     generation,
+    growth,
     loops,
     one_frame,
     precision,
+    products,
     quantized,
     silero,
     steps,
@@ -26,4 +28,6 @@ ROWS = [
     *generation.ROWS,
     *precision.ROWS,
     *quantized.ROWS,
+    *products.ROWS,
+    *growth.ROWS,
 ]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from contest import cached, model_row, noise
+from contest import Row, cached, model_row, noise
 from runtimes import Feeds
 from support import published
 
@@ -24,23 +24,22 @@ def blstm(layers: int, hidden: int, lengths: Sequence[int]) -> tuple[Path, Feeds
     }
 
 
+def row(
+    key: str, title: str, targets: dict[int, float], size: tuple[int, int], *lengths: int
+) -> Row:
+    needed = sum(lengths) / len(lengths) / max(lengths)
+    return model_row(key, title, targets, partial(blstm, *size, lengths), needed=needed)
+
+
+SMALL, LARGE = (4, 128), (6, 512)
 ROWS = [
-    model_row(
-        "blstm-small",
-        "BLSTM 4×128, lengths 30, 20, 15",
-        {1: 1.3, 2: 2.0},
-        partial(blstm, 4, 128, [30, 20, 15]),
-    ),
-    model_row(
+    row("blstm-small", "BLSTM 4×128, lengths 30, 20, 15", {1: 1.3, 2: 2.0}, SMALL, 30, 20, 15),
+    row(
         "blstm-batch",
         "BLSTM 6×512, 8 rows of 200 down to 40 frames",
         {1: 1.5, 2: 1.6},
-        partial(blstm, 6, 512, [200, 177, 154, 131, 109, 86, 63, 40]),
+        LARGE,
+        *[200, 177, 154, 131, 109, 86, 63, 40],
     ),
-    model_row(
-        "blstm-long",
-        "BLSTM 6×512, one row of 300 frames",
-        {1: 1.1, 2: 1.1},
-        partial(blstm, 6, 512, [300]),
-    ),
+    row("blstm-long", "BLSTM 6×512, one row of 300 frames", {1: 1.1, 2: 1.1}, LARGE, 300),
 ]

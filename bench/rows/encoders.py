@@ -9,8 +9,8 @@ from runtimes import Feeds
 from support import hub_models, published
 
 
-def minilm() -> tuple[Path, Feeds]:
-    tokens = np.random.default_rng(0).integers(1000, 30000, (1, 128))
+def minilm(rows: int = 1) -> tuple[Path, Feeds]:
+    tokens = np.random.default_rng(0).integers(1000, 30000, (rows, 128))
     return published.minilm(), {
         "input_ids": tokens,
         "attention_mask": np.ones_like(tokens),

@@ -7,7 +7,8 @@ import onnxruntime
 
 import weft
 from contest import Contest, Row, Settings, cached
-from runtimes import open_session
+from floors import work_of
+from runtimes import Feeds, open_session
 
 WORDS = 16000
 HIDDEN = 512
@@ -35,7 +36,9 @@ class NumpyDriver:
 
     def decode(self, source: np.ndarray) -> Result:
         lengths = np.array([len(source)], np.int32)
-        encoded = self.encoder.run(None, {"src_tokens": source[:, None], "src_lengths": lengths})
+        self.source_feeds: Feeds = {"src_tokens": source[:, None], "src_lengths": lengths}
+        self.step_feeds: list[Feeds] = []
+        encoded = self.encoder.run(None, self.source_feeds)
         memories, states = encoded[:MEMBERS], encoded[MEMBERS:]
         tokens, scores = np.array([END]), np.zeros(1, np.float32)
         paths, running = np.zeros((1, 0), np.int64), np.ones(1, bool)
@@ -43,7 +46,8 @@ class NumpyDriver:
         while running.any():
             timestep = paths.shape[1]
             inputs = [tokens, scores, np.array([timestep]), *memories, *states]
-            outputs = self.step.run(None, dict(zip(self.names, inputs, strict=True)))
+            self.step_feeds.append(dict(zip(self.names, inputs, strict=True)))
+            outputs = self.step.run(None, self.step_feeds[-1])
             tokens, scores, parents, _, *states = outputs
             if timestep == 0:
                 memories = [memory.repeat(len(tokens), axis=1) for memory in memories]
@@ -68,7 +72,10 @@ def prepare(threads: int, settings: Settings) -> Contest:
         np.testing.assert_equal(found.tokens, tokens)
         np.testing.assert_allclose(found.score, score, rtol=1e-4)
 
-    return Contest(lambda: peer.decode(source), lambda: ours.decode(source), check)
+    peer.decode(source)
+    work = [work_of(folder / "encoder.onnx", peer.source_feeds)]
+    work += [work_of(folder / "step.onnx", peer.step_feeds[-1])] * len(peer.step_feeds)
+    return Contest(lambda: peer.decode(source), lambda: ours.decode(source), check, work)
 
 
 ROWS = [

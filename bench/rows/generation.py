@@ -3,6 +3,7 @@
 Each side tokenizes, searches and detokenizes in the timed call.
 """
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from contest import PRECISIONS, Contest, Row, Settings
+from contest import PRECISIONS, WEIGHT_BYTES, Contest, Row, Settings
 from decoders import (
     GPT2,
     T5,
@@ -23,11 +24,13 @@ from decoders import (
     open_ctranslate2,
     open_optimum,
     open_weft,
+    preprocessors,
     weft_decoder,
 )
+from floors import Work
 from runtimes import open_session
 from support import hub_models, perplexity
-from support.audio import spoken
+from support.audio import RATE, spoken
 
 SENTENCE = (
     "The council voted on Tuesday to reopen the harbour, which has been closed since a storm "
@@ -44,7 +47,7 @@ MOST_SCORE_ERROR = 0.05  # in the mean log-probability of a token
 
 
 @dataclass(frozen=True)
-class Work:
+class Job:
     key: str
     title: str
     task: Task
@@ -52,11 +55,11 @@ class Work:
 
 
 BEAM_SEARCHES = [
-    Work("t5", "t5-small, beam 4, a sentence of 24 words", T5, lambda: TRANSLATE + SENTENCE),
-    Work("gpt2", "distilgpt2, beam 5, 48 tokens after 32 words", GPT2, lambda: PROMPT),
-    Work("whisper", "whisper-tiny, beam 5, 24 spoken words", WHISPER, lambda: spoken(SENTENCE)),
+    Job("t5", "t5-small, beam 4, a sentence of 24 words", T5, lambda: TRANSLATE + SENTENCE),
+    Job("gpt2", "distilgpt2, beam 5, 48 tokens after 32 words", GPT2, lambda: PROMPT),
+    Job("whisper", "whisper-tiny, beam 5, 24 spoken words", WHISPER, lambda: spoken(SENTENCE)),
 ]
-GREEDY = Work(
+GREEDY = Job(
     "gpt2-greedy",
     "distilgpt2, greedy, 48 tokens after 32 words",
     replace(GPT2, beams=1),
@@ -87,13 +90,38 @@ def check_continuation(task: Task, threads: int, settings: Settings) -> None:
     )
 
 
+def stages_of(task: Task, source: Any, weight_bytes: int) -> list[Work]:
+    """The prompt or the source, and then a step for each token of the result."""
+    config = json.loads((hub_models.exported(task.model) / "config.json").read_text())
+    width = config.get("n_embd") or config["d_model"]
+    layers = config.get("n_layer") or config.get("num_layers") or config["decoder_layers"]
+    decoder = weft_decoder(task, 1, {})
+    if task is WHISPER:
+        length, best = (
+            config["max_source_positions"],
+            decoder.decode(audio=source, sample_rate=RATE)[0],
+        )
+    else:
+        length, best = len(preprocessors(task)[0].encode(source)), decoder.decode(source)[0]
+    # Each layer has 12 squares of weights, and 2 more on each side of a cross-attention.
+    crosses = task.model != GPT2.model
+    matrices = layers * (14 if crosses else 12) * width**2
+    first = 2 * length * (matrices + layers * 2 * length * width) * (weight_bytes > 1)
+    read = matrices + config["vocab_size"] * width
+    step = Work(
+        2 * task.beams * read * (weight_bytes > 1),
+        weight_bytes * read + layers * 8 * length * width,
+    )
+    return [Work(first, weight_bytes * matrices), *[step] * len(best.tokens)]
+
+
 def prepare_row(
-    work: Work, peer: Peer, precision: Settings, threads: int, settings: Settings
+    job: Job, peer: Peer, precision: Settings, threads: int, settings: Settings
 ) -> Contest:
     import torch
 
     torch.set_num_threads(threads)
-    task, sources, keys = work.task, [work.source()], {**precision, **settings}
+    task, sources, keys = job.task, [job.source()], {**precision, **settings}
     theirs = partial(peer.open(task, threads), sources)
     ours = partial(open_weft(task, threads, keys), sources)
 
@@ -106,26 +134,27 @@ def prepare_row(
             found, exact = ours(), open_ctranslate2(task, threads)(sources)
             assert changed_words(found, exact) <= MOST_CHANGED_WORDS, f"{found}, not {exact}"
 
-    return Contest(theirs, ours, check)
+    weight_bytes = WEIGHT_BYTES.get(precision.get("weights", ""), 4)
+    return Contest(theirs, ours, check, stages_of(task, sources[0], weight_bytes))
 
 
-def row(work: Work, key: str, peer: Peer, target: float, weights: str | None = None) -> Row:
+def row(job: Job, key: str, peer: Peer, target: float, weights: str | None = None) -> Row:
     return Row(
-        f"{work.key}-{key}",
-        f"{work.title}, {weights}" if weights else work.title,
+        f"{job.key}-{key}",
+        f"{job.title}, {weights}" if weights else job.title,
         {1: target, 2: target},
-        partial(prepare_row, work, peer, PRECISIONS[weights] if weights else {}),
+        partial(prepare_row, job, peer, PRECISIONS[weights] if weights else {}),
         peer.name,
     )
 
 
 ROWS = [
     *(
-        row(work, key, peer, 1.3)
-        for work in BEAM_SEARCHES
+        row(job, key, peer, 1.3)
+        for job in BEAM_SEARCHES
         for key, peer in [("optimum", OPTIMUM), ("ct2", CTRANSLATE2)]
     ),
-    *(row(work, "int8", CTRANSLATE2_INT8, 1.2, "int8") for work in BEAM_SEARCHES),
+    *(row(job, "int8", CTRANSLATE2_INT8, 1.2, "int8") for job in BEAM_SEARCHES),
     row(GREEDY, "bf16", replace(OPTIMUM, name="Optimum float32"), 2.0, "bf16"),
     row(GREEDY, "int8", replace(OPTIMUM, name="Optimum float32"), 3.5, "int8"),
 ]

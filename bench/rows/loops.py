@@ -5,16 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-import weft
-from contest import Contest, Row, Settings, cached, model_row, noise
-from runtimes import Bound, Feeds
+from contest import Row, cached, model_row, noise
+from runtimes import Feeds
 from support import speechbrain_models as speechbrain
 
 FEATURES = 80
 HIDDEN = 256
 BATCH = 4
 FRAMES = 200
-LONGER = 10  # times
 
 
 def scripted(name: str, frames: int) -> tuple[Path, Feeds]:
@@ -30,38 +28,9 @@ def scripted(name: str, frames: int) -> tuple[Path, Feeds]:
     }
 
 
-def linearity(name: str, threads: int, settings: Settings) -> Contest:
-    """One long run against as many frames in short runs. ONNX Runtime would take minutes."""
-    model, feeds = scripted(name, LONGER * FRAMES)
-    long = Bound(weft, model, feeds, threads, settings)
-    short = Bound(weft, model, feeds | {"x": feeds["x"][:, :FRAMES].copy()}, threads, settings)
-
-    def run_short() -> None:
-        for _ in range(LONGER):
-            short.run()
-
-    def check() -> None:
-        np.testing.assert_allclose(long.results()[0][:, :FRAMES], short.results()[0], atol=1e-5)
-
-    return Contest(run_short, long.run, check)
+def row(key: str, title: str, name: str, target: float) -> Row:
+    title = f"{title} {speechbrain.LAYERS}×{HIDDEN} as a Loop, {BATCH} × {FRAMES} frames"
+    return model_row(key, title, {1: target, 2: target}, partial(scripted, name, FRAMES))
 
 
-def rows_of(key: str, title: str, name: str, target: float) -> list[Row]:
-    title = f"{title} {speechbrain.LAYERS}×{HIDDEN} as a Loop, {BATCH} ×"
-    targets = {1: target, 2: target}
-    return [
-        model_row(key, f"{title} {FRAMES} frames", targets, partial(scripted, name, FRAMES)),
-        Row(
-            f"{key}-long",
-            f"{title} {LONGER * FRAMES:,} frames",
-            {},
-            partial(linearity, name),
-            peer=f"Weft, {LONGER} runs of {FRAMES}",
-        ),
-    ]
-
-
-ROWS = [
-    *rows_of("ligru", "LiGRU", "ligru-layernorm", 3.0),
-    *rows_of("quasirnn", "QuasiRNN", "quasirnn", 1.5),
-]
+ROWS = [row("ligru", "LiGRU", "ligru-layernorm", 3.0), row("quasirnn", "QuasiRNN", "quasirnn", 1.5)]

@@ -28,7 +28,6 @@ ROWS = [
         f"{kind} {LAYERS}×{WIDTH}, one frame a call",
         {1: 2.0, 2: 2.0},
         partial(one_frame, kind),
-        binds=False,
     )
     for kind in ("LSTM", "GRU")
 ]

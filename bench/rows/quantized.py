@@ -10,7 +10,7 @@ import weft
 from contest import Contest, Row, Settings, relative_error
 from rows.encoders import minilm
 from rows.steps import gpt2_step
-from runtimes import Bound, Feeds
+from runtimes import Feeds, Runner
 from support import quantizing
 
 QUANTIZERS = {
@@ -23,13 +23,13 @@ def quantized_row(key: str, title: str, make: Callable[[], tuple[Path, Feeds]], 
     def prepare(threads: int, settings: Settings) -> Contest:
         original, feeds = make()
         model = quantizing.cached(f"{key}-{how}", original, QUANTIZERS[how])
-        peer = Bound(onnxruntime, model, feeds, threads, {})
-        ours = Bound(weft, model, feeds, threads, settings)
+        peer = Runner(onnxruntime, model, feeds, threads, {})
+        ours = Runner(weft, model, feeds, threads, settings)
 
         def check() -> None:
             """A last bit can move a code, so both are held against the float32 model."""
-            exact = Bound(onnxruntime, original, feeds, threads, {}).results()[0]
-            errors = [relative_error(side.results()[0], exact) for side in (ours, peer)]
+            exact = Runner(onnxruntime, original, feeds, threads, {}).run()[0]
+            errors = [relative_error(side.run()[0], exact) for side in (ours, peer)]
             assert errors[0] < 1.2 * errors[1], f"{key}-{how}: errors of {errors}"
 
         return Contest(peer.run, ours.run, check)
