@@ -3,6 +3,7 @@
  * time. Constant filters are packed as the product's columns, which is as quick for one position as
  * for thousands. Where a group has too few filters to be worth a panel, the positions are the
  * columns, unless it also has one channel: then its filters slide over that. All sum in one order.
+ * Constant 3×3 filters may go to winograd.c instead, which does not.
  */
 #include "providers/common/shape.h"
 #include "providers/cpu-blas/linear/linear.h"
