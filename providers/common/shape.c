@@ -95,13 +95,14 @@ weft_status request_scratch(weft_call *call, size_t count, size_t size)
     return WEFT_OK;
 }
 
-weft_status add_scratch(weft_call *call, size_t count, size_t size)
+weft_status reserve_scratch(size_t *total, size_t count, size_t size, size_t *offset)
 {
-    const size_t before = call->scratch_size;
-    TRY(request_scratch(call, count, size));
-    if (call->scratch_size > SIZE_MAX / 4 || before > SIZE_MAX / 4) {
-        return host->fail(WEFT_ERROR_MEMORY, "it needs more working memory than there can be");
+    size_t bytes = 0;
+    *offset = *total;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2 ||
+        *total > PTRDIFF_MAX / 2) {
+        return host->fail(WEFT_ERROR_MEMORY, "it needs more working memory than can be addressed");
     }
-    call->scratch_size = before + (call->scratch_size + 63) / 64 * 64;
+    *total += bytes + (64 - bytes % 64) % 64;
     return WEFT_OK;
 }

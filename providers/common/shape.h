@@ -68,7 +68,14 @@ weft_status reshape_broadcast(weft_call *call);
 /* Asks for `count` times `size` bytes of scratch. */
 weft_status request_scratch(weft_call *call, size_t count, size_t size);
 
-/* Asks for that much more, rounded up to a multiple of 64. */
-weft_status add_scratch(weft_call *call, size_t count, size_t size);
+/* Adds `count` times `size` bytes to `*total`, aligned to 64, and gives where they begin. */
+weft_status reserve_scratch(size_t *total, size_t count, size_t size, size_t *offset);
+
+/* The same for the call's own total. */
+static inline weft_status add_scratch(weft_call *call, size_t count, size_t size)
+{
+    size_t offset = 0;
+    return reserve_scratch(&call->scratch_size, count, size, &offset);
+}
 
 #endif

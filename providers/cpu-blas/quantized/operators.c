@@ -7,18 +7,6 @@ bool same_shape(const weft_tensor *a, const weft_tensor *b)
     return a->rank == b->rank && memcmp(a->dims, b->dims, (size_t)a->rank * sizeof(int64_t)) == 0;
 }
 
-weft_status reserve_scratch(size_t *total, size_t count, size_t size, size_t *offset)
-{
-    size_t bytes = 0;
-    *offset = *total;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2 ||
-        *total > PTRDIFF_MAX / 2) {
-        return host->fail(WEFT_ERROR_MEMORY, "it needs more working memory than can be addressed");
-    }
-    *total += bytes + (64 - bytes % 64) % 64;
-    return WEFT_OK;
-}
-
 const char *check_float32_input(const weft_node *node)
 {
     const weft_type type = host->input_type(node, 0);

@@ -19,9 +19,6 @@ static inline const simd_table *simd_of(const weft_call *call)
 
 bool same_shape(const weft_tensor *a, const weft_tensor *b);
 
-/* Adds `count` times `size` bytes to `*total`, aligned to 64, and gives where they begin. */
-weft_status reserve_scratch(size_t *total, size_t count, size_t size, size_t *offset);
-
 /* NULL if input 0 is float32, or else why not. */
 const char *check_float32_input(const weft_node *node);
 

@@ -32,6 +32,13 @@ static weft_string bytes_of(const void *items, size_t count, size_t size)
     return (weft_string){items, count * size};
 }
 
+/* From whichever of the two lists is not NULL. */
+static weft_string pool_token(const char *const *texts, const int64_t *integers, size_t index)
+{
+    return texts != NULL ? string_of(texts[index])
+                         : bytes_of(&integers[index], 1, sizeof *integers);
+}
+
 /* Gives the number of each token of the pool. */
 static weft_status read_tokens(weft_node *node, ngram_pool *pool, size_t **numbers, size_t *count)
 {
@@ -41,18 +48,12 @@ static weft_status read_tokens(weft_node *node, ngram_pool *pool, size_t **numbe
     const int64_t *integers = has_strings ? NULL : host->attribute_ints(node, "pool_int64s", count);
     *numbers = host->node_memory(node, *count, sizeof **numbers);
     TRY(*numbers != NULL ? dictionary_start(&pool->tokens, node, *count) : WEFT_ERROR_MEMORY);
-    for (size_t i = 0; i < 2 * *count; i++) {
-        const size_t at = i % *count;
-        const weft_string token =
-            has_strings ? string_of(texts[at]) : bytes_of(&integers[at], 1, sizeof *integers);
-        if (i == *count) {
-            dictionary_sort(&pool->tokens);
-        }
-        if (i < *count) {
-            TRY(dictionary_add(&pool->tokens, node, token));
-        } else {
-            (*numbers)[at] = dictionary_find(&pool->tokens, token);
-        }
+    for (size_t i = 0; i < *count; i++) {
+        TRY(dictionary_add(&pool->tokens, node, pool_token(texts, integers, i)));
+    }
+    dictionary_sort(&pool->tokens);
+    for (size_t i = 0; i < *count; i++) {
+        (*numbers)[i] = dictionary_find(&pool->tokens, pool_token(texts, integers, i));
     }
     return WEFT_OK;
 }
