@@ -7,11 +7,15 @@
 #include "providers/cpu-blas/simd/tier.h"
 
 enum {
-    TURN_DEPTH = 64, /* a multiple of SIMD_THIN_SECTIONS */
+    TURN_DEPTH = 32, /* a multiple of SIMD_THIN_SECTIONS */
 
-    /* The prefetches lead by a turn and a little, and each section's by a little more. */
-    LEAD_BYTES = TURN_DEPTH * PANEL_WIDTH * sizeof(float) + 256,
-    STAGGER_BYTES = 320
+    /*
+     * The prefetches lead by about a turn, and each section's by more than the one before: sections
+     * often lie a power of two apart, and would otherwise ask the same banks and cache sets at
+     * once.
+     */
+    LEAD_BYTES = TURN_DEPTH * PANEL_WIDTH * sizeof(float) - 512,
+    STAGGER_BYTES = 1024
 };
 
 typedef vec row_sums[PANEL_VECTORS];
