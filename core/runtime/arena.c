@@ -71,7 +71,7 @@ static weft_status allocate_chunk(const arena *memory, size_t bytes, void **chun
     if (memory->device != NULL) {
         return memory->device->module->device.allocate(memory->device->instance, bytes, chunk);
     }
-    *chunk = memory_aligned(bytes);
+    *chunk = memory_on_huge_pages(bytes);
     return *chunk != NULL ? WEFT_OK : OUT_OF_MEMORY;
 }
 
