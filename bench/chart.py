@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
-LABEL_WIDTH = 520
+LABEL_WIDTH = 580
 DOUBLING = 90  # the width of a factor of 2
 TICKS = [0.5, 1, 2, 4, 8, 16]
 BAR = 8

@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
+from floors import profile
 from fresh import start_afresh
 from rows import blstm, convolutions, encoders, steps
 from runtimes import Feeds
@@ -33,15 +34,20 @@ def distinct_weight_bytes(model: Path) -> int:
     return sum({hash(np.sort(x, axis=None).tobytes()): x.nbytes for x in arrays}.values())
 
 
+def activation_bytes(model: Path, feeds: Feeds) -> int:
+    """What the largest node reads and writes, without weights. More than that is live at once."""
+    nodes = (event["args"] for event in profile(model, feeds))
+    return max(int(node["activation_size"]) + int(node["output_size"]) for node in nodes)
+
+
 def print_footprints() -> None:
-    print("\n| Peak memory | Distinct weights, MB | ONNX Runtime, MB | Weft, MB | Ratio |")
-    print("|---|--:|--:|--:|--:|")
+    print("\n| Peak memory, MB | Distinct weights | Largest node | ONNX Runtime | Weft | Ratio |")
+    print("|---|--:|--:|--:|--:|--:|")
     for title, make in MODELS.items():
         model, feeds = make()
         peer, ours = (
             start_afresh(name, model, feeds, 2, {}).peak_bytes for name in ("onnxruntime", "weft")
         )
-        sizes = " | ".join(
-            f"{size / 1e6:.0f}" for size in (distinct_weight_bytes(model), peer, ours)
-        )
+        needed = distinct_weight_bytes(model), activation_bytes(model, feeds)
+        sizes = " | ".join(f"{size / 1e6:.0f}" for size in (*needed, peer, ours))
         print(f"| {title} | {sizes} | {ours / peer:.2f}× |", flush=True)
