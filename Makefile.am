@@ -8,6 +8,7 @@ providerdir = $(libdir)/weft/providers
 PROVIDER_LDFLAGS = -module -avoid-version -shared -Wl,--no-undefined
 
 pkginclude_HEADERS = include/weft/weft.h include/weft/provider.h include/weft/edit.h
+noinst_HEADERS = include/weft/private.h
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include <weft/decoder.h>
-#include <weft/edit.h>
+#include <weft/private.h>
 
 #include "decoder/contract/folder.h"
 #include "decoder/files.h"

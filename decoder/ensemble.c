@@ -136,7 +136,7 @@ static weft_status add_models(listing *list, size_t count, ensemble *listed)
 
 static weft_status add_language_models(listing *list, size_t count, ensemble *listed)
 {
-    const char *key = "language_model_weight";
+    const char *key = "language_model_weights";
     size_t weights = count_items(list->options, key);
     if (weights != 1 && weights != count) {
         return weft_fail(WEFT_ERROR_CONFIG, "%s has %zu numbers for %zu language models", key,

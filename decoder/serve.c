@@ -6,7 +6,7 @@
 
 typedef struct service {
     const weft_decoder *decoder;
-    weft_next_fn *next;
+    weft_request_fn *next;
     weft_done_fn *done;
     void *user;
 } service;
@@ -43,7 +43,7 @@ static void end_ticket(void *user, ticket *finished, weft_status status, weft_re
     caller->done(caller->user, given, status, result);
 }
 
-weft_status weft_decoder_serve(weft_decoder *decoder, weft_next_fn *next, weft_done_fn *done,
+weft_status weft_decoder_serve(weft_decoder *decoder, weft_request_fn *next, weft_done_fn *done,
                                void *user)
 {
     if (decoder == NULL || next == NULL || done == NULL) {

@@ -39,11 +39,11 @@ static weft_status read_file(const char *path, weft_options **options)
     return failing_in(path, status);
 }
 
-/* The folder is read when the decoder opens. It is set while `model` is no list, to keep commas. */
-static weft_status name_export(const char *folder, weft_options **options)
+/* The model is read when the decoder opens. It is set while `model` is no list, to keep commas. */
+static weft_status name_model(const char *path, weft_options **options)
 {
     TRY(weft_options_open(NULL, options));
-    weft_status status = weft_options_set(*options, "model", folder);
+    weft_status status = weft_options_set(*options, "model", path);
     if (status == WEFT_OK) {
         status = weft_options_select(*options, "decoder", NULL);
     }
@@ -54,15 +54,19 @@ static weft_status name_export(const char *folder, weft_options **options)
     return status;
 }
 
-static weft_status read_folder(const char *folder, weft_options **options)
+/* A bundle holds a weft.ini too, but one that may not say how this machine is to run it. */
+static weft_status read_stored(const char *path, bool is_folder, weft_options **options)
 {
-    char *path = NULL;
-    if (asprintf(&path, "%s%sweft.ini", folder, folder[strlen(folder) - 1] == '/' ? "" : "/") < 0) {
+    char *inner = NULL;
+    if (asprintf(&inner, "%s%sweft.ini", path, path[strlen(path) - 1] == '/' ? "" : "/") < 0) {
         return out_of_memory();
     }
-    weft_status status =
-        file_exists(path) ? read_file(path, options) : name_export(folder, options);
-    free(path);
+    const bool has_config = file_exists(inner);
+    const bool is_bundle = has_config && !is_folder;
+    const bool is_export = is_folder && !has_config;
+    weft_status status = is_bundle || is_export ? name_model(path, options)
+                                                : read_file(is_folder ? inner : path, options);
+    free(inner);
     return status;
 }
 
@@ -75,7 +79,7 @@ weft_status weft_decoder_read_options(const char *path, weft_options **options)
         return weft_fail(WEFT_ERROR_ARGUMENT, "weft_decoder_read_options: an argument is NULL");
     }
     if (*path != '\0' && folder_is_at(path)) {
-        return read_folder(path, options);
+        return read_stored(path, true, options);
     }
     if (file_find(path) != WEFT_OK) {
         return weft_fail(WEFT_ERROR_IO, "%s; " WHAT_WOULD_DO, weft_last_error());
@@ -84,5 +88,5 @@ weft_status weft_decoder_read_options(const char *path, weft_options **options)
         return weft_fail(WEFT_ERROR_CONFIG,
                          "%s: this file alone does not say how to decode; " WHAT_WOULD_DO, path);
     }
-    return read_file(path, options);
+    return read_stored(path, false, options);
 }

@@ -210,6 +210,7 @@ const char *options_selected_name(const weft_options *options)
 {
     const section *selected = options->layers[LAYER_GIVEN_SELECTED];
     selected = selected != NULL ? selected : options->layers[LAYER_INSTALLED_SELECTED];
+    selected = selected != NULL ? selected : options->layers[LAYER_STORED];
     return selected != NULL ? selected->name : NULL;
 }
 

@@ -35,7 +35,7 @@ static inline const weft_kernel *kernel_to_call(const placement *where)
 /* For weft_kernel's sets of inputs. */
 static inline bool input_in_set(uint32_t set, size_t index)
 {
-    return (set & WEFT_INPUT(index < 31 ? index : 31)) != 0;
+    return (set & WEFT_INPUT(index)) != 0;
 }
 
 /* Offers a node to one provider. Returns NULL and fills `where` if it takes it, or else why not. */

@@ -240,10 +240,15 @@ static weft_status add_columns_input(model *owner, const char *output, value **c
     weft_signature *signature = &owner->signature;
     const weft_port **ports =
         region_new(&owner->memory, signature->input_count + 1, sizeof(weft_port *));
-    weft_port port = {sizeof port,     region_format(&owner->memory, "%s.columns", output),
-                      WEFT_INT64,      1,
-                      free_size,       no_name,
-                      .has_default = 1};
+    weft_port port = {
+        .size = sizeof port,
+        .name = region_format(&owner->memory, "%s.columns", output),
+        .type = WEFT_INT64,
+        .has_default = 1,
+        .rank = 1,
+        .dims = free_size,
+        .dim_names = no_name,
+    };
     if (ports == NULL || port.name == NULL) {
         return OUT_OF_MEMORY;
     }

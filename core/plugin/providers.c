@@ -260,12 +260,12 @@ void weft_memory_release(weft_memory *memory)
 
 const char *weft_memory_provider(const weft_memory *memory)
 {
-    return ((const provider *)memory)->module->name;
+    return memory != NULL ? ((const provider *)memory)->module->name : NULL;
 }
 
 int32_t weft_memory_device(const weft_memory *memory)
 {
-    int32_t number = ((const provider *)memory)->device_number;
+    int32_t number = memory != NULL ? ((const provider *)memory)->device_number : 0;
     return number >= 0 ? number : 0;
 }
 

@@ -8,6 +8,9 @@
 /* No struct of the ABI will grow this large: such a size was never set. */
 #define MAX_STRUCT_SIZE 4096
 
+/* Every call's arrays are as long as the kernel's maximum. */
+#define MAX_OPERANDS 1024
+
 struct weft_registry {
     plugin *module;
     weft_status status; /* a broken registration fails the load, even if the plugin goes on */
@@ -124,6 +127,11 @@ static weft_status copy_kernel(weft_kernel *to, const weft_kernel *from)
     TRY(copy_sized(to, sizeof *to, from, "weft_kernel"));
     if (to->domain == NULL || strcmp(to->domain, "ai.onnx") == 0) {
         to->domain = "";
+    }
+    if (to->max_inputs > MAX_OPERANDS || to->max_outputs > MAX_OPERANDS) {
+        return weft_fail(WEFT_ERROR_PROVIDER,
+                         "`max_inputs` and `max_outputs` go up to %d; 0 stands for any number",
+                         MAX_OPERANDS);
     }
     return require(to->run != NULL, "weft_kernel", "run");
 }

@@ -170,10 +170,10 @@ static size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
-/* Operators may read their arrays up to their stated maximum, unless that is "any number". */
+/* Operators may read their arrays up to their stated maximum. Loop and Scan have none. */
 static size_t padded_count(size_t count, uint32_t most)
 {
-    return larger(count, most < UINT16_MAX ? most : 2);
+    return larger(count, most < UINT32_MAX ? most : 2);
 }
 
 static weft_status begin_step(planner *self, const weft_node *node, step *made)

@@ -95,8 +95,7 @@ static weft_status open_graph(region *memory, Onnx__GraphProto *top, const weft_
     if (bytes == NULL) {
         return OUT_OF_MEMORY;
     }
-    return weft_session_open_memory(bytes, onnx__model_proto__pack(&whole, bytes), options,
-                                    session);
+    return weft_session_open_bytes(bytes, onnx__model_proto__pack(&whole, bytes), options, session);
 }
 
 /* Adds a node that casts the input `*name` to float32, and leaves its result's name there. */

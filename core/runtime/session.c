@@ -61,8 +61,8 @@ weft_status weft_session_open(const char *path, const weft_options *options, wef
     return open_session(&(model_origin){.path = path}, options, session);
 }
 
-weft_status weft_session_open_memory(const void *bytes, size_t size, const weft_options *options,
-                                     weft_session **session)
+weft_status weft_session_open_bytes(const void *bytes, size_t size, const weft_options *options,
+                                    weft_session **session)
 {
     model_origin origin = {.bytes = bytes != NULL ? bytes : "", .size = bytes != NULL ? size : 0};
     return open_session(&origin, options, session);

@@ -54,7 +54,7 @@ static weft_status mask_ngrams(token_selector *selector, id_list sequence, id_li
 static weft_status mask_bad_words(token_selector *selector, id_list sequence,
                                   const search_settings *settings)
 {
-    const id_list words = settings->bad_words;
+    const id_list words = settings->bad_word_ids;
     for (size_t start = 0, end = 0; end < words.count; end++) {
         if (words.ids[end] >= 0) {
             continue;
@@ -99,7 +99,7 @@ static bool looks_back(const input_beam *beam)
 {
     const search_settings *settings = beam->settings;
     return settings->repetition_penalty != 1 || settings->no_repeat_ngram_size > 0 ||
-           settings->source_no_repeat_ngram_size > 0 || settings->bad_words.count > 0 ||
+           settings->source_no_repeat_ngram_size > 0 || settings->bad_word_ids.count > 0 ||
            beam->task->mask != NULL;
 }
 

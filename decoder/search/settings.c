@@ -49,7 +49,7 @@ static const search_key keys[] = {
     {KEY(forced_last_id), FIELD_IDS, true, "forced_eos_token_id"},
     {KEY(suppress_ids), FIELD_IDS, true, "suppress_tokens"},
     {KEY(begin_suppress_ids), FIELD_IDS, true, "begin_suppress_tokens"},
-    {KEY(bad_words), FIELD_WORDS, true, "bad_words_ids"},
+    {KEY(bad_word_ids), FIELD_WORDS, true, "bad_words_ids"},
     {KEY(stop), FIELD_STOPS, false, "stop_strings"},
     {KEY(renormalize), FIELD_FLAG, true, "renormalize_logits"},
     {KEY(shortlist), FIELD_IDS, true, NULL},
@@ -181,7 +181,7 @@ static weft_status read_word(const char *text, id_list *words)
         const size_t digits = strspn(at, "0123456789");
         if (digits == 0 || digits > 10) {
             return weft_fail(WEFT_ERROR_CONFIG,
-                             "bad_words has \"%s\", but a word must be ids with spaces between",
+                             "bad_word_ids has \"%s\", but a word must be ids with spaces between",
                              text);
         }
         TRY(id_list_append(words, &(int64_t){strtoll(at, NULL, 10)}, 1));

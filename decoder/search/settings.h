@@ -36,7 +36,7 @@ typedef struct search_settings {
     id_list forced_last_id;
     id_list suppress_ids;
     id_list begin_suppress_ids;
-    id_list bad_words; /* each word's ids, and then -1 */
+    id_list bad_word_ids; /* each word's ids, and then -1 */
     stop_list stop;
     bool renormalize;
     id_list shortlist;

@@ -79,7 +79,7 @@ static weft_status describe(const speech_files *files, const char *model_path,
     if (model_path != NULL) {
         return describe_ctc(files, model_path, options);
     }
-    return weft_options_set_default(options, "speech_tokens",
+    return weft_options_set_default(options, "speech_config",
                                     file_exists(files->generation) ? files->generation
                                                                    : files->config);
 }
@@ -149,7 +149,7 @@ static weft_status read_choices(speech_model *speech, const weft_options *option
 
 static weft_status open_whisper(speech_model *speech, const weft_options *options)
 {
-    const char *path = weft_options_text(options, "speech_tokens", 0);
+    const char *path = weft_options_text(options, "speech_config", 0);
     json_t *config = NULL;
     if (path != NULL) {
         TRY(file_read_json(path, &config));

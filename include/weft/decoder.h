@@ -18,12 +18,13 @@ typedef struct weft_decoder weft_decoder;
 
 /*
  * Reads the options of a stored decoder, and selects its section. `path` is an INI file with one
- * [decoder] section, a folder that holds such a weft.ini, a Hugging Face export or a bundle. The
- * caller frees `*options`.
+ * [decoder] section, a folder that holds such a weft.ini, a Hugging Face export or a bundle. An INI
+ * file stands in place of $WEFT_CONFIG, which applies to the others. The caller frees `*options`.
  */
 WEFT_EXPORT weft_status weft_decoder_read_options(const char *path, weft_options **options);
 
-/* Loads what the [decoder] section in force describes. The decoder does not keep `options`. */
+/* Loads what the [decoder] section in force describes, and keeps no `options`. The caller frees it.
+ */
 WEFT_EXPORT weft_status weft_decoder_open(const weft_options *options, weft_decoder **decoder);
 
 /*
@@ -88,7 +89,10 @@ typedef struct weft_request {
     size_t sample_rate;
     const weft_value *features; /* or what the encoder takes, float32 [frames, width] */
 
-    /* A key of the search and its value in turn, such as "top_p" and "0.9". Ends with NULL. */
+    /*
+     * A key of the search and its value in turn, such as "top_p" and "0.9". Ends with NULL. A field
+     * above that is set wins over its key.
+     */
     const char *const *settings;
 } weft_request;
 
@@ -116,6 +120,7 @@ typedef enum weft_ending {
 
 typedef struct weft_hypothesis {
     size_t size;
+    weft_ending ending;
     const char *text; /* without the end token; decimal ids if there is no target vocabulary */
     size_t token_count;
     const int64_t *tokens; /* any prefix, then the generated ids and any end token */
@@ -124,7 +129,6 @@ typedef struct weft_hypothesis {
     const float *attention; /* [token_count, attention_width], or NULL unless it was wanted */
     size_t segment_count;   /* 0 without timestamps */
     const weft_segment *const *segments;
-    weft_ending ending;
 } weft_hypothesis;
 
 typedef struct weft_result {
@@ -136,8 +140,7 @@ typedef struct weft_result {
     double duration;                          /* of a recording, in seconds; else 0 */
 } weft_result;
 
-/* Searches for the best outputs. `request` need not outlive the call. The caller frees `*result`.
- */
+/* Finds the best outputs. `request` need not outlive the call. The caller frees `*result`. */
 WEFT_EXPORT weft_status weft_decoder_run(weft_decoder *decoder, const weft_request *request,
                                          weft_result **result);
 
@@ -155,7 +158,7 @@ WEFT_EXPORT void weft_result_free(weft_result *result);
  * Gives a further request, which must last until it is done, or NULL for none. It may block only if
  * `is_idle`: then no request is in progress, and NULL ends the serving.
  */
-typedef const weft_request *weft_next_fn(void *user, int is_idle);
+typedef const weft_request *weft_request_fn(void *user, int is_idle);
 
 /*
  * Is called once for each request, which gets no callback after that. The callee frees `result`.
@@ -170,7 +173,7 @@ typedef void weft_done_fn(void *user, const weft_request *request, weft_status s
  * where they can, and otherwise take turns. Each gets the result that it would get alone, and one
  * that fails or is cancelled ends alone. The call itself fails only for a NULL argument.
  */
-WEFT_EXPORT weft_status weft_decoder_serve(weft_decoder *decoder, weft_next_fn *next,
+WEFT_EXPORT weft_status weft_decoder_serve(weft_decoder *decoder, weft_request_fn *next,
                                            weft_done_fn *done, void *user);
 
 #ifdef __cplusplus

@@ -26,7 +26,7 @@ typedef struct weft_model weft_model;
 WEFT_EXPORT weft_status weft_model_open(const char *path, weft_model **model);
 
 /* The same for a model in memory, which is copied and has no external data. */
-WEFT_EXPORT weft_status weft_model_open_memory(const void *bytes, size_t size, weft_model **model);
+WEFT_EXPORT weft_status weft_model_open_bytes(const void *bytes, size_t size, weft_model **model);
 
 WEFT_EXPORT void weft_model_free(weft_model *model);
 
@@ -38,7 +38,7 @@ WEFT_EXPORT void weft_model_free(weft_model *model);
 WEFT_EXPORT weft_status weft_model_save(weft_model *model, const char *path);
 
 /* Serialises the model with every tensor in it. The caller frees `*bytes` with free(). */
-WEFT_EXPORT weft_status weft_model_save_memory(weft_model *model, void **bytes, size_t *size);
+WEFT_EXPORT weft_status weft_model_save_bytes(weft_model *model, void **bytes, size_t *size);
 
 /* ---- Edits. Each `count` says how much was changed, and may be NULL. ---- */
 
@@ -85,40 +85,29 @@ WEFT_EXPORT weft_status weft_model_externalize(weft_model *model, const char *fi
 /* Moves external tensors into the model, and counts them. Saving fails if it is then over 2 GB. */
 WEFT_EXPORT weft_status weft_model_embed(weft_model *model, size_t *count);
 
-/* ---- Bundles ---- */
-
-/*
- * The lower half of weft_decoder_bundle(): saves the [decoder] keys that are set, the files that
- * they name and those files' external data. `companions` has pairs, and ends with NULL: a path that
- * a key names, and a file to save with it. A path is a folder of just those unless it is among
- * them.
- */
-WEFT_EXPORT weft_status weft_bundle_save(const weft_options *options, const char *const *companions,
-                                         const char *path);
-
 /* ---- Who writes and who reads each value ---- */
 
 /* The nodes that name a value, as positions in the map's `nodes`, in rising order and each once. */
-typedef struct weft_value_links {
+typedef struct weft_graph_links {
     size_t size;
     const char *name;
     size_t producer_count; /* 0 for an input or initializer; several if subgraphs reuse the name */
     const size_t *producers;
     size_t consumer_count;
     const size_t *consumers;
-} weft_value_links;
+} weft_graph_links;
 
-typedef struct weft_value_map {
+typedef struct weft_graph_map {
     size_t size;
     size_t node_count; /* in stored order, each subgraph right after its node; none is placed */
     const weft_node_info *const *nodes;
     size_t value_count; /* each name that a node reads or writes, in the order of first mention */
-    const weft_value_links *const *values;
-} weft_value_map;
+    const weft_graph_links *const *values;
+} weft_graph_map;
 
 /* Maps the graph and its subgraphs as they are now. The caller frees the map, at any time. */
-WEFT_EXPORT weft_status weft_model_map_values(weft_model *model, weft_value_map **map);
-WEFT_EXPORT void weft_value_map_free(weft_value_map *map);
+WEFT_EXPORT weft_status weft_model_map_graph(weft_model *model, weft_graph_map **map);
+WEFT_EXPORT void weft_graph_map_free(weft_graph_map *map);
 
 #ifdef __cplusplus
 }

@@ -2,10 +2,13 @@
  * The Weft provider ABI. A provider is a shared object NAME.so that exports weft_provider_entry()
  * and links nothing of Weft: all that it may call is in the weft_host table.
  *
- * Every struct begins with its size and only grows at the end. Set `size` to the sizeof that you
- * compiled with and leave unused fields zero. The host copies what it is given, and refuses fields
- * that it does not know unless they are zero, so a provider never compares sizes. Strings and
- * `data` pointers are not copied: they must be static.
+ * Every struct but weft_string begins with its size and only grows at the end. Set `size` to the
+ * sizeof that you compiled with and leave unused fields zero. The host copies what it is given, and
+ * refuses fields that it does not know unless they are zero, so a provider never compares sizes.
+ * Strings and `data` pointers are not copied: they must be static.
+ *
+ * Later hosts know more element types, so take types by a list of your own. A node of the "weft"
+ * domain changes its meaning only with a new opset, so give a kernel for one a `last_opset`.
  *
  * A callback that fails returns what host->fail() returns. The host adds the model and the node.
  */
@@ -157,8 +160,8 @@ typedef struct weft_call {
     void *stream;        /* for a device provider, this run's stream */
 } weft_call;
 
-/* Sets of inputs. Inputs past the 31st share its bit. */
-#define WEFT_INPUT(index) ((uint32_t)1 << (index))
+/* Sets of inputs. Those from index 31 on share a bit. */
+#define WEFT_INPUT(index) ((uint32_t)1 << ((index) < 31 ? (index) : 31))
 #define WEFT_ALL_INPUTS UINT32_MAX
 
 /*
@@ -172,9 +175,9 @@ typedef struct weft_kernel {
     int32_t first_opset; /* of the model's import for the domain; 0 for no limit */
     int32_t last_opset;
 
-    uint32_t required_inputs; /* this many leading inputs are never NULL; nor is output 0, */
-    uint32_t max_inputs;      /* unless max_outputs is above 1. 0 here: any number, none NULL */
-    uint32_t max_outputs;     /* 0: any number */
+    uint32_t required_inputs; /* this many leading inputs are never NULL */
+    uint32_t max_inputs;      /* up to 1024; 0 for any number, none of them NULL */
+    uint32_t max_outputs;     /* up to 1024; 0 for any number. Above 1, output 0 may be NULL too */
 
     uint32_t shape_inputs;    /* those whose data `reshape` reads; always in host memory */
     uint32_t strided_inputs;  /* those that may come with any strides */
@@ -415,10 +418,10 @@ typedef struct weft_host {
     weft_status (*prepare_next)(weft_node *node, const weft_next **next);
 
     /*
-     * From a wrapper's `reshape` and `run`. The next kernel gets the scratch that follows the
-     * wrapper's own, which must be a multiple of 64 bytes. `inputs` is as long as the call's array,
-     * and has tensors of the same shapes: the call's, or changed copies of all `size` bytes of
-     * them.
+     * From a wrapper's `reshape` and `run`, with the very call that they were given. The next
+     * kernel gets the scratch that follows the wrapper's own, which must be a multiple of 64 bytes.
+     * `inputs` is as long as the call's array, and has tensors of the same shapes: the call's, or
+     * changed copies of all `size` bytes of them.
      */
     weft_status (*reshape_next)(weft_call *call, const weft_next *next);
     weft_status (*run_next)(weft_call *call, const weft_next *next,

@@ -3,7 +3,8 @@
  *
  * A function that can fail returns a weft_status, leaves its message in weft_last_error() and
  * sets its out-pointer to NULL. Every free and release function accepts NULL. Structs that Weft
- * hands out are read-only, begin with their size and only grow at the end.
+ * hands out are read-only, begin with their size and only grow at the end; weft_string and
+ * WEFT_MAX_RANK never change. Later versions add values to enums, so give a switch a default.
  */
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
@@ -122,12 +123,16 @@ WEFT_EXPORT void weft_set_log(weft_log_level level, weft_log_fn *callback, void 
 
 /*
  * The settings for one session or decoder. A key takes its value from the first of:
- * weft_options_set(), the selected section, the file's [runtime] or [provider] section, the same
- * in the installed weft.ini, and its default. One thread may change an object, or many may read it.
+ * weft_options_set(), the selected section, what is stored with a decoder's `model`, the file's
+ * [runtime] or [provider] section, the same in the installed weft.ini, and its default. One thread
+ * may change an object, or many may read it.
  */
 typedef struct weft_options weft_options;
 
-/* Reads the installed weft.ini, and over it `path`, or $WEFT_CONFIG if `path` is NULL. */
+/*
+ * Reads the installed weft.ini, and over it `path`, or $WEFT_CONFIG if `path` is NULL. `path` may
+ * be a bundle. The caller frees the options.
+ */
 WEFT_EXPORT weft_status weft_options_open(const char *path, weft_options **options);
 WEFT_EXPORT void weft_options_free(weft_options *options);
 
@@ -136,7 +141,7 @@ WEFT_EXPORT weft_status weft_options_copy(const weft_options *options, weft_opti
 
 /*
  * The name of the index-th section of a kind ("session", "decoder"), or NULL past the last. Those
- * of the installed weft.ini are listed only if no other file was read.
+ * of the installed weft.ini are listed only if no other file was read. It lives as the options do.
  */
 WEFT_EXPORT const char *weft_options_section(const weft_options *options, const char *kind,
                                              size_t index);
@@ -182,10 +187,10 @@ WEFT_EXPORT weft_status weft_memory_open(const char *name, const weft_options *o
                                          weft_memory **memory);
 WEFT_EXPORT void weft_memory_release(weft_memory *memory);
 
-/* The provider's name, which lives as long as the process. */
+/* The provider's name, which lives as long as the process; NULL for the host. */
 WEFT_EXPORT const char *weft_memory_provider(const weft_memory *memory);
 
-/* Which of the provider's devices it is, counted from 0. */
+/* Which of the provider's devices it is, counted from 0; 0 for the host. */
 WEFT_EXPORT int32_t weft_memory_device(const weft_memory *memory);
 
 /* Waits for all work on the device. Weft waits for its own, so this is for another library's. */
@@ -268,17 +273,18 @@ typedef struct weft_port {
     size_t size;
     const char *name;
     weft_type type;
-    int32_t rank;                 /* -1 if the model does not say */
-    const int64_t *dims;          /* -1 where the size is free */
-    const char *const *dim_names; /* NULL where the dimension has no name */
     int32_t has_default;          /* an input that may be left out */
     int32_t is_sequence;          /* of tensors, which the type and shape describe */
     int32_t is_optional;          /* it may be absent, and its value is then NULL */
+    int32_t rank;                 /* -1 if the model does not say */
+    const int64_t *dims;          /* -1 where the size is free */
+    const char *const *dim_names; /* NULL where the dimension has no name */
 } weft_port;
 
 /*
  * Reads a serialised ONNX TensorProto or, if `port` calls for one, a SequenceProto or an
- * OptionalProto. `port` may be NULL. The caller releases the value, which is NULL if it is absent.
+ * OptionalProto. `port` may be NULL or the caller's own: only its type, is_sequence and
+ * is_optional are read. The caller releases the value, which is NULL if it is absent.
  */
 WEFT_EXPORT weft_status weft_value_from_proto(const void *bytes, size_t size, const weft_port *port,
                                               weft_value **value);
@@ -320,9 +326,9 @@ WEFT_EXPORT weft_status weft_session_open(const char *path, const weft_options *
                                           weft_session **session);
 
 /* The same for a model in memory, which need not outlive the call and has no external data. */
-WEFT_EXPORT weft_status weft_session_open_memory(const void *bytes, size_t size,
-                                                 const weft_options *options,
-                                                 weft_session **session);
+WEFT_EXPORT weft_status weft_session_open_bytes(const void *bytes, size_t size,
+                                                const weft_options *options,
+                                                weft_session **session);
 
 /*
  * A session of one weft.Select node, which picks a search's next tokens from the logits of
@@ -404,6 +410,7 @@ WEFT_EXPORT weft_status weft_event_get(const weft_event *event, const char *name
 WEFT_EXPORT weft_status weft_event_set(const weft_event *event, const char *name,
                                        const weft_value *given);
 
+/* The caller frees the run, before its session. */
 WEFT_EXPORT weft_status weft_run_create(weft_session *session, weft_run **run);
 WEFT_EXPORT void weft_run_free(weft_run *run);
 
@@ -431,7 +438,7 @@ WEFT_EXPORT weft_status weft_run_execute(weft_run *run);
  */
 WEFT_EXPORT weft_value *weft_run_output(const weft_run *run, size_t index);
 
-/* Drops the bindings, outputs, deadline and a pending cancellation. Keeps the working memory. */
+/* Drops bindings, outputs, deadline and a pending cancellation. Keeps memory and callbacks. */
 WEFT_EXPORT void weft_run_reset(weft_run *run);
 
 /* Has `callback` called after each node, on the running thread. NULL stops it. */
@@ -477,6 +484,7 @@ typedef struct weft_state {
 /* The index-th state, which lives as long as the session, or NULL past the last. */
 WEFT_EXPORT const weft_state *weft_session_state(const weft_session *session, size_t index);
 
+/* The caller frees the stream. */
 WEFT_EXPORT weft_status weft_stream_open(weft_session *session, weft_stream **stream);
 WEFT_EXPORT void weft_stream_free(weft_stream *stream);
 
@@ -508,8 +516,7 @@ WEFT_EXPORT weft_status weft_stream_set(weft_stream *stream, size_t input, const
 /* A copy on the host that the caller releases, or NULL if the state has not been set or fed. */
 WEFT_EXPORT weft_status weft_stream_get(const weft_stream *stream, size_t input, weft_value **copy);
 
-/* All of the states, in a format that later versions read. The caller frees `*bytes` with free().
- */
+/* All states, in a format that later versions read. The caller frees `*bytes` with free(). */
 WEFT_EXPORT weft_status weft_stream_save(const weft_stream *stream, void **bytes, size_t *size);
 
 /* Fails if the saved states differ from the session's in name, type or declared shape. */

@@ -57,7 +57,7 @@ static const char *supports(const weft_setup *setup)
 
 static weft_status prepare_input(weft_node *node, size_t index, input_rounding *rounding)
 {
-    const uint32_t bit = WEFT_INPUT(index < 31 ? index : 31);
+    const uint32_t bit = WEFT_INPUT(index);
     if (host->input_type(node, index) != WEFT_FLOAT32 ||
         (host->next_kernel(node)->shape_inputs & bit) != 0) {
         return WEFT_OK;
@@ -78,7 +78,7 @@ static weft_status prepare(weft_setup *setup)
     weft_node *node = setup->node;
     const size_t given = host->input_count(node);
     const size_t most = host->next_kernel(node)->max_inputs;
-    const size_t count = most > given && most < UINT16_MAX ? most : given;
+    const size_t count = most > given ? most : given;
     wrapped_node *state =
         host->node_memory(node, 1, sizeof *state + count * sizeof(input_rounding));
     if (state == NULL) {

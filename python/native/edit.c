@@ -48,7 +48,7 @@ static PyObject *model_open_memory(PyObject *Py_UNUSED(module), PyObject *argume
         return NULL;
     }
     weft_model *model = NULL;
-    weft_status status = weft_model_open_memory(bytes, (size_t)size, &model);
+    weft_status status = weft_model_open_bytes(bytes, (size_t)size, &model);
     return model_object(status, model);
 }
 
@@ -71,7 +71,7 @@ static PyObject *model_save_memory(PyObject *Py_UNUSED(module), PyObject *argume
     void *bytes = NULL;
     size_t size = 0;
     bool saved =
-        as_model(argument, &model) && succeeded(weft_model_save_memory(model, &bytes, &size));
+        as_model(argument, &model) && succeeded(weft_model_save_bytes(model, &bytes, &size));
     PyObject *object = saved ? PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size) : NULL;
     free(bytes);
     return object;
@@ -170,7 +170,7 @@ static PyObject *model_merge_decoders(PyObject *Py_UNUSED(module), PyObject *arg
 
 /* ---- The map ---- */
 
-static PyObject *describe_nodes(const weft_value_map *map)
+static PyObject *describe_nodes(const weft_graph_map *map)
 {
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list != NULL && i < map->node_count; i++) {
@@ -193,11 +193,11 @@ static PyObject *position_list(const size_t *positions, size_t count)
     return list;
 }
 
-static PyObject *describe_links(const weft_value_map *map)
+static PyObject *describe_links(const weft_graph_map *map)
 {
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list != NULL && i < map->value_count; i++) {
-        const weft_value_links *links = map->values[i];
+        const weft_graph_links *links = map->values[i];
         list_append(&list, Py_BuildValue("O&NN", text_object, links->name,
                                          position_list(links->producers, links->producer_count),
                                          position_list(links->consumers, links->consumer_count)));
@@ -208,12 +208,12 @@ static PyObject *describe_links(const weft_value_map *map)
 static PyObject *model_map_values(PyObject *Py_UNUSED(module), PyObject *argument)
 {
     weft_model *model = NULL;
-    weft_value_map *map = NULL;
+    weft_graph_map *map = NULL;
     PyObject *pair = NULL;
-    if (as_model(argument, &model) && succeeded(weft_model_map_values(model, &map))) {
+    if (as_model(argument, &model) && succeeded(weft_model_map_graph(model, &map))) {
         pair = Py_BuildValue("O&O&", describe_nodes, map, describe_links, map);
     }
-    weft_value_map_free(map);
+    weft_graph_map_free(map);
     return pair;
 }
 

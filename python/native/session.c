@@ -136,7 +136,7 @@ static PyObject *session_open_memory(PyObject *Py_UNUSED(module), PyObject *argu
     }
     weft_session *session = NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    weft_status status = weft_session_open_memory(bytes, (size_t)size, options, &session);
+    weft_status status = weft_session_open_bytes(bytes, (size_t)size, options, &session);
     PyEval_RestoreThread(thread);
     return session_object_for(status, session);
 }

@@ -228,14 +228,12 @@ static PyObject *get_address(value_holder *self, void *Py_UNUSED(closure))
 
 static PyObject *get_provider(value_holder *self, void *Py_UNUSED(closure))
 {
-    const weft_memory *memory = weft_value_memory(self->value);
-    return text_object(memory != NULL ? weft_memory_provider(memory) : NULL);
+    return text_object(weft_memory_provider(weft_value_memory(self->value)));
 }
 
 static PyObject *get_device(value_holder *self, void *Py_UNUSED(closure))
 {
-    const weft_memory *memory = weft_value_memory(self->value);
-    return PyLong_FromLong(memory != NULL ? weft_memory_device(memory) : 0);
+    return PyLong_FromLong(weft_memory_device(weft_value_memory(self->value)));
 }
 
 static PyObject *get_is_sequence(value_holder *self, void *Py_UNUSED(closure))

@@ -35,6 +35,12 @@ def check(models, tmp_path):
     return run
 
 
+def test_a_flag_cannot_be_abbreviated():
+    result = weftd("--conf", "weftd.ini")
+    assert result.returncode == 2
+    assert "--conf must be written out, as --config" in result.stderr
+
+
 def test_check_passes_while_a_daemon_has_the_port(serve, check):
     result = check(f"[server]\nlisten = {serve(section('slow')).address}\n" + section("lstm"))
     assert result.returncode == 0

@@ -60,6 +60,13 @@ def test_version_1_opens():
     assert package.Decoder(STORED).decode("two")[0].text == "three four"
 
 
+def test_the_configuration_of_the_environment_says_how_it_is_run(tmp_path):
+    (tmp_path / "machine.ini").write_text("[runtime]\nproviders = absent\n")
+    result = weft("decode", STORED, "One", env={"WEFT_CONFIG": str(tmp_path / "machine.ini")})
+    assert result.returncode == 1
+    assert "absent" in result.stderr
+
+
 def test_it_is_a_zip_archive_that_also_works_unpacked_and_zipped_again(path, tmp_path):
     with zipfile.ZipFile(STORED) as archive:
         archive.extractall(tmp_path / "unpacked")

@@ -173,7 +173,7 @@ def test_members_with_different_tokenizers(tmp_path):
     ("setting", "message"),
     [
         ("language_model={t5}", "has an encoder; list it under model instead"),
-        ("language_model_weight=1, 2", "2 numbers for 0 language models"),
+        ("language_model_weights=1, 2", "2 numbers for 0 language models"),
         ("language=de", "language is for recordings"),
         ("task=translate", "task is for recordings"),
         ("timestamps=true", "timestamps is for recordings"),

@@ -110,7 +110,7 @@ def test_an_ensemble_that_flags_give():
 
 @pytest.mark.parametrize("layout", ["cache-only", "no-cache"])
 def test_fusion_with_a_language_model(tmp_path, layout):
-    keys = {"language_model": tiny.folder("gpt2", layout=layout), "language_model_weight": 0.5}
+    keys = {"language_model": tiny.folder("gpt2", layout=layout), "language_model_weights": 0.5}
     write_section(tmp_path, model=tiny.folder("t5"), **keys)
     check(tmp_path, ANSWERS["fusion"], *BEAMS, *limits("t5"))
 

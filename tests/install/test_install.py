@@ -1,6 +1,7 @@
 """What `make install` gives, and what works without it."""
 
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -128,11 +129,16 @@ def exported(library: Path) -> set[str]:
     return {name for _, kind, name in map(str.split, lines) if kind != "A"}
 
 
-@pytest.mark.parametrize("library", ["libweft.so.0", "libweft-decoder.so.0"])
-def test_only_versioned_weft_symbols_are_exported(library: str, libdir: Path) -> None:
-    names = exported(libdir / library)
-    assert names
-    assert [name for name in names if not (name.startswith("weft_") and "@@WEFT" in name)] == []
+@pytest.mark.parametrize(
+    ("library", "headers"),
+    [("libweft.so.0", ["weft.h", "edit.h"]), ("libweft-decoder.so.0", ["decoder.h"])],
+)
+def test_just_what_the_headers_declare_is_exported_with_a_version(library, headers, stage, libdir):
+    text = "".join(next(stage.rglob(f"weft/{header}")).read_text() for header in headers)
+    declared = re.findall(r"^WEFT_EXPORT [^;(]*?(weft_\w+)\(", text, re.MULTILINE)
+    public = [name for name in exported(libdir / library) if not name.endswith("@@WEFT_PRIVATE")]
+    assert sorted(name.partition("@@WEFT")[0] for name in public) == sorted(declared)
+    assert all("@@WEFT" in name for name in public)
 
 
 def test_the_libraries_bring_no_cxx_runtime(libdir: Path) -> None:

@@ -87,8 +87,8 @@ def test_keywords_are_keys_of_the_search(decoder: weft.Decoder) -> None:
     (best,) = decoder.decode("world")
     first, second = best.tokens[:2]
     assert first not in decoder.decode("world", suppress_ids=np.array([first, 5]))[0].tokens
-    assert decoder.decode("world", bad_words=[[first, second]])[0].tokens[:2] != [first, second]
-    assert decoder.decode("world", bad_words=[[second, first]], top_p=None) == [best]
+    assert decoder.decode("world", bad_word_ids=[[first, second]])[0].tokens[:2] != [first, second]
+    assert decoder.decode("world", bad_word_ids=[[second, first]], top_p=None) == [best]
     assert decoder.decode("world", prefix="ZH")[0].text.startswith("ZH ")
     assert decoder.decode("world", prefix=[second])[0].tokens[0] == second
     allowed = [first, best.tokens[-1]]

@@ -18,7 +18,7 @@ KEYS = {
     "forced_eos_token_id": "forced_last_id",
     "suppress_tokens": "suppress_ids",
     "begin_suppress_tokens": "begin_suppress_ids",
-    "bad_words_ids": "bad_words",
+    "bad_words_ids": "bad_word_ids",
     "renormalize_logits": "renormalize",
 }
 

@@ -16,7 +16,7 @@ typedef struct operator_count {
 typedef struct inspection {
     const weft_report *report;
     bool placed;
-    weft_value_map *links;     /* only for JSON */
+    weft_graph_map *links;     /* only for JSON */
     operator_count *operators; /* by domain and name */
     size_t distinct;
     const weft_port **feeders; /* of each input that is likely a state */
@@ -231,7 +231,7 @@ static json_t *node_json(const weft_node_info *node)
 }
 
 /* The maps count Constant nodes, which `nodes` leaves out, so they describe a node in place. */
-static json_t *linked_nodes_json(const weft_value_map *links, const size_t *positions, size_t count)
+static json_t *linked_nodes_json(const weft_graph_map *links, const size_t *positions, size_t count)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
@@ -249,11 +249,11 @@ static json_t *linked_nodes_json(const weft_value_map *links, const size_t *posi
 }
 
 /* An object from each name to the nodes that write it, or to those that read it. */
-static json_t *links_json(const weft_value_map *links, bool producers)
+static json_t *links_json(const weft_graph_map *links, bool producers)
 {
     json_t *map = json_object();
     for (size_t i = 0; map != NULL && i < links->value_count; i++) {
-        const weft_value_links *value = links->values[i];
+        const weft_graph_links *value = links->values[i];
         size_t count = producers ? value->producer_count : value->consumer_count;
         if (count == 0) {
             continue;
@@ -310,11 +310,11 @@ static weft_status show(const cli_arguments *arguments, inspection *view)
 }
 
 /* `path` is NULL when a section names the model. */
-static weft_status map_values(const char *path, const weft_options *options, weft_value_map **links)
+static weft_status map_values(const char *path, const weft_options *options, weft_graph_map **links)
 {
     weft_model *model = NULL;
     TRY(weft_model_open(path != NULL ? path : weft_options_text(options, "model", 0), &model));
-    weft_status status = weft_model_map_values(model, links);
+    weft_status status = weft_model_map_graph(model, links);
     weft_model_free(model);
     return status;
 }
@@ -338,7 +338,7 @@ static weft_status inspect(cli_arguments *arguments)
     if (status == WEFT_OK) {
         status = show(arguments, &view);
     }
-    weft_value_map_free(view.links);
+    weft_graph_map_free(view.links);
     free(view.operators);
     free((void *)view.feeders);
     weft_report_free(report);

@@ -74,10 +74,10 @@ static void print_item(FILE *list, const char *item)
     (void)fprintf(list, "%c%s%c,", quote, item, quote);
 }
 
-/* Each --value follows what the key lists already. */
+/* Each --inner-value follows what the key lists already. */
 static weft_status add_inner_values(const cli_arguments *arguments, weft_options *options)
 {
-    if (cli_value(arguments, "value") == NULL) {
+    if (cli_value(arguments, "inner-value") == NULL) {
         return WEFT_OK;
     }
     char *text = NULL;
@@ -89,14 +89,14 @@ static weft_status add_inner_values(const cli_arguments *arguments, weft_options
     for (size_t i = 0; weft_options_text(options, "inner_values", i) != NULL; i++) {
         print_item(list, weft_options_text(options, "inner_values", i));
     }
-    for (size_t i = 0; cli_each(arguments, "value", i) != NULL; i++) {
-        print_item(list, cli_each(arguments, "value", i));
+    for (size_t i = 0; cli_each(arguments, "inner-value", i) != NULL; i++) {
+        print_item(list, cli_each(arguments, "inner-value", i));
     }
     weft_status status = fclose(list) == 0 && text != NULL
                              ? weft_options_set(options, "inner_values", text)
                              : out_of_memory();
     free(text);
-    return with_context(status, "--value");
+    return with_context(status, "--inner-value");
 }
 
 weft_status job_open_with_inputs(cli_arguments *arguments, job *work)

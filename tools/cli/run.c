@@ -116,7 +116,8 @@ static const cli_flag flags[] = {
     JOB_INPUT_FLAG,
     {"output-dir", "DIR", "where the outputs go; it is made if need be", NULL},
     {"format", "npy|pb", "format of the outputs (default: npy)", NULL},
-    {"value", "NAME", "also return this inner value, after the outputs; may be repeated", NULL},
+    {"inner-value", "NAME", "also return this inner value, after the outputs; may be repeated",
+     NULL},
     {"chunk", "N", "stream the inputs, N steps of time at once, and join the outputs", NULL},
     {"time-axis", "NAME=AXIS",
      "the time axis of an input or output, or \"none\", if the model does not show it; may be "

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include "tools/common/status.h"
@@ -46,7 +47,14 @@ static task read_flags(int argc, char **argv, setup_source *source, weft_log_lev
         {NULL, 0, NULL, 0},
     };
     task wanted = TASK_SERVE;
-    for (int flag = 0; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
+    int found = 0;
+    for (int at = 1, flag = 0; (flag = getopt_long(argc, argv, "+h", flags, &found)) != -1;
+         at = optind) {
+        /* An abbreviation would stop working when a later version adds a flag. */
+        if (flag != '?' && flag != 'h' && strcspn(argv[at], "=") != 2 + strlen(flags[found].name)) {
+            log_line("%s must be written out, as --%s", argv[at], flags[found].name);
+            return TASK_MISUSE;
+        }
         switch (flag) {
         case 'c':
             source->path = optarg;

@@ -95,7 +95,7 @@ weft_status weft_model_open(const char *path, weft_model **model)
     return finish_opening(fresh, document_open_file(&fresh->stored, path), model);
 }
 
-weft_status weft_model_open_memory(const void *bytes, size_t size, weft_model **model)
+weft_status weft_model_open_bytes(const void *bytes, size_t size, weft_model **model)
 {
     *model = NULL;
     if (bytes == NULL && size > 0) {

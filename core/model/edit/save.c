@@ -210,7 +210,7 @@ weft_status weft_model_save(weft_model *model, const char *path)
     return status;
 }
 
-weft_status weft_model_save_memory(weft_model *model, void **bytes, size_t *size)
+weft_status weft_model_save_bytes(weft_model *model, void **bytes, size_t *size)
 {
     *bytes = NULL;
     *size = 0;

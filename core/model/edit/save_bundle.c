@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include <weft/private.h>
+
 #include "core/model/bundle.h"
 #include "core/model/edit/bundle_plan.h"
 #include "core/model/edit/editable.h"

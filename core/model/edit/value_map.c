@@ -1,4 +1,4 @@
-/* weft_model_map_values(): for each name, the nodes that write it and those that read it. */
+/* weft_model_map_graph(): for each name, the nodes that write it and those that read it. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +7,7 @@
 
 /* The map and all that it points to lie in `memory`. */
 typedef struct full_map {
-    weft_value_map map;
+    weft_graph_map map;
     region memory;
 } full_map;
 
@@ -158,13 +158,13 @@ static weft_status add_graph(mapper *job, const Onnx__GraphProto *graph, ptrdiff
     return WEFT_OK;
 }
 
-static weft_status fill_map(mapper *job, weft_value_map *map)
+static weft_status fill_map(mapper *job, weft_graph_map *map)
 {
     TRY(add_graph(job, job->tree->graph, -1, NULL));
     size_t count = job->by_name.count;
-    weft_value_links *links = region_new(job->memory, count, sizeof *links);
-    const weft_value_links **values = region_new(job->memory, count, sizeof *values);
-    *map = (weft_value_map){
+    weft_graph_links *links = region_new(job->memory, count, sizeof *links);
+    const weft_graph_links **values = region_new(job->memory, count, sizeof *values);
+    *map = (weft_graph_map){
         .size = sizeof *map,
         .node_count = job->node_count,
         .nodes = region_copy(job->memory, job->nodes, job->node_count, sizeof *job->nodes),
@@ -175,7 +175,7 @@ static weft_status fill_map(mapper *job, weft_value_map *map)
         return OUT_OF_MEMORY;
     }
     for (const named_value *each = job->values; each != NULL; each = each->next) {
-        *links = (weft_value_links){
+        *links = (weft_graph_links){
             .size = sizeof *links,
             .name = each->name,
             .producer_count = each->producers.count,
@@ -188,7 +188,7 @@ static weft_status fill_map(mapper *job, weft_value_map *map)
     return WEFT_OK;
 }
 
-weft_status weft_model_map_values(weft_model *model, weft_value_map **map)
+weft_status weft_model_map_graph(weft_model *model, weft_graph_map **map)
 {
     *map = NULL;
     full_map *full = memory_new(1, sizeof *full);
@@ -202,12 +202,12 @@ weft_status weft_model_map_values(weft_model *model, weft_value_map **map)
     if (status == WEFT_OK) {
         *map = &full->map;
     } else {
-        weft_value_map_free(&full->map);
+        weft_graph_map_free(&full->map);
     }
     return status;
 }
 
-void weft_value_map_free(weft_value_map *map)
+void weft_graph_map_free(weft_graph_map *map)
 {
     full_map *full = (full_map *)map;
     if (full != NULL) {

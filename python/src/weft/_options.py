@@ -104,7 +104,7 @@ class RunOptions(_native.RunControl):
 
 
 def setting_text(value: object, between: str = ", ") -> str:
-    """As an INI file has it. A list within a list, as `bad_words` takes, has blanks between."""
+    """As an INI file has it. A list within a list, as `bad_word_ids` takes, has blanks between."""
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, np.ndarray | np.generic):

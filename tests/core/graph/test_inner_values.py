@@ -1,4 +1,4 @@
-"""The `inner_values` key, and `weft run --value`."""
+"""The `inner_values` key, and `weft run --inner-value`."""
 
 import random
 
@@ -44,7 +44,7 @@ LOOP = """(float[2, 4] x, int64 n) => (float[2, 4] y) {
 
 
 def asking(*names):
-    return [word for name in names for word in ("--value", name)]
+    return [word for name in names for word in ("--inner-value", name)]
 
 
 @pytest.mark.parametrize("optimize", ["true", "false"])
@@ -77,7 +77,9 @@ def test_the_flag_adds_to_the_key_and_takes_any_name():
     first, second, third = model.graph.node
     first.output[0] = second.input[0] = "a, b ;c"
     second.output[0] = third.input[0] = ' say "b"'
-    found = run_model(model, {"x": X}, "--set", "inner_values='a, b ;c'", "--value", ' say "b"')
+    found = run_model(
+        model, {"x": X}, "--set", "inner_values='a, b ;c'", "--inner-value", ' say "b"'
+    )
     np.testing.assert_array_equal(found[1:], [-X, np.abs(X)])
 
 
@@ -104,7 +106,7 @@ def test_a_loops_trips_are_stacked():
     np.testing.assert_array_equal(twice, [2 * X, -4 * X, 8 * X])
     np.testing.assert_array_equal(h, [X, -2 * X, 4 * X])
     np.testing.assert_array_equal(i, [0, 1, 2])
-    assert run_model(parse(LOOP), {"x": X, "n": 0}, "--value", "twice")[1].shape == (0,)
+    assert run_model(parse(LOOP), {"x": X, "n": 0}, "--inner-value", "twice")[1].shape == (0,)
 
 
 def test_so_are_a_scans():
@@ -114,7 +116,7 @@ def test_so_are_a_scans():
                 square = Mul(row, row) next = Add(h, square) out = Neg(next)
             }>
     }"""
-    _, z, square = run_model(parse(text), {"s": X[0], "x": X}, "--value", "square")
+    _, z, square = run_model(parse(text), {"s": X[0], "x": X}, "--inner-value", "square")
     np.testing.assert_array_equal(z, -np.cumsum([X[0], *(X * X)], 0)[1:].T)
     np.testing.assert_array_equal(square, X * X)
 
@@ -122,13 +124,13 @@ def test_so_are_a_scans():
 def test_a_value_that_changes_its_shape_cannot_be_stacked():
     model = parse(LOOP.replace("Add(h, h)", "Concat<axis = 0>(h, h)"))
     with pytest.raises(WeftError, match=r'shape to \[8,4\], so the trips of "twice" cannot be'):
-        run_model(model, {"x": X, "n": 2}, "--value", "twice")
+        run_model(model, {"x": X, "n": 2}, "--inner-value", "twice")
 
 
 def test_a_sequence_cannot_leave_a_loop():
     model = parse(LOOP.replace("twice =", "list = SequenceConstruct(h) twice ="))
     with pytest.raises(WeftError, match=r'"list" lies within .*Loop.*; name a tensor'):
-        run_model(model, {"x": X, "n": 2}, "--value", "list")
+        run_model(model, {"x": X, "n": 2}, "--inner-value", "list")
 
 
 def test_a_name_in_two_subgraphs_is_ambiguous():
@@ -136,18 +138,18 @@ def test_a_name_in_two_subgraphs_is_ambiguous():
     model.graph.node.append(model.graph.node[0])
     model.graph.node[1].output[0] = "z"
     with pytest.raises(WeftError, match=r'both node "y" .* and node "z" .* have a value "both"'):
-        run_model(model, {"x": X, "flag": True}, "--value", "both")
+        run_model(model, {"x": X, "flag": True}, "--inner-value", "both")
 
 
 def test_a_misspelt_name_gets_the_nearest():
     model = parse(LAYER, w=W, b=B)
     with pytest.raises(WeftError, match='no value is called "prodcut"; the nearest are "product",'):
-        run_model(model, {"x": X}, "--value", "prodcut")
+        run_model(model, {"x": X}, "--inner-value", "prodcut")
     with pytest.raises(WeftError, match='the nearest are "only",'):
-        run_model(parse(BRANCHES), {"x": X, "flag": True}, "--value", "onyl")
+        run_model(parse(BRANCHES), {"x": X, "flag": True}, "--inner-value", "onyl")
     model.graph.node[2].name = "/layer/MatMul"
     with pytest.raises(WeftError, match='is a node; did you mean its output "product"'):
-        run_model(model, {"x": X}, "--value", "/layer/MatMul")
+        run_model(model, {"x": X}, "--inner-value", "/layer/MatMul")
 
 
 def test_without_fusion_constants_are_still_folded():

@@ -99,6 +99,8 @@ static void a_kernel_needs_its_size_op_and_run(void **state)
     expect_error(register_kernels(&no_size, 1), WEFT_ERROR_PROVIDER, "set `size`");
     expect_error(register_kernels(&no_op, 1), WEFT_ERROR_PROVIDER, "lacks `op`");
     expect_error(register_kernels(&no_run, 1), WEFT_ERROR_PROVIDER, "lacks `run`");
+    const weft_kernel many = {.size = sizeof many, .op = "Sum", .max_inputs = 1025, .run = run};
+    expect_error(register_kernels(&many, 1), WEFT_ERROR_PROVIDER, "0 stands for any number");
 }
 
 static void a_descriptor_needs_its_level_and_load(void **state)

@@ -55,7 +55,7 @@ static void a_session_needs_its_bytes_only_while_it_opens(void **state)
     assert_int_equal(fclose(file), 0);
 
     weft_session *session = NULL;
-    expect_ok(weft_session_open_memory(bytes, size, NULL, &session));
+    expect_ok(weft_session_open_bytes(bytes, size, NULL, &session));
     memset(bytes, 0, sizeof bytes);
     assert_string_equal(weft_session_signature(session)->inputs[0]->dim_names[0], "rows");
     expect_right_run(session, 60, 2);

@@ -22,7 +22,7 @@ static visit mixed[] = {
     {.request = {.text = "the weaver", .shortlist = ids, .shortlist_count = 6}},
     {.request = {.text = "a thread", .beams = 2, STOPS("e", "t")}},
     {.request = {IDS(3, 4), .beams = 4, .max_new_tokens = 7,
-                 SETTINGS("forced_last_id", "2", "repetition_penalty", "2", "bad_words",
+                 SETTINGS("forced_last_id", "2", "repetition_penalty", "2", "bad_word_ids",
                           "9 9, 8")}},
 };
 

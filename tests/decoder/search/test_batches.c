@@ -29,7 +29,7 @@ static const weft_request *const mixed[] = {
     REQUEST(.text = "the warp", .beams = 2, .shortlist = some_ids, .shortlist_count = 6),
     REQUEST(.text = "the weaver", .beams = 2, .shortlist = some_ids, .shortlist_count = 3),
     REQUEST(.ids = some_ids, .id_count = 4, .beams = 4, .max_new_tokens = 4,
-            SETTINGS("forced_last_id", "2", "repetition_penalty", "2", "bad_words", "9 9, 8")),
+            SETTINGS("forced_last_id", "2", "repetition_penalty", "2", "bad_word_ids", "9 9, 8")),
 };
 
 static weft_decoder *open_export(const char *name)

@@ -98,8 +98,8 @@ def test_a_list_from_the_file_can_be_emptied(tmp_path):
     stored = {"suppress_tokens": free[0].tokens, "bad_words_ids": [free[0].tokens[:1]]}
     folder = with_generation_config(tmp_path, "gpt2", {**stored, "max_new_tokens": 3})
     assert weft.Decoder(folder).decode([5, 6]) != free
-    assert weft.Decoder(folder).decode([5, 6], suppress_ids=[], bad_words=[]) == free
-    assert weft.Decoder(folder, suppress_ids=-1, bad_words=-1).decode([5, 6]) == free
+    assert weft.Decoder(folder).decode([5, 6], suppress_ids=[], bad_word_ids=[]) == free
+    assert weft.Decoder(folder, suppress_ids=-1, bad_word_ids=-1).decode([5, 6]) == free
 
 
 def test_asking_for_one_method_overrides_the_files_other(tmp_path):
@@ -145,7 +145,7 @@ def test_a_generation_config_that_cannot_be_followed(tmp_path, stored, message):
         ({"language": "en"}, "language is"),
         ({"top_p": 1.5}, "top_p is 1.5, but must be from 0 to 1"),
         ({"early_stopping": "soon"}, "must be one of"),
-        ({"bad_words": "3 x"}, 'bad_words has "3 x"'),
+        ({"bad_word_ids": "3 x"}, 'bad_word_ids has "3 x"'),
         ({"top_k": 3, "beams": 2}, "sampling keeps no beam"),
         ({"max_length": 2}, "max_length is 2, but the prompt alone has 2 tokens"),
         ({"forced_last_id": 300}, "forced_last_id is 300, but the logits have only 300 columns"),

@@ -22,7 +22,7 @@ def test_rules_under_a_shortlist(tmp_path, by_encoder):
         max_new_tokens=2,
         min_new_tokens=1,
         suppress_ids=[3, 4],
-        bad_words=[[7, 5]],
+        bad_word_ids=[[7, 5]],
         repetition_penalty=2,
     )
     expected = {}

@@ -32,8 +32,8 @@ static const char *const single_keys[] = {
     NULL,
 };
 static const char *const list_keys[] = {
-    "end_id",    "forced_last_id", "suppress_ids", "begin_suppress_ids",
-    "bad_words", "shortlist",      NULL,
+    "end_id",       "forced_last_id", "suppress_ids", "begin_suppress_ids",
+    "bad_word_ids", "shortlist",      NULL,
 };
 
 _Static_assert((sizeof single_keys + sizeof list_keys) / sizeof(char *) <= MOST_SETTINGS,

@@ -114,7 +114,7 @@ typedef struct serialised {
 static serialised serialise(weft_model *model)
 {
     serialised result;
-    expect_ok(weft_model_save_memory(model, &result.bytes, &result.size));
+    expect_ok(weft_model_save_bytes(model, &result.bytes, &result.size));
     return result;
 }
 
@@ -172,7 +172,7 @@ static void a_merged_model_outlives_its_halves_and_leaves_them_alone(void **stat
     serialised result = serialise(merged);
     weft_model_free(merged);
     weft_session *session = NULL;
-    expect_ok(weft_session_open_memory(result.bytes, result.size, NULL, &session));
+    expect_ok(weft_session_open_bytes(result.bytes, result.size, NULL, &session));
     free(result.bytes);
     expect_decoder_output(session, 0, 4, 33);
     expect_decoder_output(session, 1, -3, 23);
@@ -185,7 +185,7 @@ static void edits_count_what_they_change(void **state)
     weft_model *model = opened(FIRST);
     serialised bytes = serialise(model);
     weft_model_free(model);
-    expect_ok(weft_model_open_memory(bytes.bytes, bytes.size, &model));
+    expect_ok(weft_model_open_bytes(bytes.bytes, bytes.size, &model));
     free(bytes.bytes);
 
     size_t count = 0;
@@ -207,14 +207,14 @@ static void a_value_map_outlives_its_model(void **state)
 {
     (void)state;
     weft_model *model = opened(FIRST);
-    weft_value_map *map = NULL;
-    expect_ok(weft_model_map_values(model, &map));
+    weft_graph_map *map = NULL;
+    expect_ok(weft_model_map_graph(model, &map));
     weft_model_free(model);
     expect(map->node_count == 4 && map->value_count == 9);
-    const weft_value_links *x = map->values[0];
+    const weft_graph_links *x = map->values[0];
     expect(strcmp(x->name, "x") == 0 && x->producer_count == 0 && x->consumer_count == 3);
     expect(strcmp(map->nodes[x->consumers[1]]->op, "Slice") == 0 && map->nodes[0]->opset == 18);
-    weft_value_map_free(map);
+    weft_graph_map_free(map);
 }
 
 static void a_model_can_be_saved_over_its_own_files_again_and_again(void **state)
@@ -271,7 +271,7 @@ static void a_model_and_its_data_stay_a_pair_whichever_rename_fails(void **state
     weft_model_free(fresh);
 }
 
-static weft_status use_everything(weft_model *models[3], weft_value_map **map, void **bytes)
+static weft_status use_everything(weft_model *models[3], weft_graph_map **map, void **bytes)
 {
     size_t size = 0;
     TRY(weft_model_open(FIRST, &models[0]));
@@ -282,8 +282,8 @@ static weft_status use_everything(weft_model *models[3], weft_value_map **map, v
     TRY(weft_model_convert(models[2], WEFT_FLOAT16, WEFT_CONVERT_KEEP_IO,
                            (const char *[]){"Add", NULL}, NULL));
     TRY(weft_model_externalize(models[2], NULL, 1, NULL));
-    TRY(weft_model_map_values(models[2], map));
-    TRY(weft_model_save_memory(models[2], bytes, &size));
+    TRY(weft_model_map_graph(models[2], map));
+    TRY(weft_model_save_bytes(models[2], bytes, &size));
     return weft_model_save(models[2], saved_path);
 }
 
@@ -298,7 +298,7 @@ static void every_failed_allocation_is_reported(void **state)
     long failing = 0;
     while (status != WEFT_OK) {
         weft_model *models[3] = {0};
-        weft_value_map *map = NULL;
+        weft_graph_map *map = NULL;
         void *bytes = NULL;
         allocations_left = ++failing;
         status = use_everything(models, &map, &bytes);
@@ -307,7 +307,7 @@ static void every_failed_allocation_is_reported(void **state)
         for (size_t i = 0; i < 3; i++) {
             weft_model_free(models[i]);
         }
-        weft_value_map_free(map);
+        weft_graph_map_free(map);
         free(bytes);
     }
     expect(failing > 500 && empty_folder() == 2);
@@ -316,7 +316,7 @@ static void every_failed_allocation_is_reported(void **state)
 static void edit_if_it_opens(serialised content, weft_model *partner)
 {
     weft_model *model = NULL;
-    if (weft_model_open_memory(content.bytes, content.size, &model) != WEFT_OK) {
+    if (weft_model_open_bytes(content.bytes, content.size, &model) != WEFT_OK) {
         return;
     }
     for (int turn = 0; turn < 2; turn++) {
@@ -326,9 +326,9 @@ static void edit_if_it_opens(serialised content, weft_model *partner)
         }
         weft_model_free(merged);
     }
-    weft_value_map *map = NULL;
-    expect_ok(weft_model_map_values(model, &map));
-    weft_value_map_free(map);
+    weft_graph_map *map = NULL;
+    expect_ok(weft_model_map_graph(model, &map));
+    weft_graph_map_free(map);
     expect_ok(weft_model_slices_int32(model, NULL));
     expect_ok(weft_model_dedupe(model, NULL));
     weft_status converted =
@@ -337,7 +337,7 @@ static void edit_if_it_opens(serialised content, weft_model *partner)
     expect_ok(weft_model_externalize(model, NULL, 0, NULL));
     serialised result = serialise(model);
     weft_model_free(model);
-    expect_ok(weft_model_open_memory(result.bytes, result.size, &model));
+    expect_ok(weft_model_open_bytes(result.bytes, result.size, &model));
     weft_model_free(model);
     free(result.bytes);
 }
