@@ -40,32 +40,28 @@ weft_status read_count(const weft_node *node, const char *name, int64_t fallback
     return WEFT_OK;
 }
 
-size_t attribute_choice(const weft_node *node, const char *attribute, const char *const *names,
-                        size_t count)
+size_t attribute_choice(const weft_node *node, const char *attribute, const char *names)
 {
-    const char *name = host->attribute_string(node, attribute, names[0]);
-    size_t position = 0;
-    while (position < count && strcmp(name, names[position]) != 0) {
-        position++;
+    const char *given = host->attribute_string(node, attribute, NULL);
+    for (size_t position = 0; given != NULL; position++) {
+        const size_t length = strcspn(names, "|");
+        if (length == strlen(given) && strncmp(names, given, length) == 0) {
+            return position;
+        }
+        if (names[length] == '\0') {
+            return NO_CHOICE;
+        }
+        names += length + 1;
     }
-    return position;
+    return 0;
 }
 
 weft_status read_choice(const weft_node *node, const char *attribute, const char *names,
                         size_t *position)
 {
-    const char *given = host->attribute_string(node, attribute, NULL);
-    *position = 0;
-    for (const char *name = names; given != NULL; ++*position) {
-        const size_t length = strcspn(name, "|");
-        if (length == strlen(given) && strncmp(name, given, length) == 0) {
-            break;
-        }
-        if (name[length] == '\0') {
-            return host->fail(WEFT_ERROR_MODEL, "%s is \"%s\", but must be one of %s", attribute,
-                              given, names);
-        }
-        name += length + 1;
-    }
-    return WEFT_OK;
+    *position = attribute_choice(node, attribute, names);
+    return *position != NO_CHOICE
+               ? WEFT_OK
+               : host->fail(WEFT_ERROR_MODEL, "%s is \"%s\", but must be one of %s", attribute,
+                            host->attribute_string(node, attribute, ""), names);
 }

@@ -21,11 +21,12 @@ weft_status keep_integers(weft_node *node, const char *name, const int64_t **ite
 /* An integer that must be at least 1, and so must be given if `fallback` is 0. */
 weft_status read_count(const weft_node *node, const char *name, int64_t fallback, int64_t *count);
 
-/* A string attribute's position in `names`, or `count` if none. The first is the default. */
-size_t attribute_choice(const weft_node *node, const char *attribute, const char *const *names,
-                        size_t count);
+#define NO_CHOICE SIZE_MAX
 
-/* The same for names such as "avg|max", with an error if it is none of them. */
+/* A string attribute's position in names such as "avg|max", or NO_CHOICE. It defaults to 0. */
+size_t attribute_choice(const weft_node *node, const char *attribute, const char *names);
+
+/* The same, with an error in place of NO_CHOICE. */
 weft_status read_choice(const weft_node *node, const char *attribute, const char *names,
                         size_t *position);
 

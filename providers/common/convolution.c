@@ -31,17 +31,12 @@ weft_status read_window(const weft_node *node, window_attributes *attributes)
     TRY(read_list(node, "dilations", 1, &attributes->dilations));
     TRY(read_list(node, "pads", 0, &attributes->pads));
 
-    static const char *const names[] = {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"};
-    const char *name = host->attribute_string(node, "auto_pad", "");
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (name[0] == '\0' || strcmp(name, names[i]) == 0) {
-            attributes->padding = (window_padding)i;
-            return WEFT_OK;
-        }
+    size_t padding = 0;
+    if (*host->attribute_string(node, "auto_pad", "") != '\0') {
+        TRY(read_choice(node, "auto_pad", "NOTSET|VALID|SAME_UPPER|SAME_LOWER", &padding));
     }
-    return host->fail(WEFT_ERROR_MODEL,
-                      "auto_pad is \"%s\", but must be NOTSET, VALID, SAME_UPPER or SAME_LOWER",
-                      name);
+    attributes->padding = (window_padding)padding;
+    return WEFT_OK;
 }
 
 static weft_status check_count(const axis_list *list, const char *name, int32_t wanted,

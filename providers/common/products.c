@@ -2,9 +2,9 @@
 
 fused_function read_fused_function(const weft_node *node)
 {
-    static const char *const names[] = {"", "Relu", "Sigmoid", "Tanh", "Gelu", "GeluTanh", "Swish"};
-    const size_t choice = attribute_choice(node, "activation", names, COUNT_OF(names));
-    return choice < COUNT_OF(names) ? (fused_function)choice : FUSED_NONE;
+    const size_t choice =
+        attribute_choice(node, "activation", "|Relu|Sigmoid|Tanh|Gelu|GeluTanh|Swish");
+    return choice != NO_CHOICE ? (fused_function)choice : FUSED_NONE;
 }
 
 static weft_status cannot_multiply(const weft_tensor *a, const weft_tensor *b, const char *why)

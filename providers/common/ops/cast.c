@@ -4,8 +4,8 @@
 
 round_mode round_mode_of(const weft_node *node)
 {
-    static const char *const names[ROUND_MODES] = {"up", "down", "nearest"};
-    return (round_mode)attribute_choice(node, "round_mode", names, ROUND_MODES);
+    const size_t choice = attribute_choice(node, "round_mode", "up|down|nearest");
+    return choice != NO_CHOICE ? (round_mode)choice : ROUND_MODES;
 }
 
 const char *supports_cast(const weft_setup *setup)

@@ -89,11 +89,10 @@ weft_status reshape_gather(weft_call *call)
 /* NULL, or why the node's reduction cannot be done. */
 static const char *read_reduction(const weft_node *node, scatter *state)
 {
-    static const char *const names[] = {"none", "add", "mul", "min", "max"};
     static const operation combines[] = {OP_COPY, OP_ADD, OP_MUL, OP_MIN, OP_MAX};
-    const size_t choice = attribute_choice(node, "reduction", names, COUNT_OF(names));
+    const size_t choice = attribute_choice(node, "reduction", "none|add|mul|min|max");
     const weft_type type = host->input_type(node, 0);
-    if (choice < COUNT_OF(names)) {
+    if (choice != NO_CHOICE) {
         state->combine = combines[choice];
         bool orders = state->combine == OP_MIN || state->combine == OP_MAX;
         if (choice == 0 || (wide_type(type) != WEFT_UNDEFINED && (orders || type != WEFT_BOOL))) {

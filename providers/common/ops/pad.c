@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-static const char *const mode_names[PAD_MODES] = {"constant", "edge", "reflect", "wrap"};
-
 static weft_status make_margin(axis_margin *margin, const weft_call *call, int32_t axis,
                                int64_t front, int64_t back)
 {
@@ -22,9 +20,10 @@ static weft_status make_margin(axis_margin *margin, const weft_call *call, int32
     margin->kept = size - margin->cropped + (back < 0 ? back : 0);
     margin->kept = margin->kept > 0 ? margin->kept : 0;
     if (margin->kept == 0 && margin->size > 0 && state->mode != PAD_CONSTANT) {
-        return host->fail(WEFT_ERROR_ARGUMENT,
-                          "%s padding needs an element on axis %d, but shape %s keeps none",
-                          mode_names[state->mode], axis, shown(call->inputs[0]).text);
+        return host->fail(
+            WEFT_ERROR_ARGUMENT,
+            "this mode of padding needs an element on axis %d, but shape %s keeps none", axis,
+            shown(call->inputs[0]).text);
     }
     return WEFT_OK;
 }
@@ -70,7 +69,8 @@ weft_status reshape_pad(weft_call *call)
 /* PAD_MODES if the node names none of them. */
 static pad_mode mode_of(const weft_node *node)
 {
-    return (pad_mode)attribute_choice(node, "mode", mode_names, PAD_MODES);
+    const size_t choice = attribute_choice(node, "mode", "constant|edge|reflect|wrap");
+    return choice != NO_CHOICE ? (pad_mode)choice : PAD_MODES;
 }
 
 const char *supports_pad(const weft_setup *setup)
