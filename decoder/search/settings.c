@@ -4,35 +4,15 @@
  */
 #include "decoder/search/settings.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "decoder/speech/speech.h"
+#include "decoder/search/search_keys.h"
 #include "decoder/status.h"
-
-typedef enum field_type {
-    FIELD_COUNT,
-    FIELD_REAL,
-    FIELD_FLAG,
-    FIELD_SEED,
-    FIELD_STOPPING,
-    FIELD_IDS,
-    FIELD_WORDS,
-    FIELD_STOPS
-} field_type;
-
-typedef struct search_key {
-    const char *name;
-    size_t offset;
-    field_type type;
-    bool needs_logits;
-    const char *exported_as; /* in a generation_config.json, or NULL */
-} search_key;
 
 #define KEY(field) #field, offsetof(search_settings, field)
 
-static const search_key keys[] = {
+const search_key search_keys[] = {
     {KEY(end_id), FIELD_IDS, false, "eos_token_id"},
     {KEY(beams), FIELD_COUNT, false, "num_beams"},
     {KEY(n_best), FIELD_COUNT, false, "num_return_sequences"},
@@ -60,9 +40,8 @@ static const search_key keys[] = {
     {KEY(min_p), FIELD_REAL, true, "min_p"},
     {KEY(seed), FIELD_SEED, false, NULL},
     {KEY(batch_size), FIELD_COUNT, false, NULL},
+    {0},
 };
-
-#define KEYS_END (keys + sizeof keys / sizeof keys[0])
 
 static const search_settings defaults = {
     .n_best = 1,
@@ -79,11 +58,6 @@ static void *field_of(const search_settings *settings, const search_key *key)
     return (char *)settings + key->offset;
 }
 
-static bool is_list(const search_key *key)
-{
-    return key->type == FIELD_IDS || key->type == FIELD_WORDS;
-}
-
 /* ---- Keeping ---- */
 
 void settings_init(search_settings *settings)
@@ -93,8 +67,8 @@ void settings_init(search_settings *settings)
 
 void settings_clear(search_settings *settings)
 {
-    for (const search_key *key = keys; key < KEYS_END; key++) {
-        if (is_list(key)) {
+    for (const search_key *key = search_keys; key->name != NULL; key++) {
+        if (key_is_list(key)) {
             free(((id_list *)field_of(settings, key))->ids);
         }
     }
@@ -126,8 +100,8 @@ weft_status settings_copy(const search_settings *settings, search_settings *copy
         buffer_add(&copy->stop, buffer_text(&settings->stop));
     }
     weft_status status = copy->stop.failed ? out_of_memory() : WEFT_OK;
-    for (const search_key *key = keys; key < KEYS_END; key++) {
-        if (is_list(key)) {
+    for (const search_key *key = search_keys; key->name != NULL; key++) {
+        if (key_is_list(key)) {
             id_list *list = field_of(copy, key);
             const id_list original = *list;
             *list = (id_list){0};
@@ -161,7 +135,7 @@ static double number_of(const search_settings *settings, const search_key *key)
 
 const char *settings_key_for_logits(const search_settings *settings)
 {
-    for (const search_key *key = keys; key < KEYS_END; key++) {
+    for (const search_key *key = search_keys; key->name != NULL; key++) {
         if (key->needs_logits && number_of(settings, key) != number_of(&defaults, key)) {
             return key->name;
         }
@@ -256,9 +230,9 @@ static bool has(const weft_options *options, const char *key)
     return weft_options_text(options, key, 0) != NULL;
 }
 
-static weft_status read_keys(search_settings *settings, const weft_options *options)
+weft_status settings_read_keys(search_settings *settings, const weft_options *options)
 {
-    for (const search_key *key = keys; key < KEYS_END; key++) {
+    for (const search_key *key = search_keys; key->name != NULL; key++) {
         if (has(options, key->name)) {
             TRY(read_key(settings, options, key));
         }
@@ -290,7 +264,7 @@ static void settle_method(search_settings *settings, const weft_options *options
 
 weft_status settings_read_options(search_settings *settings, const weft_options *options)
 {
-    TRY(read_keys(settings, options));
+    TRY(settings_read_keys(settings, options));
     settle_method(settings, options);
     settings->end_id_is_chosen = settings->end_id_is_chosen || has(options, "end_id");
     return WEFT_OK;
@@ -300,196 +274,4 @@ weft_status settings_open_blank(weft_options **options)
 {
     /* NULL would read whatever $WEFT_CONFIG names. */
     return weft_options_open("/dev/null", options);
-}
-
-/* ---- From a request ---- */
-
-static bool is_among(const char *name, const char *const *names)
-{
-    while (names != NULL && *names != NULL && strcmp(*names, name) != 0) {
-        names++;
-    }
-    return names != NULL && *names != NULL;
-}
-
-static weft_status set_pair(weft_options *options, const char *name, const char *value)
-{
-    if (value == NULL) {
-        return weft_fail(WEFT_ERROR_ARGUMENT, "the setting \"%s\" has no value", name);
-    }
-    for (const search_key *key = keys; key < KEYS_END; key++) {
-        if (strcmp(key->name, name) == 0) {
-            const char *none = key->type == FIELD_STOPS ? "''" : is_list(key) ? "-1" : "";
-            return weft_options_set(options, name, *value == '\0' ? none : value);
-        }
-        if (key->exported_as != NULL && strcmp(key->exported_as, name) == 0) {
-            return weft_fail(WEFT_ERROR_CONFIG, "unknown key \"%s\"; did you mean \"%s\"?", name,
-                             key->name);
-        }
-    }
-    /* This names the nearest key, if there is no such key at all. */
-    TRY(weft_options_set(options, name, value));
-    if (is_among(name, speech_keys)) {
-        return speech_refuse_key(name);
-    }
-    return weft_fail(WEFT_ERROR_CONFIG, "%s is set when a decoder is opened, not for a request",
-                     name);
-}
-
-static weft_status set_count(weft_options *options, const char *name, size_t count)
-{
-    char text[32];
-    (void)snprintf(text, sizeof text, "%zu", count);
-    return count > 0 ? weft_options_set(options, name, text) : WEFT_OK;
-}
-
-static weft_status set_request(weft_options *options, const weft_request *request,
-                               const char *const *others)
-{
-    for (const char *const *pair = request->settings; pair != NULL && *pair != NULL; pair += 2) {
-        if (pair[1] == NULL || !is_among(pair[0], others)) {
-            TRY(set_pair(options, pair[0], pair[1]));
-        }
-    }
-    TRY(set_count(options, "beams", request->beams));
-    TRY(set_count(options, "n_best", request->n_best));
-    return set_count(options, "max_new_tokens", request->max_new_tokens);
-}
-
-static weft_status read_request_keys(search_settings *settings, const weft_request *request,
-                                     const weft_options *blank, const char *const *others)
-{
-    if (request->settings == NULL && request->beams == 0 && request->n_best == 0 &&
-        request->max_new_tokens == 0) {
-        return WEFT_OK;
-    }
-    weft_options *options = NULL;
-    TRY(weft_options_copy(blank, &options));
-    weft_status status = set_request(options, request, others);
-    if (status == WEFT_OK) {
-        status = settings_read_options(settings, options);
-    }
-    weft_options_free(options);
-    return status == WEFT_ERROR_CONFIG ? WEFT_ERROR_ARGUMENT : status;
-}
-
-weft_status settings_read_request(search_settings *settings, const weft_request *request,
-                                  const weft_options *blank, const char *const *others)
-{
-    TRY(read_request_keys(settings, request, blank, others));
-    if (request->stop != NULL) {
-        buffer_empty(&settings->stop);
-    }
-    for (const char *const *text = request->stop; text != NULL && *text != NULL; text++) {
-        TRY(stops_add(&settings->stop, *text));
-    }
-    return WEFT_OK;
-}
-
-/* ---- From a generation_config.json ---- */
-
-/* What would change the result in transformers, unless it has the neutral value or is null. */
-static const struct foreign_key {
-    const char *name;
-    double neutral;
-    bool only_sampling;
-} foreign_keys[] = {
-    {"num_beam_groups", 1, false},
-    {"penalty_alpha", 0, false},
-    {"guidance_scale", 1, false},
-    {"encoder_repetition_penalty", 1, false},
-    {"exponential_decay_length_penalty", 0, false},
-    {"sequence_bias", 0, false},
-    {"force_words_ids", 0, false},
-    {"typical_p", 1, true},
-    {"epsilon_cutoff", 0, true},
-    {"eta_cutoff", 0, true},
-};
-
-static weft_status refuse_foreign(const json_t *config, bool samples)
-{
-    for (size_t i = 0; i < sizeof foreign_keys / sizeof foreign_keys[0]; i++) {
-        const struct foreign_key *key = &foreign_keys[i];
-        const json_t *value = json_object_get(config, key->name);
-        const bool neutral = value == NULL || json_is_null(value) ||
-                             (json_is_number(value) && json_number_value(value) == key->neutral);
-        if (!neutral && (samples || !key->only_sampling)) {
-            return weft_fail(WEFT_ERROR_UNSUPPORTED,
-                             "the search has no %s; remove that key to decode without it",
-                             key->name);
-        }
-    }
-    return WEFT_OK;
-}
-
-/* Rewrites JSON as an INI value: 7 stays, [1,2] is "1,2", and [[1,2],[3]] is "1 2,3". */
-static void flatten(char *text)
-{
-    size_t depth = 0;
-    char *to = text;
-    for (const char *at = text; *at != '\0'; at++) {
-        if (*at == '[' || *at == ']') {
-            depth = *at == '[' ? depth + 1 : depth - 1;
-        } else if (*at == ',' && depth > 1) {
-            *to++ = ' ';
-        } else if (*at != '"') {
-            *to++ = *at;
-        }
-    }
-    *to = '\0';
-}
-
-static weft_status set_exported(weft_options *options, const search_key *key, const json_t *value)
-{
-    if (value == NULL || json_is_null(value)) {
-        return WEFT_OK;
-    }
-    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
-    if (text == NULL) {
-        return out_of_memory();
-    }
-    flatten(text);
-    weft_status status = weft_options_set(options, key->name, text);
-    free(text);
-    return failing_in(key->exported_as, status);
-}
-
-/* A text or a list of them, which an INI value could not always spell. */
-static weft_status read_exported_stops(stop_list *stops, const json_t *value)
-{
-    if (value == NULL || json_is_null(value)) {
-        return WEFT_OK;
-    }
-    const size_t count = json_is_array(value) ? json_array_size(value) : 1;
-    for (size_t i = 0; i < count; i++) {
-        const char *text =
-            json_string_value(json_is_array(value) ? json_array_get(value, i) : value);
-        if (text == NULL) {
-            return weft_fail(WEFT_ERROR_CONFIG, "stop_strings must be a text or a list of texts");
-        }
-        TRY(stops_add(stops, text));
-    }
-    return WEFT_OK;
-}
-
-weft_status settings_read_generation(search_settings *settings, const json_t *config)
-{
-    settings->beams = 1;
-    settings->length_penalty = 1;
-    settings->top_k = 50;
-
-    weft_options *options = NULL;
-    weft_status status = settings_open_blank(&options);
-    for (const search_key *key = keys; status == WEFT_OK && key < KEYS_END; key++) {
-        if (key->exported_as != NULL) {
-            const json_t *value = json_object_get(config, key->exported_as);
-            status = key->type == FIELD_STOPS ? read_exported_stops(&settings->stop, value)
-                                              : set_exported(options, key, value);
-        }
-    }
-    if (status == WEFT_OK) {
-        status = read_keys(settings, options);
-    }
-    weft_options_free(options);
-    return status == WEFT_OK ? refuse_foreign(config, settings->sample) : status;
 }
