@@ -1,14 +1,13 @@
 """pip installs the package against an installed library, and it then needs no search path."""
 
-import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from support.cli import BUILD_DIR, SOURCE_DIR
+from support.cli import SOURCE_DIR
+from support.installing import execute, make, output_of
 
 USER_PROGRAM = """
 import sys
@@ -20,26 +19,6 @@ print(*{line.split()[-1] for line in open("/proc/self/maps") if "libweft" in lin
 """
 
 
-def execute(*command: object, **variables: object) -> subprocess.CompletedProcess[str]:
-    unset = ("LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "PYTHONPATH", "WEFT_PROVIDER_PATH")
-    environment = {name: value for name, value in os.environ.items() if name not in unset}
-    environment.update({name: str(value) for name, value in variables.items()})
-    return subprocess.run(
-        [str(word) for word in command],
-        env=environment,
-        cwd="/",
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-
-
-def output_of(*command: object, **variables: object) -> str:
-    result = execute(*command, **variables)
-    assert result.returncode == 0, result.stdout
-    return result.stdout
-
-
 def pip_install(what: object, target: Path) -> list[object]:
     offline = ["--no-build-isolation", "--no-deps", "--no-index", "--no-cache-dir"]
     return [sys.executable, "-m", "pip", "install", *offline, "--target", target, what]
@@ -49,7 +28,7 @@ def pip_install(what: object, target: Path) -> list[object]:
 def libdir(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """Of the library under a prefix of its own."""
     stage = tmp_path_factory.mktemp("prefix")
-    output_of("make", "-C", BUILD_DIR, "install", f"DESTDIR={stage}")
+    make("install", f"DESTDIR={stage}")
     for description in stage.rglob("*.pc"):
         description.write_text(description.read_text().replace("=/", f"={stage}/"))
     return next(stage.rglob("libweft.so.0")).parent
@@ -97,5 +76,5 @@ def test_a_missing_library_is_explained(checkout: Path, tmp_path: Path) -> None:
         *pip_install(checkout / "python", tmp_path / "site"), PKG_CONFIG_LIBDIR=tmp_path
     )
     assert result.returncode != 0
-    assert "pkg-config cannot find the Weft library" in result.stdout
-    assert "Traceback" not in result.stdout
+    assert "pkg-config cannot find the Weft library" in result.stdout + result.stderr
+    assert "Traceback" not in result.stdout + result.stderr
