@@ -9,6 +9,7 @@ PROVIDER_LDFLAGS = -module -avoid-version -shared -Wl,--no-undefined
 
 pkginclude_HEADERS = include/weft/weft.h include/weft/provider.h include/weft/edit.h
 noinst_HEADERS = include/weft/private.h
+doc_DATA = $(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*.svg)
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
@@ -29,8 +30,8 @@ include providers/cuda/cuda.am
 include decoder/decoder.am
 include tools/tools.am
 include tools/daemon/daemon.am
-include python/python.am
 include etc/etc.am
+include man/man.am
 include examples/examples.am
 include bench/bench.am
 
@@ -53,5 +54,14 @@ endif
 install-data-hook:
 	rm -f '$(DESTDIR)$(providerdir)'/*.la
 
+# The folder may also hold other people's providers.
 uninstall-hook:
-	rm -f '$(DESTDIR)$(providerdir)'/*.so
+	rm -f $(patsubst providers/%.la,'$(DESTDIR)$(providerdir)'/%.so,$(provider_LTLIBRARIES))
+
+# The tarball gets every file that git tracks, and their list, from which it can make itself again.
+dist-hook:
+	(cd '$(srcdir)' && if test -f MANIFEST; then cat MANIFEST; else git ls-files; fi) \
+		>'$(distdir)/MANIFEST'
+	@test -s '$(distdir)/MANIFEST' || { echo 'git tracks no file in $(srcdir)' >&2; exit 1; }
+	tar -C '$(srcdir)' -cf '$(distdir)/tracked.tar' -T - <'$(distdir)/MANIFEST'
+	cd '$(distdir)' && tar -xf tracked.tar && rm tracked.tar

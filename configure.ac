@@ -14,6 +14,7 @@ AC_CANONICAL_HOST
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_PROG_AWK
 AC_PROG_CC
 AC_PROG_MKDIR_P
 AM_PROG_AR
@@ -34,6 +35,7 @@ PKG_CHECK_MODULES([AUDIO], [sndfile soxr kissfft-float])
 PKG_CHECK_MODULES([DAEMON], [libmicrohttpd >= 0.9.75 gnutls zlib])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AM_CONDITIONAL([HOST_X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([HOST_AARCH64], [test "$host_cpu" = aarch64])
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from support.cli import BUILD_DIR, PROGRAM
+from support.cli import BUILD_DIR, PROGRAM, SOURCE_DIR
 from support.graphs import parse
+from support.installing import make, output_of
 
 LISTER = r"""
 #include <stdio.h>
@@ -55,29 +56,6 @@ int main(int argc, char **argv)
     return 0;
 }
 """
-
-
-def output_of(*command: object, **variables: object) -> str:
-    """Runs a command with no provider path, unless `variables` has one."""
-    environment = {k: v for k, v in os.environ.items() if k != "WEFT_PROVIDER_PATH"}
-    environment.update({name: str(value) for name, value in variables.items()})
-    result = subprocess.run(
-        [str(word) for word in command], env=environment, capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
-@pytest.fixture(scope="module")
-def stage(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    folder = tmp_path_factory.mktemp("stage")
-    output_of("make", "-C", BUILD_DIR, "install", f"DESTDIR={folder}")
-    return folder
-
-
-@pytest.fixture(scope="module")
-def libdir(stage: Path) -> Path:
-    return next(stage.rglob("libweft.so.0")).parent
 
 
 def pkg_config(stage: Path, libdir: Path, *arguments: str) -> list[str]:
@@ -173,3 +151,32 @@ def test_only_the_uninstalled_program_looks_in_the_build_tree(stage: Path, libdi
     assert result.returncode in (0, 1), result.stderr
     assert str(BUILD_DIR) not in result.stdout + result.stderr
     assert str(BUILD_DIR) not in output_of("readelf", "--dynamic", installed)
+
+
+def test_the_main_jobs_run_from_the_installed_files(stage: Path, libdir: Path) -> None:
+    output_of(
+        SOURCE_DIR / "tests/install/first-run",
+        next(stage.rglob("share/weft/g2p")),
+        PATH=f"{next(stage.rglob('bin/weft')).parent}:{os.environ['PATH']}",
+        LD_LIBRARY_PATH=libdir,
+        PKG_CONFIG_PATH=libdir / "pkgconfig",
+        PKG_CONFIG_SYSROOT_DIR=stage,
+        WEFT_PROVIDER_PATH=libdir / "weft/providers",
+    )
+
+
+def test_the_stripped_core_and_cpu_blas_stay_under_4_mb(libdir: Path, tmp_path: Path) -> None:
+    size = 0
+    for name in ["libweft.so.0", "weft/providers/cpu-blas.so"]:
+        output_of("strip", "--strip-unneeded", "-o", tmp_path / "stripped", libdir / name)
+        size += (tmp_path / "stripped").stat().st_size
+    assert size < 4_000_000
+
+
+def test_uninstalling_leaves_just_what_is_the_administrators(tmp_path: Path) -> None:
+    make("install", f"DESTDIR={tmp_path}")
+    theirs = {next(tmp_path.rglob("weftd.ini")), next(tmp_path.rglob("providers")) / "acme.so"}
+    for path in theirs:
+        path.write_text("not Weft's")
+    make("uninstall", f"DESTDIR={tmp_path}")
+    assert {path for path in tmp_path.rglob("*") if not path.is_dir()} == theirs
