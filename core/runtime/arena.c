@@ -168,11 +168,8 @@ static weft_status take_from_chunk(arena *memory, size_t bytes, block **taken)
     return WEFT_OK;
 }
 
-weft_status arena_take(arena *memory, size_t bytes, block **taken)
+static weft_status take_small(arena *memory, block **taken)
 {
-    if (bytes > sizeof(*taken)->small || memory->device != NULL) {
-        return take_from_chunk(memory, bytes, taken);
-    }
     block *fresh = new_block(memory);
     if (fresh == NULL) {
         return OUT_OF_MEMORY;
@@ -180,6 +177,26 @@ weft_status arena_take(arena *memory, size_t bytes, block **taken)
     fresh->references = 1;
     fresh->data = fresh->small;
     *taken = fresh;
+    return WEFT_OK;
+}
+
+weft_status arena_admit(const arena *memory, size_t bytes)
+{
+    if (memory->allowed != 0 && (double)memory->charged + (double)bytes > (double)memory->allowed) {
+        return weft_fail(WEFT_ERROR_MEMORY,
+                         "out of memory: %zu bytes were needed besides %zu in use, but a run may "
+                         "have %zu (max_memory_bytes)",
+                         bytes, memory->charged, memory->allowed);
+    }
+    return WEFT_OK;
+}
+
+weft_status arena_take(arena *memory, size_t bytes, block **taken)
+{
+    TRY(arena_admit(memory, bytes));
+    bool is_small = bytes <= sizeof(*taken)->small && memory->device == NULL;
+    TRY(is_small ? take_small(memory, taken) : take_from_chunk(memory, bytes, taken));
+    block_charge(*taken, sizeof **taken + bytes);
     return WEFT_OK;
 }
 
@@ -236,6 +253,8 @@ void block_release(block *used)
         used->references--;
         return;
     }
+    used->home->charged -= used->charged;
+    used->charged = 0;
     if (used->finish != NULL) {
         used->finish(used);
         used->finish = NULL;
@@ -280,6 +299,7 @@ static void free_chunks(arena *memory)
 void arena_settle(arena *memory)
 {
     drop_awaited(memory);
+    memory->charged = 0;
     if (memory->chunk_count > 1) {
         free_chunks(memory);
     }

@@ -13,7 +13,8 @@ typedef struct block {
     alignas(MEMORY_ALIGNMENT) char small[MEMORY_ALIGNMENT];
     size_t references; /* 0 in a gap */
     char *data;
-    size_t size; /* of its stretch of a chunk; 0 if it lies elsewhere */
+    size_t size;    /* of its stretch of a chunk; 0 if it lies elsewhere */
+    size_t charged; /* to its arena, until it is released */
     struct arena *home;
     weft_value *result; /* the value that holds the bytes, if they may outlive the run */
     bool is_bound;      /* that value is one that the caller has bound to an output */
@@ -37,7 +38,20 @@ typedef struct arena {
     block *awaited; /* released results, which no other run may get while the stream has work */
     size_t chunk_count;
     size_t total_bytes; /* in all chunks; with none, the size for the first */
+    size_t charged;     /* what the run holds now, here or elsewhere */
+    size_t allowed;     /* the most of that, or 0 for any amount */
 } arena;
+
+/* Fails if the run may not hold `bytes` more. Linux would grant them, and later kill the process.
+ */
+weft_status arena_admit(const arena *memory, size_t bytes);
+
+/* Counts bytes that have been admitted as held, for as long as the block is. */
+static inline void block_charge(block *used, size_t bytes)
+{
+    used->charged = bytes;
+    used->home->charged += bytes;
+}
 
 weft_status arena_take(arena *memory, size_t bytes, block **taken);
 

@@ -21,6 +21,7 @@ weft_status context_init(weft_context *context, const plan *steps, size_t thread
         return OUT_OF_MEMORY;
     }
     context->steps = steps;
+    context->spaces[0].allowed = steps->most_bytes;
     for (size_t i = 0; i < steps->slot_count; i++) {
         context->slots[i].tensor.size = sizeof(weft_tensor);
     }

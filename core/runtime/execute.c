@@ -19,8 +19,10 @@ static weft_status offer_result_memory(weft_context *context, const target *outp
         *memory = offered;
     } else if (wanted->bound == NULL && same_memory(wanted->device, space->device)) {
         weft_value *result = NULL;
+        TRY(arena_admit(space, bytes));
         TRY(value_pool_take(context->steps->results[output->space], bytes, &result));
         TRY(arena_adopt(space, result, memory));
+        block_charge(*memory, bytes);
     }
     return WEFT_OK;
 }

@@ -379,6 +379,7 @@ weft_status plan_new_value(const plan *steps, provider *device, const weft_tenso
 {
     ptrdiff_t space = plan_space(steps, device);
     size_t bytes = tensor_bytes(shape);
+    TRY(device == NULL ? arena_admit(&(arena){.allowed = steps->most_bytes}, bytes) : WEFT_OK);
     TRY(space >= 0 ? value_pool_take(steps->results[space], bytes, made)
                    : value_allocate(device, bytes, made));
     value_describe(*made, shape);

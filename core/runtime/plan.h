@@ -83,6 +83,7 @@ typedef struct plan {
     size_t slot_count;
     size_t most_inputs; /* of any one kernel */
     size_t most_outputs;
+    size_t most_bytes; /* that a run may hold on the host, or 0 for any amount */
     size_t device_count;
     provider **devices;
     value_pool **results; /* for each space */

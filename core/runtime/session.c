@@ -1,13 +1,26 @@
 #include "core/runtime/session.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/graph/compile.h"
 #include "core/graph/place.h"
 #include "core/runtime/arguments.h"
+#include "core/runtime/quotas.h"
 
 /* ---- Opening ---- */
+
+static size_t memory_allowed(const weft_options *options)
+{
+    size_t chosen = (size_t)weft_options_number(options, "max_memory_bytes", 0);
+    if (chosen > 0) {
+        return chosen;
+    }
+    size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    size_t quota = memory_quota("");
+    return quota < installed ? quota : installed;
+}
 
 static weft_status build_session(compiler *job, weft_session *session)
 {
@@ -19,6 +32,7 @@ static weft_status build_session(compiler *job, weft_session *session)
     }
     TRY(signature_copy(&session->memory, &job->source->signature, &session->signature));
     TRY(plan_build(job->source->top, &job->providers, true, &session->steps));
+    session->steps->most_bytes = memory_allowed(job->options);
 
     session->threads = (size_t)weft_options_number(job->options, "threads", 0);
     if (session->threads == 0) {

@@ -13,7 +13,7 @@
 
 #include "core/base/lock.h"
 #include "core/base/memory.h"
-#include "core/runtime/cpu_quota.h"
+#include "core/runtime/quotas.h"
 #include "core/runtime/waiting.h"
 
 #define MAX_WORKERS 511

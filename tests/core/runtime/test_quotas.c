@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/runtime/cpu_quota.h"
+#include "core/runtime/quotas.h"
 
 static char root[PATH_MAX];
 
@@ -77,6 +77,19 @@ static void version_1_works_where_only_the_own_group_is_mounted(void **state)
     assert_int_equal(cpu_quota(root), 4);
 }
 
+static void memory_is_limited_in_either_version(void **state)
+{
+    (void)state;
+    put("proc/self/cgroup", "0::/pod/box\n");
+    put("sys/fs/cgroup/pod/box/memory.max", "max\n");
+    assert_int_equal(memory_quota(root), SIZE_MAX);
+    put("sys/fs/cgroup/pod/memory.max", "8589934592\n");
+    assert_int_equal(memory_quota(root), 8589934592);
+    put("proc/self/cgroup", "4:cpu:/pod\n3:memory:/docker/3f9a\n");
+    put("sys/fs/cgroup/memory/memory.limit_in_bytes", "1048576\n");
+    assert_int_equal(memory_quota(root), 1048576);
+}
+
 #define IN_EMPTY_ROOT(test) cmocka_unit_test_setup_teardown(test, enter_empty_root, remove_root)
 
 int main(void)
@@ -85,6 +98,7 @@ int main(void)
         IN_EMPTY_ROOT(without_a_limit_there_is_no_quota),
         IN_EMPTY_ROOT(the_tightest_group_above_counts_rounded_down),
         IN_EMPTY_ROOT(version_1_works_where_only_the_own_group_is_mounted),
+        IN_EMPTY_ROOT(memory_is_limited_in_either_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

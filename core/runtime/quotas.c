@@ -1,4 +1,4 @@
-#include "core/runtime/cpu_quota.h"
+#include "core/runtime/quotas.h"
 
 #include <limits.h>
 #include <stdbool.h>
@@ -6,6 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+typedef struct controller {
+    const char *name;
+    size_t (*quota_of_group)(const char *folder, bool unified);
+} controller;
 
 static FILE *open_in(const char *folder, const char *name)
 {
@@ -30,7 +35,7 @@ static void read_numbers(const char *folder, const char *name, long long *number
 }
 
 /* Rounded down, since a pool that overdraws its quota is stopped in the middle of a run. */
-static size_t quota_of_group(const char *folder, bool unified)
+static size_t processors_of_group(const char *folder, bool unified)
 {
     long long time_and_period[2] = {0};
     if (unified) {
@@ -46,11 +51,20 @@ static size_t quota_of_group(const char *folder, bool unified)
     return processors > 1 ? (size_t)processors : 1;
 }
 
+static size_t memory_of_group(const char *folder, bool unified)
+{
+    long long bytes = 0;
+    read_numbers(folder, unified ? "memory.max" : "memory.limit_in_bytes", &bytes, 1);
+    return bytes > 0 ? (size_t)bytes : SIZE_MAX;
+}
+
 /* A container may see its own group as the top of the mount. The walk up ends there too. */
-static size_t quota_of_lineage(const char *root, const char *group, bool unified)
+static size_t quota_of_lineage(const controller *wanted, const char *root, const char *group,
+                               bool unified)
 {
     char folder[PATH_MAX];
-    int top = snprintf(folder, sizeof folder, "%s/sys/fs/cgroup%s", root, unified ? "" : "/cpu");
+    int top =
+        snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s", root, unified ? "." : wanted->name);
     if (top < 0 || top >= PATH_MAX) {
         return SIZE_MAX;
     }
@@ -59,16 +73,16 @@ static size_t quota_of_lineage(const char *root, const char *group, bool unified
     size_t tightest = SIZE_MAX;
     for (char *end = strchr(folder, '\0'); end != NULL; end = strrchr(folder + top, '/')) {
         *end = '\0';
-        size_t quota = quota_of_group(folder, unified);
+        size_t quota = wanted->quota_of_group(folder, unified);
         tightest = quota < tightest ? quota : tightest;
     }
     return tightest;
 }
 
-static bool has_cpu_controller(char *controllers)
+static bool is_among(const controller *wanted, char *controllers)
 {
     while (controllers != NULL) {
-        if (strcmp(strsep(&controllers, ","), "cpu") == 0) {
+        if (strcmp(strsep(&controllers, ","), wanted->name) == 0) {
             return true;
         }
     }
@@ -76,7 +90,7 @@ static bool has_cpu_controller(char *controllers)
 }
 
 /* A line is "ID:CONTROLLERS:GROUP", where version 2 lists no controllers. */
-static size_t quota_of_membership(const char *root, char *line)
+static size_t quota_of_membership(const controller *wanted, const char *root, char *line)
 {
     line[strcspn(line, "\n")] = '\0';
     strsep(&line, ":");
@@ -85,11 +99,11 @@ static size_t quota_of_membership(const char *root, char *line)
         return SIZE_MAX;
     }
     bool unified = controllers[0] == '\0';
-    return unified || has_cpu_controller(controllers) ? quota_of_lineage(root, line, unified)
-                                                      : SIZE_MAX;
+    return unified || is_among(wanted, controllers) ? quota_of_lineage(wanted, root, line, unified)
+                                                    : SIZE_MAX;
 }
 
-size_t cpu_quota(const char *root)
+static size_t tightest_quota(const controller *wanted, const char *root)
 {
     FILE *memberships = open_in(root, "proc/self/cgroup");
     if (memberships == NULL) {
@@ -98,9 +112,19 @@ size_t cpu_quota(const char *root)
     size_t tightest = SIZE_MAX;
     char line[PATH_MAX];
     while (fgets(line, sizeof line, memberships) != NULL) {
-        size_t quota = quota_of_membership(root, line);
+        size_t quota = quota_of_membership(wanted, root, line);
         tightest = quota < tightest ? quota : tightest;
     }
     (void)fclose(memberships);
     return tightest;
+}
+
+size_t cpu_quota(const char *root)
+{
+    return tightest_quota(&(controller){"cpu", processors_of_group}, root);
+}
+
+size_t memory_quota(const char *root)
+{
+    return tightest_quota(&(controller){"memory", memory_of_group}, root);
 }
