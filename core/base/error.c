@@ -8,6 +8,7 @@
 #define MESSAGE_SIZE 4096
 
 static _Thread_local char message[MESSAGE_SIZE];
+static _Thread_local size_t message_count;
 
 static void log_to_stderr(void *user, weft_log_level level, const char *text)
 {
@@ -42,7 +43,13 @@ weft_status weft_fail(weft_status status, const char *format, ...)
         memcpy(text + MESSAGE_SIZE - sizeof "...", "...", sizeof "...");
     }
     (void)snprintf(message, sizeof message, "%s", length < 0 ? format : text);
+    message_count++;
     return status;
+}
+
+size_t error_count(void)
+{
+    return message_count;
 }
 
 weft_status error_context(weft_status status, const char *format, ...)

@@ -16,6 +16,9 @@
 /* Unless `status` is WEFT_OK, puts "context: " before this thread's message. Returns `status`. */
 weft_status error_context(weft_status status, const char *format, ...) WEFT_PRINTF(2, 3);
 
+/* How many messages this thread has set. */
+size_t error_count(void);
+
 /* The status of an allocation that has failed, and has set the message. */
 #define OUT_OF_MEMORY WEFT_ERROR_MEMORY
 

@@ -22,6 +22,9 @@ const config_key config_keys[] = {
      .help = "A listed provider that cannot be used is an error, not a warning."},
     {"check_shapes", FOR_MODELS, KEY_BOOLEAN, .fallback = "true",
      .help = "Checks inputs against the ranks and sizes that the model declares."},
+    {"check_kernels", FOR_MODELS, KEY_BOOLEAN, .fallback = "false", .is_for_machine = true,
+     .help =
+         "Tries each kernel in guarded memory first, and fails on a breach of the provider ABI."},
     {"optimize", FOR_MODELS, KEY_BOOLEAN, .fallback = "true",
      .help = "Simplifies the graph and fuses nodes."},
     {"fuse", FOR_MODELS, KEY_BOOLEAN, .fallback = "true",

@@ -17,13 +17,18 @@ typedef struct simplifier {
 
 static weft_status simplify_graph(simplifier *self, graph *scope);
 
+bool node_is_random(const weft_node *node)
+{
+    return (node->domain[0] == '\0' && strncmp(node->op, "Random", strlen("Random")) == 0) ||
+           node_is(node, "Bernoulli") || node_is(node, "Multinomial") || node_is(node, "Dropout");
+}
+
 bool node_is_deterministic(const weft_node *node)
 {
     if (node->domain[0] != '\0') {
         return strcmp(node->domain, WEFT_DOMAIN) == 0;
     }
-    return strncmp(node->op, "Random", strlen("Random")) != 0 && !node_is(node, "Bernoulli") &&
-           !node_is(node, "Multinomial") && !node_is(node, "Dropout");
+    return !node_is_random(node);
 }
 
 /* Whether it may be merged with its equal, or folded. */

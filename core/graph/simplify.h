@@ -4,6 +4,9 @@
 
 #include "core/graph/compile.h"
 
+/* Whether it is one of the standard operators that draw numbers. */
+bool node_is_random(const weft_node *node);
+
 /* Whether its operator gives the same outputs for the same inputs, and does nothing else. */
 bool node_is_deterministic(const weft_node *node);
 

@@ -11,6 +11,7 @@
 #include "core/graph/place.h"
 #include "core/runtime/execute.h"
 #include "core/runtime/prepare.h"
+#include "core/runtime/trial.h"
 
 /* ---- At any time ---- */
 
@@ -260,6 +261,9 @@ static weft_type storage_type(const weft_node *node, size_t index)
 
 static weft_status allocate_output(weft_call *call, size_t index)
 {
+    if (call->context->trial != NULL) {
+        return trial_allocate_output(call->context->trial, index);
+    }
     const step *self = call->context->calling;
     if (self == NULL || index >= self->output_count || self->outputs[index].index == NO_SLOT ||
         target_slot(call->context, &self->outputs[index])->memory != NULL) {

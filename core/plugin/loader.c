@@ -10,6 +10,7 @@
 #include "core/model/mapping.h"
 
 #define ENTRY_SYMBOL "weft_provider_entry"
+#define NO_REASON "it failed without giving a reason"
 
 typedef const weft_provider *entry_fn(void);
 
@@ -136,5 +137,11 @@ weft_status plugin_probe(const plugin *module)
 
 void plugin_expect_failure(void)
 {
-    weft_fail(WEFT_OK, "it failed without giving a reason");
+    weft_fail(WEFT_OK, NO_REASON);
+}
+
+weft_status plugin_explain(weft_status status, size_t errors_before)
+{
+    bool is_silent = status != WEFT_OK && error_count() == errors_before;
+    return is_silent ? weft_fail(status, NO_REASON) : status;
 }

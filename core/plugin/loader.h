@@ -37,4 +37,7 @@ weft_status plugin_register(plugin *module);
 /* Call before a callback that may fail, so that a silent one is not given an older message. */
 void plugin_expect_failure(void);
 
+/* The same after the callback, given error_count() before it. A success keeps the last message. */
+weft_status plugin_explain(weft_status status, size_t errors_before);
+
 #endif

@@ -84,6 +84,7 @@ void context_free(weft_context *context)
 static weft_status run_to_results(weft_context *context)
 {
     TRY(lend_arguments(context));
+    context->errors_before = error_count();
     TRY(execute_program(context, &context->steps->top));
     return deliver_results(context);
 }

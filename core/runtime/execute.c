@@ -2,6 +2,8 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/plugin/loader.h"
+#include "core/runtime/check_kernel.h"
 #include "core/runtime/events.h"
 
 /* ---- Memory for outputs ---- */
@@ -99,7 +101,7 @@ static weft_status allocate_outputs(weft_context *context, const step *self, boo
 
 /* ---- Kernels ---- */
 
-static void gather_arguments(weft_context *context, const step *self, weft_call *call)
+void gather_arguments(weft_context *context, const step *self, weft_call *call)
 {
     for (size_t i = 0; i < self->input_count; i++) {
         const slot *input = operand_slot(context, &self->inputs[i]);
@@ -147,6 +149,9 @@ static weft_status check_outputs_made(const weft_context *context, const step *s
 
 weft_status execute_kernel(weft_context *context, const step *self)
 {
+    if (context->steps->checks_kernels) {
+        TRY(check_kernel(context, self));
+    }
     const weft_kernel *kernel = self->kernel;
     weft_call call = self->call;
     gather_arguments(context, self, &call);
@@ -208,7 +213,7 @@ weft_status execute_program(weft_context *context, const program *body)
         weft_status status =
             context->observer == NULL ? execute_step(context, self) : observe_step(context, self);
         if (status != WEFT_OK) {
-            return error_context(status, "%s", self->label);
+            return error_context(plugin_explain(status, context->errors_before), "%s", self->label);
         }
         slots_empty(context, &self->dying);
         TRY(check_cancelled(context));

@@ -35,7 +35,9 @@ struct weft_context {
     const weft_tensor **call_inputs;
     weft_tensor **call_outputs;
     const step *calling; /* the step whose kernel is running */
+    struct trial *trial; /* or the trial of a kernel that is being checked */
     struct memory_of_step *remembered;
+    size_t errors_before; /* error_count() as the execution began */
     int32_t depth;
     thread_barrier barrier;
 };
@@ -64,6 +66,9 @@ weft_status context_wait(const weft_context *context, weft_status status);
 /* The caller fills the program's inputs before, and after reading its outputs empties the rest. */
 weft_status execute_program(weft_context *context, const program *body);
 weft_status execute_kernel(weft_context *context, const step *self);
+
+/* Points a call at the step's inputs, and at its outputs with no shape yet. */
+void gather_arguments(weft_context *context, const step *self, weft_call *call);
 
 /* The `reshape` of a kernel that has none. */
 weft_status reshape_like_input(weft_call *call);

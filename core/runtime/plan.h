@@ -43,6 +43,8 @@ typedef struct program program;
 typedef struct step {
     const builtin *builtin; /* the core's own operator, if it is one */
     const weft_kernel *kernel;
+    const weft_kernel *promised; /* whose sets of inputs hold: for a wrapper, the next kernel */
+    bool is_random;
     weft_call call;     /* the part of a call that is the same each time */
     size_t space;       /* where its kernel or view works, numbered as in a target */
     size_t input_count; /* with the inputs that are left out, up to the operator's most */
@@ -88,6 +90,7 @@ typedef struct plan {
     provider **devices;
     value_pool **results; /* for each space */
     const char **output_names;
+    bool checks_kernels;
     struct cleanup *cleanups;
 } plan;
 

@@ -2,6 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/graph/place.h"
+#include "core/graph/simplify.h"
+#include "core/plugin/loader.h"
 #include "core/runtime/transfer.h"
 
 /* Smaller constants are not worth sharing between sessions. */
@@ -109,7 +111,9 @@ weft_status call_prepare(preparation *state, const weft_kernel *kernel, weft_cal
     preparation *outer = node->setup;
     weft_setup setup = {sizeof setup, node, state->owner->instance, kernel->data, NULL};
     attach(node, state);
+    const size_t errors_before = error_count();
     weft_status status = kernel->prepare != NULL ? kernel->prepare(&setup) : WEFT_OK;
+    status = plugin_explain(status, errors_before);
     attach(node, outer);
     if (setup.state != NULL && kernel->destroy != NULL) {
         TRY(plan_on_free(state->steps, kernel->destroy, setup.state));
@@ -168,6 +172,8 @@ weft_status prepare_kernel(constant_store *store, weft_node *node, step *self)
         return OUT_OF_MEMORY;
     }
     self->kernel = kernel_to_call(where);
+    self->promised = where->kernel;
+    self->is_random = node_is_random(node);
     if (where->wrapped == NULL) {
         TRY(call_prepare(&state, self->kernel, &self->call));
         return fix_constants(store, &state, node, self);

@@ -39,6 +39,7 @@ static weft_status build_session(compiler *job, weft_session *session)
         session->threads = threads_available();
     }
     session->check_shapes = weft_options_number(job->options, "check_shapes", 0) != 0;
+    session->steps->checks_kernels = weft_options_number(job->options, "check_kernels", 0) != 0;
     session->states = job->states;
     job->states = (state_layout){0};
     session->providers = job->providers;
