@@ -46,7 +46,10 @@ static weft_status prepare_product(weft_setup *setup)
 static weft_status reshape_product(weft_call *call)
 {
     const weft_tensor *a = call->inputs[0];
-    if (a->rank != 2 || a->dims[1] != call->inputs[1]->dims[0]) {
+    if (a->rank != 2) {
+        return host->fail(WEFT_ERROR_UNSUPPORTED, "A is no matrix");
+    }
+    if (a->dims[1] != call->inputs[1]->dims[0]) {
         return host->fail(WEFT_ERROR_ARGUMENT, "A does not fit B");
     }
     call->outputs[0]->rank = 2;

@@ -145,3 +145,12 @@ weft_status check_close(const weft_value *found, const weft_value *expected, tol
     return weft_value_items(found) != NULL ? check_sequence(found, expected, allowed)
                                            : check_tensor(found, expected, allowed);
 }
+
+weft_status check_output_close(const weft_port *port, const weft_value *found,
+                               const weft_value *expected, tolerance allowed)
+{
+    weft_status status = check_close(found, expected, allowed);
+    return status == WEFT_OK
+               ? status
+               : weft_fail(status, "output \"%s\": %s", port->name, weft_last_error());
+}

@@ -17,4 +17,8 @@ typedef struct tolerance {
  */
 weft_status check_close(const weft_value *found, const weft_value *expected, tolerance allowed);
 
+/* The same for a model's output, which the message names. */
+weft_status check_output_close(const weft_port *port, const weft_value *found,
+                               const weft_value *expected, tolerance allowed);
+
 #endif

@@ -1,5 +1,6 @@
 /* weft providers */
-#include "tools/cli/cli.h"
+#include "tools/cli/check/check.h"
+#include "tools/cli/made_up_inputs.h"
 
 typedef struct listing {
     size_t count;
@@ -77,19 +78,52 @@ static weft_status list_providers(cli_arguments *arguments)
     return status;
 }
 
+/* All after the first two are for --check. */
 static const cli_flag flags[] = {
-    {"json", NULL, "print JSON, with the operators of each and of the core", NULL},
+    {"json", NULL, "print JSON; a list then has the operators of each and of the core", NULL},
+    {"check", "NAME", "test this provider's kernels", NULL},
+    {"only", "TEXT", "of the built-in cases, run those that hold TEXT; may be repeated", NULL},
+    {"rtol", "X", "relative tolerance (default: 1e-4; 2^-8 for float16, 2^-5 for bfloat16)", NULL},
+    {"atol", "X", "absolute tolerance (default: 1e-5; for those two as --rtol)", NULL},
+    {"timeout", "SECONDS", "how long a stage of a case may take before it is a hang (default: 60)",
+     NULL},
+    JOB_INPUT_FLAG,
+    MADE_UP_INPUT_FLAGS,
     {0},
 };
 
+static weft_status list_or_check(cli_arguments *arguments)
+{
+    if (cli_value(arguments, "check") != NULL) {
+        return check_provider(arguments, cli_value(arguments, "check"));
+    }
+    if (cli_operand(arguments, 0) != NULL) {
+        return cli_misuse(arguments,
+                          "unexpected argument \"%s\"; to test a provider, give --check NAME",
+                          cli_operand(arguments, 0));
+    }
+    for (const cli_flag *flag = &flags[2]; flag->name != NULL; flag++) {
+        if (cli_value(arguments, flag->name) != NULL) {
+            return cli_misuse(arguments, "--%s needs --check NAME", flag->name);
+        }
+    }
+    return list_providers(arguments);
+}
+
 const cli_command cli_providers_command = {
     .name = "providers",
-    .usage = "[OPTIONS]",
-    .summary = "list the providers, and whether each can be used",
+    .usage = "[--check NAME [MODEL|CASE_DIR...]] [OPTIONS]",
+    .summary = "list the providers, or test one's kernels",
     .description =
         "Loads every provider in WEFT_PROVIDER_PATH, the provider_path key and the\n"
-        "installed folder, and says whether it can be used on this machine, or why not.\n",
+        "installed folder, and says whether it can be used on this machine, or why not.\n"
+        "\n"
+        "With --check it runs built-in cases on one provider, compares the results with\n"
+        "those of cpu-blas, and reports each breach of the provider ABI's rules. Add\n"
+        "models, or folders in ONNX's backend-test layout, for custom operators. It says\n"
+        "which operators had no case, and fails if a case fails or none is taken.\n",
     .scope = CLI_CONFIG,
+    .takes_operands = true,
     .flags = flags,
-    .run = list_providers,
+    .run = list_or_check,
 };
