@@ -41,6 +41,7 @@ AM_TESTS_ENVIRONMENT = \
 	export WEFT_BUILD_DIR='$(abs_top_builddir)'; \
 	export WEFT_PROVIDER_PATH='$(abs_top_builddir)/providers/.libs:$(abs_top_builddir)/tests/plugins/.libs'; \
 	unset WEFT_CONFIG;
+include tests/abi/tests.am
 include tests/core/tests.am
 include tests/providers/tests.am
 include tests/decoder/tests.am

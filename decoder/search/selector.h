@@ -11,7 +11,7 @@
 #include "decoder/search/search.h"
 #include "decoder/step/runner.h"
 
-/* The node's inputs before the logits, and its outputs. docs/providers.md describes them. */
+/* The node's inputs before the logits, and its outputs. docs/core-nodes.md describes them. */
 enum {
     SELECT_SIZES,
     SELECT_GROUPS,

@@ -333,7 +333,7 @@ WEFT_EXPORT weft_status weft_session_open_bytes(const void *bytes, size_t size,
 /*
  * A session of one weft.Select node, which picks a search's next tokens from the logits of
  * `members` models where those lie. Logits whose entry in `types` is not float32 are cast first.
- * docs/providers.md describes its inputs and outputs.
+ * docs/core-nodes.md describes its inputs and outputs.
  */
 WEFT_EXPORT weft_status weft_session_open_select(size_t members, const weft_type *types,
                                                  const weft_options *options,

@@ -1,4 +1,4 @@
-/* The core's Attention node, as docs/providers.md defines it. */
+/* The core's Attention node, as docs/core-nodes.md defines it. */
 #ifndef PROVIDERS_COMMON_ATTENTION_H
 #define PROVIDERS_COMMON_ATTENTION_H
 

@@ -1,4 +1,4 @@
-/* weft.Select and its tables, as docs/providers.md describes them. */
+/* weft.Select and its tables, as docs/core-nodes.md describes them. */
 #ifndef PROVIDERS_COMMON_OPS_SELECT_H
 #define PROVIDERS_COMMON_OPS_SELECT_H
 

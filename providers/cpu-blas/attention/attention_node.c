@@ -1,4 +1,4 @@
-/* The core's Attention node, as docs/providers.md defines it. */
+/* The core's Attention node, as docs/core-nodes.md defines it. */
 #include "providers/common/shape.h"
 #include "providers/cpu-blas/attention/scores.h"
 

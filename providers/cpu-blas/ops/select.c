@@ -1,4 +1,4 @@
-/* weft.Select: the best continuations of each group of hypotheses. See docs/providers.md. */
+/* weft.Select: the best continuations of each group of hypotheses. See docs/core-nodes.md. */
 #include <math.h>
 #include <string.h>
 
