@@ -10,11 +10,16 @@
 #define GUARD_BYTES 1024
 #define ROW_GAP 3 /* elements */
 
+/* They differ from each other and from an input's, since a loop that runs on copies its guard. */
+#define OUTPUT_GUARD 0xA5
+#define SCRATCH_GUARD 0x5A
+
 /* Memory of the host or a device with a guard on each side, and its image on the host. */
 typedef struct guarded {
     block *memory; /* NULL if there is none */
     size_t first;  /* where the bytes between the guards begin */
     size_t bytes;
+    unsigned char guard; /* the byte that they hold */
     unsigned char *image;
     weft_tensor tensor; /* what the kernel is given */
     weft_tensor given;  /* a copy of that, which it cannot change */
@@ -48,7 +53,7 @@ static weft_status download(const guarded *area, unsigned char *to)
     return transfer_wait(area->memory->home);
 }
 
-/* `skew` bytes past a multiple of 64. */
+/* `skew` bytes past a multiple of 64. The caller has set its guard. */
 static weft_status open_area(trial *state, size_t space, size_t bytes, size_t skew, guarded *area)
 {
     if (bytes > PTRDIFF_MAX) {
@@ -59,7 +64,8 @@ static weft_status open_area(trial *state, size_t space, size_t bytes, size_t sk
     TRY(arena_take(&state->context->spaces[space], whole_size(area), &area->memory));
     area->image = region_new(state->memory, whole_size(area), 1);
     TRY(area->image != NULL ? WEFT_OK : OUT_OF_MEMORY);
-    memset(area->image, state->terms->fill, whole_size(area));
+    memset(area->image, area->guard, whole_size(area));
+    memset(area->image + area->first, state->terms->fill, bytes);
     area->tensor.data = area->memory->data + area->first;
     return upload(area);
 }
@@ -70,14 +76,14 @@ static bool is_filled(const unsigned char *bytes, size_t count, unsigned char fi
 }
 
 /* Brings the image up to date. `*side` is the one whose guard was written to, or NULL. */
-static weft_status read_area(const trial *state, const guarded *area, const char **side)
+static weft_status read_area(const guarded *area, const char **side)
 {
     TRY(download(area, area->image));
     *side = NULL;
-    if (!is_filled(area->image, area->first, state->terms->fill)) {
+    if (!is_filled(area->image, area->first, area->guard)) {
         *side = "before the start";
     }
-    if (!is_filled(area->image + area->first + area->bytes, GUARD_BYTES, state->terms->fill)) {
+    if (!is_filled(area->image + area->first + area->bytes, GUARD_BYTES, area->guard)) {
         *side = "past the end";
     }
     return WEFT_OK;
@@ -124,6 +130,7 @@ static weft_status open_input(trial *state, size_t index, const weft_tensor *sou
                    source->rank > 0 && source->count > 0;
     size_t span = strided ? spread(&area->tensor, state->terms->layout) : source->count;
     size_t item = tensor_item_size(source);
+    area->guard = state->terms->fill;
     TRY(open_area(state, state->self->inputs[index].space, span * item, item, area));
     if (strided && state->terms->layout == LAYOUT_SCATTERED) {
         reverse_last_axis(&area->tensor);
@@ -191,6 +198,7 @@ static weft_status open_output(trial *state, size_t index)
         *area = *reused;
         area->memory->references++;
     } else {
+        area->guard = OUTPUT_GUARD;
         TRY(open_area(state, output->space, bytes, tensor_item_size(&area->tensor), area));
     }
     area->given = area->tensor;
@@ -218,7 +226,7 @@ static weft_status read_output(const trial *state, size_t index, weft_tensor *re
             "it changes the type, shape or address of output %zu, which has its memory", index);
     }
     const char *side = NULL;
-    TRY(read_area(state, area, &side));
+    TRY(read_area(area, &side));
     if (side != NULL) {
         return weft_fail(WEFT_ERROR_PROVIDER, "it writes %s of output %zu", side, index);
     }
@@ -278,6 +286,7 @@ static weft_status reshape_and_run(trial *state, const weft_tensor *inputs)
         }
     }
     if (work && call.scratch_size > 0) {
+        state->scratch.guard = SCRATCH_GUARD;
         TRY(open_area(state, self->space, call.scratch_size, 0, &state->scratch));
         call.scratch = state->scratch.tensor.data;
     }
@@ -294,7 +303,7 @@ static weft_status examine(const trial *state, weft_tensor *outputs)
         TRY(has_output(state->self, i) ? read_output(state, i, &outputs[i]) : WEFT_OK);
     }
     const char *side = NULL;
-    TRY(state->scratch.memory != NULL ? read_area(state, &state->scratch, &side) : WEFT_OK);
+    TRY(state->scratch.memory != NULL ? read_area(&state->scratch, &side) : WEFT_OK);
     if (side != NULL) {
         return weft_fail(WEFT_ERROR_PROVIDER, "it writes %s of its %zu bytes of scratch", side,
                          state->scratch.bytes);

@@ -12,7 +12,7 @@ typedef enum trial_layout {
 } trial_layout;
 
 typedef struct trial_terms {
-    unsigned char fill; /* of outputs, scratch and all around them and the inputs */
+    unsigned char fill; /* of outputs and scratch, and of all around and between the inputs */
     trial_layout layout;
     bool hides_inputs; /* from `reshape`, but for its shape_inputs */
     bool in_place;     /* output 0 takes the memory of input `reused` */

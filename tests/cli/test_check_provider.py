@@ -70,6 +70,7 @@ def test_a_wrapper_is_checked_on_the_operators_that_it_wraps():
         ("resizes", RELU, "changes the type, shape or address of output 0"),
         ("unwritten", RELU, "output 0: 1 of 111 elements are unwritten, the first at 110"),
         ("past-output", RELU, "writes past the end of output 0"),
+        ("one-too-many", RELU, "writes past the end of output 0"),
         ("before-output", RELU, "writes before the start of output 0"),
         ("past-scratch", RELU, "writes past the end of its 444 bytes of scratch"),
         ("dirty-scratch", RELU, "reads outputs or scratch before writing them"),

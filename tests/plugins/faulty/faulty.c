@@ -121,6 +121,8 @@ static void spoil_memory(const weft_call *call, float *out)
     size_t count = call->outputs[0]->count;
     if (has(call->instance, "past-output")) {
         out[count] = 0;
+    } else if (has(call->instance, "one-too-many")) {
+        out[count] = element_at(call, count - 1)[1];
     } else if (has(call->instance, "before-output")) {
         out[-1] = 0;
     } else if (has(call->instance, "past-scratch")) {
