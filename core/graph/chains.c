@@ -147,11 +147,12 @@ static void add_inputs(const chain *found, const weft_node *link, weft_node *who
 
 static void list_in_order(const chain *found, weft_node **members)
 {
-    size_t left = found->count;
-    for (weft_node *node = found->links[0]; left > 0; node = node->previous) {
-        if (node->output_count == 1 && is_made_within(found, node->outputs[0])) {
-            members[--left] = node;
+    for (size_t i = 0; i < found->count; i++) {
+        size_t earlier = 0;
+        for (size_t j = 0; j < found->count; j++) {
+            earlier += found->links[j]->position < found->links[i]->position;
         }
+        members[earlier] = found->links[i];
     }
 }
 
@@ -206,6 +207,10 @@ static weft_status replace_links(model *owner, const chain *found, weft_node **l
 
 weft_status form_chains(compiler *job, graph *scope)
 {
+    size_t position = 0;
+    for (weft_node *node = scope->first; node != NULL; node = node->next) {
+        node->position = position++;
+    }
     for (weft_node *node = scope->last; node != NULL; node = node->previous) {
         for (size_t i = 0; i < node->attribute_count; i++) {
             if (node_subgraph(node, i) != NULL) {

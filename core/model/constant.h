@@ -28,6 +28,8 @@ typedef struct constant {
     digest hash;
     struct derivation derived;      /* `source` is NULL if it has elements of its own */
     struct constant *transposition; /* a matrix that has been found to be its own, or NULL */
+    bool tie_is_known;              /* as an embedding, its graph has been searched */
+    const weft_node *tied_product;  /* what that found, or NULL */
     weft_type exact_in;             /* a narrower type that holds its elements, if one is known */
     size_t readers;                 /* that the planner has yet to reach */
     struct constant *next;          /* the model's list */

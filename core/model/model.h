@@ -109,6 +109,7 @@ struct weft_node {
     const char *part_of;         /* the operator that it helps to replace, or NULL */
     const char *refusal;         /* why the core has not replaced it by others, or NULL */
     const char *fused;           /* the operators that it replaces, or NULL */
+    size_t position;             /* in its graph, while chains are formed */
     bool is_remembered;          /* see core/runtime/remembered.h */
     struct placement *placement; /* see core/graph/place.h */
     struct preparation *setup;   /* while its kernel is prepared; see core/runtime/prepare.h */

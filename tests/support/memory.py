@@ -1,4 +1,4 @@
-"""How much memory `weft` takes."""
+"""How much memory `weft` takes, and how it does with little."""
 
 import subprocess
 import sys
@@ -11,6 +11,22 @@ import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
+
+
+# A gigabyte of address space, a small stack, and an end to what would never end.
+CONFINE = 'ulimit -v 1000000 -s 256 -t 60 && exec "$@"'
+
+
+def confined(*command: object, stdin: str = "") -> subprocess.CompletedProcess[str]:
+    """Runs a program under `ulimit`, whatever its exit status."""
+    return subprocess.run(
+        ["bash", "-c", CONFINE, "bash", *map(str, command)],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
 
 
 def peak_bytes(*args: object) -> int:

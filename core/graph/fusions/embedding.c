@@ -111,8 +111,13 @@ static bool describe_tied_gather(const match *found, recipe *fused)
     if (node_int(gather, "axis", 0) != 0) {
         return false;
     }
-    const weft_node *product = find_tied_product(top, found->named[TABLE]->weights);
-    if (product == NULL) {
+    constant *embedding = found->named[TABLE]->weights;
+    if (!embedding->tie_is_known) {
+        embedding->tied_product = find_tied_product(top, embedding);
+        embedding->tie_is_known = true;
+    }
+    const weft_node *product = embedding->tied_product;
+    if (product == NULL || product->inputs[1]->uses == 0) {
         return false;
     }
     *fused = (recipe){WEFT_DOMAIN, "Gather", WEFT_OPSET,
