@@ -7,6 +7,21 @@
 #include "decoder/status.h"
 #include "decoder/text/unicode.h"
 
+/* Unicode's own normal forms can make a text 11 times as long. */
+#define MOST_GROWTH 64
+#define SPARE_BYTES 4096
+
+size_t longest_from(size_t length)
+{
+    return MOST_GROWTH * length + SPARE_BYTES;
+}
+
+weft_status fail_too_long(void)
+{
+    return weft_fail(WEFT_ERROR_UNSUPPORTED,
+                     "the tokenizer's steps make the text over %d times as long", MOST_GROWTH);
+}
+
 bool array_reserve(void *items, size_t *capacity, size_t count, size_t item_size)
 {
     if (count <= *capacity) {
@@ -29,7 +44,9 @@ bool array_reserve(void *items, size_t *capacity, size_t count, size_t item_size
 void buffer_add(text_buffer *buffer, weft_string text)
 {
     size_t length = buffer->length + text.length;
-    if (buffer->failed || !array_reserve(&buffer->bytes, &buffer->capacity, length + 1, 1)) {
+    buffer->is_too_long |= buffer->most != 0 && length > buffer->most;
+    if (buffer->failed || buffer->is_too_long ||
+        !array_reserve(&buffer->bytes, &buffer->capacity, length + 1, 1)) {
         buffer->failed = true;
         return;
     }
@@ -72,12 +89,20 @@ void buffer_empty(text_buffer *buffer)
     buffer_drop(buffer, buffer->length);
 }
 
+weft_status buffer_check(const text_buffer *buffer)
+{
+    if (buffer->is_too_long) {
+        return fail_too_long();
+    }
+    return buffer->failed ? out_of_memory() : WEFT_OK;
+}
+
 weft_status buffer_close(text_buffer *buffer, weft_status status)
 {
-    bool failed = buffer->failed;
+    status = buffer->failed ? buffer_check(buffer) : status;
     free(buffer->bytes);
     *buffer = (text_buffer){0};
-    return failed ? out_of_memory() : status;
+    return status;
 }
 
 void id_buffer_add(id_buffer *list, int64_t id)

@@ -14,8 +14,14 @@ typedef struct text_buffer {
     char *bytes; /* NULL, or with a NUL after them */
     size_t length;
     size_t capacity;
+    size_t most; /* the length past which it fails, or 0 for none */
     bool failed;
+    bool is_too_long; /* that is why */
 } text_buffer;
+
+/* The longest that a tokenizer's steps may make a text. Each could double it, and more. */
+size_t longest_from(size_t length);
+weft_status fail_too_long(void);
 
 void buffer_add(text_buffer *buffer, weft_string text);
 void buffer_add_character(text_buffer *buffer, int32_t character);
@@ -27,7 +33,10 @@ void buffer_add_replaced(text_buffer *buffer, weft_string text, weft_string old,
 void buffer_drop(text_buffer *buffer, size_t count);
 void buffer_empty(text_buffer *buffer);
 
-/* Frees the bytes, and fails if any were dropped or else returns `status`. */
+/* Fails if any bytes were dropped. */
+weft_status buffer_check(const text_buffer *buffer);
+
+/* Frees the bytes, and fails likewise or else returns `status`. */
 weft_status buffer_close(text_buffer *buffer, weft_status status);
 
 /* Valid until the buffer changes, and followed by a NUL. */

@@ -301,21 +301,28 @@ static void feed(detokenizer_run *run, size_t index, weft_string piece)
         return;
     }
     step_at_work work = work_at(run, index);
+    work.stage->made.most = longest_from(run->bytes_pushed);
+    work.stage->bytes_seen += piece.length;
+    if (work.stage->bytes_seen > work.stage->made.most) {
+        run->is_too_long = true;
+        return;
+    }
     kinds[work.step->kind].take(&work, piece);
     work.stage->pieces_seen++;
 }
 
 static weft_status check_buffers(const detokenizer_run *run)
 {
-    bool failed = run->text.failed;
     for (size_t i = 0; i < run->detokenizer->count; i++) {
-        failed |= run->stages[i].held.failed || run->stages[i].made.failed;
+        TRY(buffer_check(&run->stages[i].held));
+        TRY(buffer_check(&run->stages[i].made));
     }
-    return failed ? out_of_memory() : WEFT_OK;
+    return run->is_too_long ? fail_too_long() : buffer_check(&run->text);
 }
 
 weft_status detokenizer_push(detokenizer_run *run, weft_string token)
 {
+    run->bytes_pushed += token.length + 1;
     feed(run, 0, token);
     return check_buffers(run);
 }

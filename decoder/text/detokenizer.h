@@ -46,6 +46,7 @@ weft_status detokenizer_add(text_detokenizer *detokenizer, decoding_step step);
 weft_status detokenizer_add_clean_up(text_detokenizer *detokenizer, bool as_word_piece);
 
 typedef struct decoding_stage {
+    size_t bytes_seen;
     size_t pieces_seen;
     size_t stripped; /* at the start */
     size_t waiting;  /* those that may turn out to be at the end */
@@ -58,6 +59,8 @@ typedef struct detokenizer_run {
     const text_detokenizer *detokenizer;
     decoding_stage stages[MOST_DECODING_STEPS];
     text_buffer text; /* whole characters, with U+FFFD for a NUL; the caller may empty it */
+    size_t bytes_pushed;
+    bool is_too_long;
 } detokenizer_run;
 
 weft_status detokenizer_push(detokenizer_run *run, weft_string token);

@@ -178,6 +178,7 @@ weft_status normalizer_apply(const text_normalizer *normalizer, weft_string text
     text_buffer before = {0};
     weft_status status = WEFT_OK;
     buffer_empty(normal);
+    normal->most = before.most = longest_from(text.length);
     buffer_add(normal, text);
     for (size_t i = 0; i < normalizer->count && status == WEFT_OK && !normal->failed; i++) {
         text_buffer emptied = before;
@@ -186,7 +187,7 @@ weft_status normalizer_apply(const text_normalizer *normalizer, weft_string text
         *normal = emptied;
         status = normalizer->steps[i].apply(&normalizer->steps[i], buffer_text(&before), normal);
     }
-    return buffer_close(&before, normal->failed ? out_of_memory() : status);
+    return buffer_close(&before, normal->failed ? buffer_check(normal) : status);
 }
 
 /* ---- Reading ---- */

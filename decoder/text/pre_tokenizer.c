@@ -9,6 +9,7 @@ typedef struct cutting_run {
     const pre_tokenizer *cutter;
     word_fn *take;
     void *user;
+    size_t room; /* for all that the steps respell, since each word may become many */
     text_buffer respelt[MOST_TEXT_STEPS];
 } cutting_run;
 
@@ -88,18 +89,22 @@ static weft_status run_step(cutting_run *run, size_t index, weft_string text, bo
     }
     text_buffer *respelt = &run->respelt[index];
     buffer_empty(respelt);
+    respelt->most = run->room;
     if (step->kind == CUT_MARK) {
         mark_spaces(step, text, is_first, respelt);
     } else {
         byte_level_spell(text, respelt);
     }
+    TRY(respelt->length < run->room ? buffer_check(respelt) : fail_too_long());
+    run->room -= respelt->length;
     return run_step(run, index + 1, buffer_text(respelt), is_first);
 }
 
 weft_status pre_tokenizer_cut(const pre_tokenizer *cutter, weft_string text, bool is_first,
                               word_fn *take, void *user)
 {
-    cutting_run run = {.cutter = cutter, .take = take, .user = user};
+    cutting_run run = {
+        .cutter = cutter, .take = take, .user = user, .room = longest_from(text.length)};
     weft_status status = run_step(&run, 0, text, is_first);
     for (size_t i = 0; i < cutter->count; i++) {
         status = buffer_close(&run.respelt[i], status);

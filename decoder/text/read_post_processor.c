@@ -2,6 +2,8 @@
 #include "decoder/status.h"
 #include "decoder/text/parts.h"
 
+#define MOST_FRAMING_TOKENS 64
+
 /* Each processor of a sequence frames what the earlier ones made, so frames grow outwards. */
 static void add_before(text_pipeline *pipeline, int64_t id)
 {
@@ -18,7 +20,10 @@ static weft_status add_id(text_pipeline *pipeline, const json_t *value, const ch
 {
     int64_t id = 0;
     TRY(value_need_id(value, name, &id));
-    TRY(component_check_room(pipeline->before.count));
+    if (pipeline->before.count + pipeline->after.count == MOST_FRAMING_TOKENS) {
+        return weft_fail(WEFT_ERROR_UNSUPPORTED, "more than %d tokens frame a text",
+                         MOST_FRAMING_TOKENS);
+    }
     if (is_before) {
         add_before(pipeline, id);
     } else {
