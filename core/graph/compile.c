@@ -80,6 +80,7 @@ weft_status compile_model(compiler *job)
     bool optimize = weft_options_number(job->options, "optimize", 0) != 0;
     bool fuses = optimize && weft_options_number(job->options, "fuse", 0) != 0;
     graph_add_uses(top);
+    allow_folding(job);
     TRY(return_inner_values(job));
     if (optimize) {
         remove_dead_code(top);

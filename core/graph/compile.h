@@ -19,6 +19,7 @@ typedef struct compiler {
     model *source;
     provider_list providers;
     state_layout states;
+    size_t folding_room; /* the bytes that folding may still add to the constants */
 } compiler;
 
 /* Loads the model, and the providers if they are wanted. Close it even if this fails. */
@@ -32,6 +33,9 @@ weft_status compile_model(compiler *job);
 /* ---- The passes, in the order in which they run ---- */
 
 weft_status return_inner_values(compiler *job);
+
+/* Sets `folding_room` by the size of the stored constants. */
+void allow_folding(compiler *job);
 
 /* One walk that infers types and, if `optimize` is set, merges and folds what it can. */
 weft_status simplify(compiler *job, bool optimize);

@@ -6,14 +6,37 @@
 #include "core/base/error.h"
 #include "core/graph/place.h"
 #include "core/graph/uses.h"
+#include "core/model/limits.h"
 #include "core/runtime/execute.h"
 
 /* A result may be this many times its inputs, as when int8 becomes float32, and a little more. */
 #define GROWTH 4
 #define SPARE_BYTES ((size_t)1 << 20)
 
-/* The most bytes that a result may have, or 0 if an input is not constant. */
-static size_t size_limit(const weft_node *node)
+/* Besides its results, a kernel may need scratch, and a result may be copied. */
+#define WORKING_BYTES ((size_t)64 << 20)
+
+void allow_folding(compiler *job)
+{
+    job->folding_room = MOST_GROWTH_BYTES;
+    for (const constant *item = job->source->constants; item != NULL; item = item->next) {
+        job->folding_room += GROWTH * constant_size(item);
+    }
+}
+
+/* What folding may add once the node is gone, and with it the constants that it alone reads. */
+static size_t room_without(const compiler *job, const weft_node *node)
+{
+    size_t room = job->folding_room;
+    for (size_t i = 0; i < node->input_count; i++) {
+        const value *input = node->inputs[i];
+        room += input != NULL && input->uses == 1 ? constant_size(input->weights) : 0;
+    }
+    return room;
+}
+
+/* The most bytes that the results may have, or 0 if an input is not constant. */
+static size_t size_limit(const compiler *job, const weft_node *node)
 {
     size_t limit = SPARE_BYTES;
     for (size_t i = 0; i < node->input_count; i++) {
@@ -23,7 +46,9 @@ static size_t size_limit(const weft_node *node)
         }
         limit += input != NULL ? GROWTH * constant_size(input->weights) : 0;
     }
-    return limit;
+    size_t room = room_without(job, node);
+    room = room > SMALL_CONSTANT_BYTES ? room : SMALL_CONSTANT_BYTES;
+    return limit < room ? limit : room;
 }
 
 /* Fills `scope` with a copy of the node, and has it return the outputs that are not left out. */
@@ -56,7 +81,9 @@ static weft_status run_plan(const plan *steps, size_t limit, weft_value **result
     weft_status status = context_init(&context, steps, 1);
     if (status == WEFT_OK) {
         context.tensor_limit = limit;
+        context.spaces[0].allowed = GROWTH * limit + WORKING_BYTES;
         status = context_execute(&context);
+        status = context.spaces[0].has_refused ? WEFT_ERROR_UNSUPPORTED : status;
     }
     for (size_t i = 0; status == WEFT_OK && i < steps->top.output_count; i++) {
         results[i] = weft_value_retain(context.outputs[i].result);
@@ -94,8 +121,24 @@ static weft_status make_constant(model *owner, value *output, const weft_tensor 
     return WEFT_OK;
 }
 
-static weft_status adopt_results(compiler *job, weft_node *node, weft_value **results)
+/* The run has held each tensor to the limit, but not their sum or the bytes of strings. */
+static weft_status check_size(const weft_node *node, weft_value **results, size_t limit,
+                              size_t *total)
 {
+    for (size_t i = 0; i < node->output_count && results[i] != NULL; i++) {
+        size_t bytes = 0;
+        TRY(tensor_stored_bytes(&results[i]->tensor, &bytes));
+        *total += bytes;
+    }
+    return *total <= limit
+               ? WEFT_OK
+               : weft_fail(WEFT_ERROR_UNSUPPORTED, "its results are over the size limit");
+}
+
+static weft_status adopt_results(compiler *job, weft_node *node, weft_value **results, size_t bytes)
+{
+    size_t room = room_without(job, node);
+    job->folding_room = room > bytes ? room - bytes : 0;
     for (size_t i = 0; i < node->output_count; i++) {
         if (node->outputs[i] != NULL) {
             TRY(make_constant(job->source, node->outputs[i], &(*results++)->tensor));
@@ -107,7 +150,7 @@ static weft_status adopt_results(compiler *job, weft_node *node, weft_value **re
 
 weft_status fold_node(compiler *job, weft_node *node)
 {
-    size_t limit = size_limit(node);
+    size_t limit = size_limit(job, node);
     if (limit == 0) {
         return WEFT_OK;
     }
@@ -116,8 +159,12 @@ weft_status fold_node(compiler *job, weft_node *node)
         return OUT_OF_MEMORY;
     }
     weft_status status = evaluate(job, node, limit, results);
+    size_t bytes = 0;
     if (status == WEFT_OK) {
-        status = adopt_results(job, node, results);
+        status = check_size(node, results, limit, &bytes);
+    }
+    if (status == WEFT_OK) {
+        status = adopt_results(job, node, results, bytes);
     } else if (status != WEFT_ERROR_MEMORY) {
         /* It may lie in a branch that is never taken, so leave any error to the run. */
         log_message(WEFT_LOG_DEBUG, "%s is not folded: %s", node_label(node).text,

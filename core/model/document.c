@@ -18,6 +18,7 @@ static weft_status parse_model(document *stored, byte_span content)
 
 weft_status document_open_memory(document *stored, byte_span content)
 {
+    stored->size = content.size;
     weft_status status = parse_model(stored, content);
     const char *kind = status == WEFT_ERROR_MODEL ? identify_content(content) : NULL;
     if (kind != NULL) {

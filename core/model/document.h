@@ -10,6 +10,7 @@ typedef struct document {
     region memory;
     Onnx__ModelProto *tree; /* it has a graph */
     const char *folder;     /* where external data lies: "" or ending in '/'; NULL without a file */
+    size_t size;            /* of the model, and of the data files that have been needed */
     mapping *mappings;      /* the model's file, and the data files that have been needed */
     table data_files;       /* location to mapping */
 } document;

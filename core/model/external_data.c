@@ -73,6 +73,7 @@ static weft_status map_location(document *stored, const char *location, byte_spa
         }
         TRY(error_context(mapping_add(&stored->mappings, path), "external data %s", path));
         file = stored->mappings;
+        stored->size += file->content.size;
         TRY(table_put(&stored->data_files, location, strlen(location), file));
     }
     *content = file->content;

@@ -65,6 +65,8 @@ void reader_free(model_reader *reader)
     table_free(&reader->opsets);
     table_free(&reader->names);
     table_free(&reader->attribute_users);
+    table_free(&reader->given);
+    table_free(&reader->left_out);
 }
 
 static weft_status read_opsets(model_reader *reader)
@@ -99,14 +101,14 @@ static weft_status read_model(model_reader *reader, const char *source)
 /* The model takes over the document's mappings, and needs nothing else of it. */
 static weft_status model_from_document(document *stored, const char *source, model **loaded)
 {
-    local_functions functions = {0};
-    model_reader reader = {stored, memory_new(1, sizeof(model)), .functions = &functions};
+    whole_reading whole = {0};
+    model_reader reader = {stored, memory_new(1, sizeof(model)), .whole = &whole};
     if (reader.target == NULL) {
         return OUT_OF_MEMORY;
     }
     weft_status status = read_model(&reader, source);
     reader_free(&reader);
-    table_free(&functions.by_key);
+    table_free(&whole.functions);
     if (status != WEFT_OK) {
         model_free(reader.target);
         return status;

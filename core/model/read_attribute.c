@@ -42,7 +42,8 @@ weft_status read_tensor(model_reader *reader, const Onnx__TensorProto *proto, co
     if (*weights == NULL) {
         return OUT_OF_MEMORY;
     }
-    return tensor_proto_read(reader->stored, proto, *weights);
+    TRY(tensor_proto_read(reader->stored, proto, *weights));
+    return count_copied(reader, constant_size(*weights));
 }
 
 static weft_status copy_ints(region *memory, const int64_t *items, size_t count, attribute *to)
@@ -147,6 +148,7 @@ weft_status read_attributes(model_reader *reader, const Onnx__NodeProto *proto, 
     for (size_t i = 0; i < proto->n_attribute; i++) {
         TRY(error_context(read_attribute(reader, proto->attribute[i], node, &node->attributes[i]),
                           "attribute \"%s\"", text_or_empty(proto->attribute[i]->name)));
+        TRY(count_copied(reader, sizeof(attribute) + node->attributes[i].count * sizeof(int64_t)));
     }
     return WEFT_OK;
 }

@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/model/limits.h"
 #include "core/model/reader.h"
 
-/* A few kilobytes of functions that call each other can stand for any number of nodes. */
-#define DEEPEST_CALL 32
-#define MOST_NODES 500000
+/* A function that is called once may still be most of a file, and its packed tensors unpack. */
+#define COPIES_OF_FILE 4
 
 static const char *function_key(model_reader *reader, const char *domain, const char *name,
                                 const char *overload)
@@ -27,26 +27,26 @@ weft_status list_functions(model_reader *reader)
         if (key == NULL) {
             return OUT_OF_MEMORY;
         }
-        if (table_get(&reader->functions->by_key, key, strlen(key)) != NULL) {
+        if (table_get(&reader->whole->functions, key, strlen(key)) != NULL) {
             return weft_fail(WEFT_ERROR_MODEL, "the function \"%s\" is defined twice",
                              text_or_empty(each->name));
         }
-        TRY(table_put(&reader->functions->by_key, key, strlen(key), each));
+        TRY(table_put(&reader->whole->functions, key, strlen(key), each));
     }
     return WEFT_OK;
 }
 
 /* ---- A body's nodes, as one call has them ---- */
 
-static const Onnx__AttributeProto *find_attribute(Onnx__AttributeProto *const *list, size_t count,
-                                                  const char *name)
+/* A few kilobytes of functions that call each other can stand for any number of bytes. */
+weft_status count_copied(model_reader *reader, size_t bytes)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(text_or_empty(list[i]->name), name) == 0) {
-            return list[i];
-        }
-    }
-    return NULL;
+    size_t most = MOST_GROWTH_BYTES + COPIES_OF_FILE * reader->stored->size;
+    reader->whole->copied_bytes += reader->call != NULL ? bytes : 0;
+    return reader->whole->copied_bytes <= most
+               ? WEFT_OK
+               : weft_fail(WEFT_ERROR_UNSUPPORTED,
+                           "the calls of functions come to more than %zu MB", most >> 20);
 }
 
 /* Appends it to `bound`, unless it refers to one that has neither a value nor a default. */
@@ -55,14 +55,7 @@ static weft_status bind_attribute(model_reader *reader, Onnx__AttributeProto *ow
 {
     const char *reference = text_or_empty(own->ref_attr_name);
     if (reference[0] != '\0') {
-        const Onnx__NodeProto *call = reader->call;
-        const Onnx__FunctionProto *function = reader->function;
-        const Onnx__AttributeProto *given =
-            find_attribute(call->attribute, call->n_attribute, reference);
-        if (given == NULL) {
-            given =
-                find_attribute(function->attribute_proto, function->n_attribute_proto, reference);
-        }
+        const Onnx__AttributeProto *given = table_get(&reader->given, reference, strlen(reference));
         if (given == NULL) {
             return WEFT_OK;
         }
@@ -72,6 +65,7 @@ static weft_status bind_attribute(model_reader *reader, Onnx__AttributeProto *ow
                              "supported; onnx.inliner can remove the function",
                              reference);
         }
+        TRY(count_copied(reader, protobuf_c_message_get_packed_size(&given->base)));
         char *name = own->name;
         own = region_copy(&reader->stored->memory, given, 1, sizeof *given);
         if (own == NULL) {
@@ -83,30 +77,12 @@ static weft_status bind_attribute(model_reader *reader, Onnx__AttributeProto *ow
     return WEFT_OK;
 }
 
-static bool gives_input(const Onnx__NodeProto *call, size_t index)
-{
-    return index < call->n_input && call->input[index][0] != '\0';
-}
-
-static bool is_left_out(const model_reader *reader, const char *name)
-{
-    for (size_t i = 0; i < reader->function->n_input; i++) {
-        if (!gives_input(reader->call, i) && strcmp(reader->function->input[i], name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 weft_status bind_to_call(model_reader *reader, const Onnx__NodeProto **proto)
 {
     if (reader->call == NULL) {
         return WEFT_OK;
     }
-    if (++reader->functions->node_count > MOST_NODES) {
-        return weft_fail(WEFT_ERROR_UNSUPPORTED, "the functions come to more than %d nodes",
-                         MOST_NODES);
-    }
+    TRY(count_copied(reader, reader->prefix_bytes + (*proto)->n_input * 2 * sizeof(value *)));
     region *memory = &reader->stored->memory;
     const Onnx__NodeProto *own = *proto;
     Onnx__NodeProto *bound = region_copy(memory, own, 1, sizeof *own);
@@ -117,7 +93,9 @@ weft_status bind_to_call(model_reader *reader, const Onnx__NodeProto **proto)
         return OUT_OF_MEMORY;
     }
     for (size_t i = 0; i < own->n_input; i++) {
-        inputs[i] = is_left_out(reader, own->input[i]) ? (char *)"" : own->input[i];
+        bool is_left_out =
+            table_get(&reader->left_out, own->input[i], strlen(own->input[i])) != NULL;
+        inputs[i] = is_left_out ? (char *)"" : own->input[i];
     }
     bound->input = inputs;
     bound->attribute = attributes;
@@ -130,6 +108,27 @@ weft_status bind_to_call(model_reader *reader, const Onnx__NodeProto **proto)
 }
 
 /* ---- Calls ---- */
+
+static weft_status list_given(model_reader *reader, Onnx__AttributeProto *const *list, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *name = text_or_empty(list[i]->name);
+        TRY(table_put(&reader->given, name, strlen(name), list[i]));
+    }
+    return WEFT_OK;
+}
+
+static weft_status list_arguments(model_reader *reader, const weft_node *node)
+{
+    const Onnx__FunctionProto *function = reader->function;
+    for (size_t i = 0; i < function->n_input; i++) {
+        char *name = function->input[i];
+        TRY(node_input(node, i) == NULL ? table_put(&reader->left_out, name, strlen(name), name)
+                                        : WEFT_OK);
+    }
+    TRY(list_given(reader, function->attribute_proto, function->n_attribute_proto));
+    return list_given(reader, reader->call->attribute, reader->call->n_attribute);
+}
 
 /* Ports with no types, for those of `formal` whose place in `actual` is not left out. */
 static weft_status list_ports(region *memory, char *const *formal, value *const *actual,
@@ -157,6 +156,8 @@ static weft_status read_body(model_reader *reader, weft_node *node)
             WEFT_ERROR_MODEL, "it has %zu inputs and %zu outputs, but its function has %zu and %zu",
             node->input_count, node->output_count, function->n_input, function->n_output);
     }
+    TRY(count_copied(reader, protobuf_c_message_get_packed_size(&function->base)));
+    TRY(list_arguments(reader, node));
     region *memory = &reader->stored->memory;
     Onnx__GraphProto body = {.n_node = function->n_node, .node = function->node};
     TRY(list_ports(memory, function->input, node->inputs, node->input_count, &body.input,
@@ -167,19 +168,14 @@ static weft_status read_body(model_reader *reader, weft_node *node)
     return read_graph(reader, &body, node, &node->function);
 }
 
-static weft_status check_depth(const model_reader *reader, const Onnx__FunctionProto *function)
+static weft_status refuse_recursion(const model_reader *reader, const Onnx__FunctionProto *function)
 {
-    size_t depth = 0;
     for (; reader != NULL; reader = reader->caller) {
         if (reader->function == function) {
             return weft_fail(WEFT_ERROR_MODEL, "its function calls itself");
         }
-        depth++;
     }
-    return depth <= DEEPEST_CALL
-               ? WEFT_OK
-               : weft_fail(WEFT_ERROR_UNSUPPORTED, "functions are nested more than %d deep",
-                           DEEPEST_CALL);
+    return WEFT_OK;
 }
 
 weft_status read_function(model_reader *reader, const Onnx__NodeProto *proto, weft_node *node)
@@ -194,15 +190,16 @@ weft_status read_function(model_reader *reader, const Onnx__NodeProto *proto, we
     model_reader inner = {
         .stored = reader->stored,
         .target = reader->target,
-        .functions = reader->functions,
+        .whole = reader->whole,
         .caller = reader,
         .call = proto,
-        .function = table_get(&reader->functions->by_key, key, strlen(key)),
+        .function = table_get(&reader->whole->functions, key, strlen(key)),
+        .prefix_bytes = reader->prefix_bytes + strlen(node_title(node)) + 1,
     };
     if (inner.function == NULL) {
         return WEFT_OK;
     }
-    TRY(check_depth(reader, inner.function));
+    TRY(refuse_recursion(reader, inner.function));
     weft_status status = read_body(&inner, node);
     reader_free(&inner);
     return status;

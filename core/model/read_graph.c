@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/model/limits.h"
 #include "core/model/scope.h"
 #include "core/model/signature.h"
 
@@ -187,6 +188,12 @@ static weft_status in_node(weft_status status, const Onnx__NodeProto *proto)
 
 static weft_status read_nodes(name_scope *scope, const Onnx__GraphProto *proto)
 {
+    scope->reader->whole->node_count += proto->n_node;
+    if (scope->reader->whole->node_count > MOST_NODES) {
+        return weft_fail(WEFT_ERROR_UNSUPPORTED,
+                         "the graphs and calls of functions come to more than %d nodes",
+                         MOST_NODES);
+    }
     scope->nodes = region_new(&scope->reader->stored->memory, proto->n_node, sizeof *scope->nodes);
     if (scope->nodes == NULL) {
         return OUT_OF_MEMORY;
@@ -250,6 +257,11 @@ static weft_status read_outputs(name_scope *scope, const Onnx__GraphProto *proto
 weft_status read_graph(model_reader *reader, const Onnx__GraphProto *proto, weft_node *holder,
                        graph **result)
 {
+    if (reader->whole->depth > MOST_NESTING) {
+        return weft_fail(WEFT_ERROR_UNSUPPORTED,
+                         "subgraphs and calls of functions are nested more than %d deep",
+                         MOST_NESTING);
+    }
     *result = region_new(&reader->target->memory, 1, sizeof **result);
     if (*result == NULL) {
         return OUT_OF_MEMORY;
@@ -258,7 +270,9 @@ weft_status read_graph(model_reader *reader, const Onnx__GraphProto *proto, weft
     scope.body->holder = holder;
     TRY(read_initializers(&scope, proto));
     TRY(read_inputs(&scope, proto));
+    reader->whole->depth++;
     TRY(read_nodes(&scope, proto));
+    reader->whole->depth--;
     TRY(read_outputs(&scope, proto));
     apply_declared_types(&scope, proto->output, proto->n_output);
     apply_declared_types(&scope, proto->value_info, proto->n_value_info);

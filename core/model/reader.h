@@ -10,10 +10,13 @@ typedef struct opset_import {
     int32_t version;
 } opset_import;
 
-typedef struct local_functions {
-    table by_key;      /* of FunctionProtos */
-    size_t node_count; /* read from them so far */
-} local_functions;
+/* What all the readers of a model share. */
+typedef struct whole_reading {
+    table functions;     /* key to FunctionProto */
+    size_t depth;        /* of the graphs that are being read */
+    size_t node_count;   /* so far */
+    size_t copied_bytes; /* for the calls of functions, so far */
+} whole_reading;
 
 /* Whatever must not outlive the reading is allocated in the document. */
 typedef struct model_reader {
@@ -22,12 +25,15 @@ typedef struct model_reader {
     table opsets;          /* domain to opset_import */
     table names;           /* name to its innermost binding; see scope.h */
     table attribute_users; /* attribute name to the last NodeProto that had one so called */
-    local_functions *functions;
+    whole_reading *whole;
 
     /* Each call of a function has a reader of its own. */
     const struct model_reader *caller;
     const Onnx__NodeProto *call;
     const Onnx__FunctionProto *function;
+    table given;         /* attribute name to the call's AttributeProto, or the default */
+    table left_out;      /* the names of the inputs that the call does not give */
+    size_t prefix_bytes; /* what the titles of the calls will put before each name */
 } model_reader;
 
 void reader_free(model_reader *reader);
@@ -49,7 +55,7 @@ weft_status read_graph(model_reader *reader, const Onnx__GraphProto *proto, weft
 /* Gives `node` its attributes, subgraphs included. */
 weft_status read_attributes(model_reader *reader, const Onnx__NodeProto *proto, weft_node *node);
 
-/* Fills `functions`. */
+/* Fills `whole->functions`. */
 weft_status list_functions(model_reader *reader);
 
 /* If the node calls a function, gives it that function's body. */
@@ -57,6 +63,9 @@ weft_status read_function(model_reader *reader, const Onnx__NodeProto *proto, we
 
 /* Within a function, replaces a node by a copy that has the call's attributes and inputs. */
 weft_status bind_to_call(model_reader *reader, const Onnx__NodeProto **proto);
+
+/* Within a function, counts bytes that each call has anew, and fails if they are too many. */
+weft_status count_copied(model_reader *reader, size_t bytes);
 
 /* The value of a Constant node. */
 weft_status read_constant_node(model_reader *reader, const Onnx__NodeProto *proto,

@@ -33,6 +33,7 @@ weft_status scope_define(name_scope *scope, const char *name, pending_node *prod
         return weft_fail(WEFT_ERROR_MODEL, "\"%s\" is defined twice in one graph", name);
     }
     model_reader *reader = scope->reader;
+    TRY(count_copied(reader, sizeof(value) + reader->prefix_bytes));
     binding *fresh = region_new(&reader->stored->memory, 1, sizeof *fresh);
     name = region_text(&reader->target->memory, name);
     *defined = value_new(reader->target, scope->body, name, WEFT_UNDEFINED);

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/model/limits.h"
 
 #define MAX_OUTLINE_SIZE ((size_t)INT32_MAX - 16)
 #define MAX_FIELD_NUMBER (((uint64_t)1 << 29) - 1)
@@ -24,6 +25,7 @@ typedef struct outline {
     uint8_t *bytes;
     size_t size;
     size_t capacity;
+    size_t message_count;
 } outline;
 
 typedef struct wire_field {
@@ -244,10 +246,14 @@ static weft_status check_field(const outline *copy, const ProtobufCMessageDescri
 static weft_status outline_message(outline *copy, const ProtobufCMessageDescriptor *type,
                                    byte_span message, int depth)
 {
-    if (depth > WIRE_MAX_DEPTH) {
+    if (depth > MOST_MESSAGE_DEPTH) {
         return weft_fail(WEFT_ERROR_MODEL,
-                         "nested too deeply: the limit is %d messages, or about %d subgraphs",
-                         WIRE_MAX_DEPTH, WIRE_MAX_DEPTH / 3 - 2);
+                         "nested too deeply: the limit is %d messages, or %d subgraphs",
+                         MOST_MESSAGE_DEPTH, MOST_NESTING);
+    }
+    if (++copy->message_count > MOST_MESSAGES) {
+        return weft_fail(WEFT_ERROR_UNSUPPORTED, "it has more than %d protobuf messages",
+                         MOST_MESSAGES);
     }
     uint64_t seen = 0;
     while (message.size > 0) {

@@ -6,9 +6,6 @@
 #include "core/model/mapping.h"
 #include "proto/onnx.pb-c.h"
 
-/* Messages within messages. A subgraph takes three levels. */
-#define WIRE_MAX_DEPTH 200
-
 /*
  * The tree cuts a text at its first NUL. The whole of it is then also among the unknown fields,
  * with this added to its number, in a range that protobuf allows no schema to use.

@@ -274,14 +274,11 @@ static weft_status allocate_output(weft_call *call, size_t index)
 
 static void *run_memory(const weft_call *call, size_t count, size_t size)
 {
-    arena *host = &call->context->spaces[0];
-    size_t bytes = 0;
-    if (arena_admit(host, __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes) !=
-        WEFT_OK) {
-        return NULL;
-    }
-    host->charged += bytes;
-    return region_new(&call->context->of_run, count, size);
+    weft_context *context = call->context;
+    size_t bytes = size == 0 || count <= SIZE_MAX / size ? count * size : SIZE_MAX;
+    return arena_charge(&context->spaces[0], bytes) == WEFT_OK
+               ? region_new(&context->of_run, count, size)
+               : NULL;
 }
 
 static int cancelled(const weft_call *call)

@@ -180,14 +180,22 @@ static weft_status take_small(arena *memory, block **taken)
     return WEFT_OK;
 }
 
-weft_status arena_admit(const arena *memory, size_t bytes)
+weft_status arena_admit(arena *memory, size_t bytes)
 {
     if (memory->allowed != 0 && (double)memory->charged + (double)bytes > (double)memory->allowed) {
+        memory->has_refused = true;
         return weft_fail(WEFT_ERROR_MEMORY,
                          "out of memory: %zu bytes were needed besides %zu in use, but a run may "
                          "have %zu (max_memory_bytes)",
                          bytes, memory->charged, memory->allowed);
     }
+    return WEFT_OK;
+}
+
+weft_status arena_charge(arena *memory, size_t bytes)
+{
+    TRY(arena_admit(memory, bytes));
+    memory->charged += bytes;
     return WEFT_OK;
 }
 

@@ -40,11 +40,15 @@ typedef struct arena {
     size_t total_bytes; /* in all chunks; with none, the size for the first */
     size_t charged;     /* what the run holds now, here or elsewhere */
     size_t allowed;     /* the most of that, or 0 for any amount */
+    bool has_refused;   /* for that reason */
 } arena;
 
 /* Fails if the run may not hold `bytes` more. Linux would grant them, and later kill the process.
  */
-weft_status arena_admit(const arena *memory, size_t bytes);
+weft_status arena_admit(arena *memory, size_t bytes);
+
+/* Admits bytes that lie elsewhere, and counts them as held until the run ends. */
+weft_status arena_charge(arena *memory, size_t bytes);
 
 /* Counts bytes that have been admitted as held, for as long as the block is. */
 static inline void block_charge(block *used, size_t bytes)

@@ -103,6 +103,9 @@ static weft_status new_result(weft_context *context, const slot *made, size_t sp
 {
     const weft_tensor *tensor = &made->tensor;
     if (tensor->type == WEFT_STRING) {
+        size_t bytes = 0;
+        TRY(tensor_stored_bytes(tensor, &bytes));
+        TRY(arena_charge(&context->spaces[0], bytes));
         return weft_value_create(tensor->type, (size_t)tensor->rank, tensor->dims, tensor->data,
                                  result);
     }
@@ -113,6 +116,7 @@ static weft_status new_result(weft_context *context, const slot *made, size_t sp
         value_describe(own, tensor);
         return WEFT_OK;
     }
+    TRY(device == NULL ? arena_charge(&context->spaces[0], tensor_bytes(tensor)) : WEFT_OK);
     TRY(plan_new_value(context->steps, device, tensor, result));
     return transfer_out(&context->spaces[space], device, (*result)->tensor.data, tensor->data,
                         tensor_bytes(tensor));

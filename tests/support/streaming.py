@@ -1,5 +1,6 @@
 """Small models that carry state, each with inputs `x` [batch, time, WIDTH] and output `y`."""
 
+import struct
 from typing import NamedTuple
 
 import numpy as np
@@ -111,3 +112,14 @@ MODELS = {
 
 def assert_close(found: np.ndarray, expected: np.ndarray) -> None:
     np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5, strict=True)
+
+
+def saved_state(**tensors: bytes) -> bytes:
+    """What a stream saves, from the serialised TensorProto of each state."""
+    fields = [part for name, proto in tensors.items() for part in (name.encode(), proto)]
+    saved = b"WEFTSTAT" + struct.pack("<QQ", 1, len(tensors))
+    saved += b"".join(struct.pack("<Q", len(field)) + field for field in fields)
+    fnv = 0xCBF29CE484222325
+    for byte in saved:
+        fnv = (fnv ^ byte) * 0x100000001B3 % 2**64
+    return saved + struct.pack("<Q", fnv)

@@ -73,16 +73,6 @@ def test_patterns_fuse_across_a_call():
         ("its function has 1 and 1", "y = own.F(x, x)", ["F (a) => (b) { b = Neg(a) }"]),
         ("is defined twice", "y = own.F(x)", ["F (a) => (b) { b = Neg(a) }"] * 2),
         (r'"y@b" \(MatMul, part of F\)', "y = own.F(x)", ["F (a) => (b) { b = MatMul(a, a) }"]),
-        (
-            "nested more than 32 deep",
-            "y = own.F0(x)",
-            [f"F{i} (a) => (b) {{ b = own.F{i + 1}(a) }}" for i in range(40)],
-        ),
-        (
-            "come to more than",
-            "y = own.F0(x)",
-            [f"F{i} (a) => (c) {{ b = own.F{i + 1}(a)  c = own.F{i + 1}(b) }}" for i in range(30)],
-        ),
     ],
 )
 def test_a_faulty_function_is_refused(message, body, functions):

@@ -3,7 +3,6 @@
 import numpy as np
 import onnx
 import pytest
-from onnx import helper
 
 from support.cli import SOURCE_DIR, WeftError, run_model
 from support.graphs import floats, parse
@@ -31,33 +30,6 @@ def test_a_long_chain_in_reverse_order_runs() -> None:
     for index in reversed(range(count)):
         model.graph.node.add(op_type="Neg", input=[names[index]], output=[names[index + 1]])
     np.testing.assert_array_equal(run_model(model, {"x": X})[0], -X)
-
-
-def nested_ifs(depth: int) -> onnx.ModelProto:
-    """Only the innermost graph reads `x` and the initializer `w`."""
-    model = parse("(float[3] x, bool flag) => (float[3] y) {}", w=floats(3, seed=1))
-    graph = model.graph
-    for _ in range(depth):
-        node = graph.node.add(op_type="If", input=["flag"], output=["y"])
-        other = node.attribute.add(name="else_branch", type=onnx.AttributeProto.GRAPH).g
-        other.node.add(op_type="Constant", output=["y"]).attribute.append(
-            helper.make_attribute("value_floats", [0.0, 0.0, 0.0])
-        )
-        other.output.add(name="y")
-        graph = node.attribute.add(name="then_branch", type=onnx.AttributeProto.GRAPH).g
-        graph.output.add(name="y")
-    graph.node.add(op_type="Add", input=["x", "w"], output=["y"])
-    return model
-
-
-def test_names_reach_through_64_subgraphs() -> None:
-    (y,) = run_model(nested_ifs(64), {"x": X, "flag": np.array(True)})
-    np.testing.assert_array_equal(y, X + floats(3, seed=1))
-
-
-def test_endless_nesting_is_refused() -> None:
-    with pytest.raises(WeftError, match="nested too deeply"):
-        run_model(nested_ifs(1000), {"x": X, "flag": np.array(True)})
 
 
 def branches(then: str) -> str:
