@@ -2,7 +2,6 @@
 
 import base64
 import json
-import struct
 from pathlib import Path
 
 import pytest
@@ -19,7 +18,7 @@ from tokenizers import (
 )
 
 from support.cli import WeftError
-from support.tokenizing import ask, assert_same_tokenizer, varied_lines
+from support.tokenizing import ask, assert_same_tokenizer, character_map, varied_lines
 
 SPECIAL = ["<unk>", "<s>", "</s>"]
 CORPUS = varied_lines(150, seed=7)
@@ -78,23 +77,6 @@ def llama(**parts) -> Tokenizer:
             **parts,
         )
     )
-
-
-def character_map(mapping: dict[str, str]) -> bytes:
-    """SentencePiece's format, with a block of 256 units for each node's children."""
-    units, texts, blocks = [256 << 10] + [0] * 511, b"", {b"": 256}
-    for old, new in mapping.items():
-        key = old.encode()
-        for length in range(1, len(key) + 1):
-            place = blocks[key[: length - 1]] ^ key[length - 1]
-            if key[:length] not in blocks:
-                blocks[key[:length]] = len(units)
-                units[place] = (place ^ len(units)) << 10 | key[length - 1]
-                units += [0] * 256
-        units[place] |= 1 << 8
-        units[blocks[key]] = 1 << 31 | len(texts)
-        texts += new.encode() + b"\0"
-    return struct.pack(f"<{len(units) + 1}I", 4 * len(units), *units) + texts
 
 
 def t5() -> Tokenizer:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import struct
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -61,6 +62,23 @@ def varied_lines(count: int, tokens: Sequence[str] = (), seed: int = 0) -> list[
         return "".join(parts if chance.random() < 0.3 else parts[:-1])
 
     return [line() for _ in range(count)]
+
+
+def character_map(mapping: dict[str, str]) -> bytes:
+    """SentencePiece's format, with a block of 256 units for each node's children."""
+    units, texts, blocks = [256 << 10] + [0] * 511, b"", {b"": 256}
+    for old, new in mapping.items():
+        key = old.encode()
+        for length in range(1, len(key) + 1):
+            place = blocks[key[: length - 1]] ^ key[length - 1]
+            if key[:length] not in blocks:
+                blocks[key[:length]] = len(units)
+                units[place] = (place ^ len(units)) << 10 | key[length - 1]
+                units += [0] * 256
+        units[place] |= 1 << 8
+        units[blocks[key]] = 1 << 31 | len(texts)
+        texts += new.encode() + b"\0"
+    return struct.pack(f"<{len(units) + 1}I", 4 * len(units), *units) + texts
 
 
 def ask(path: Path, questions: Sequence[Any]) -> list[Any]:
