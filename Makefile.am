@@ -46,6 +46,7 @@ include tests/core/tests.am
 include tests/providers/tests.am
 include tests/decoder/tests.am
 include tests/fuzz/tests.am
+include tests/tools/tests.am
 include tests/stand-in/stand-in.am
 else
 check-local:

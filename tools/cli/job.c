@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tools/cli/value_file.h"
+#include "tools/common/memory_stream.h"
 
 weft_status job_open(const char *model, const weft_options *options, job *work)
 {
@@ -82,7 +83,7 @@ static weft_status add_inner_values(const cli_arguments *arguments, weft_options
     }
     char *text = NULL;
     size_t size = 0;
-    FILE *list = open_memstream(&text, &size);
+    FILE *list = memory_stream_open(&text, &size);
     if (list == NULL) {
         return out_of_memory();
     }

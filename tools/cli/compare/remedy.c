@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "tools/cli/compare/comparison.h"
+#include "tools/common/memory_stream.h"
 
 #define KEEP_KEY EMULATION ".keep_nodes"
 
@@ -100,7 +101,7 @@ static weft_status list_nodes(const comparison *self, size_t worst_count, char *
     const trace *steps = &self->tested.steps;
     size_t size = 0;
     role *roles = calloc(steps->count + 1, sizeof *roles);
-    FILE *list = roles != NULL ? open_memstream(text, &size) : NULL;
+    FILE *list = roles != NULL ? memory_stream_open(text, &size) : NULL;
     if (list == NULL) {
         free(roles);
         return out_of_memory();

@@ -5,6 +5,7 @@
 
 #include <microhttpd.h>
 
+#include "tools/common/memory_stream.h"
 #include "tools/common/text.h"
 #include "tools/daemon/clock.h"
 
@@ -67,13 +68,12 @@ weft_status reply_written(exchange *request, const char *type, writer_fn *write,
 {
     char *bytes = NULL;
     size_t size = 0;
-    draft answer = {open_memstream(&bytes, &size), type, 0};
+    draft answer = {memory_stream_open(&bytes, &size), type, 0};
     if (answer.stream == NULL) {
         return out_of_memory();
     }
     weft_status status = write(&answer, user);
-    bool is_whole = ferror(answer.stream) == 0;
-    is_whole &= fclose(answer.stream) == 0 && bytes != NULL;
+    bool is_whole = fclose(answer.stream) == 0 && bytes != NULL;
     struct MHD_Response *response =
         status == WEFT_OK && is_whole
             ? MHD_create_response_from_buffer(size, bytes, MHD_RESPMEM_MUST_FREE)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/common/memory_stream.h"
 #include "tools/common/text.h"
 #include "tools/daemon/protocol/json_body.h"
 
@@ -78,13 +79,12 @@ weft_status parse_outline(exchange *request, size_t size, json_t **outline)
 {
     char *text = NULL;
     size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
+    FILE *stream = memory_stream_open(&text, &length);
     if (stream == NULL) {
         return out_of_memory();
     }
     write_outline(stream, request->body.bytes, request->body.bytes + size);
-    bool is_whole = ferror(stream) == 0;
-    is_whole &= fclose(stream) == 0 && text != NULL;
+    bool is_whole = fclose(stream) == 0 && text != NULL;
     weft_status status = is_whole ? parse_object(request, text, length, outline) : out_of_memory();
     free(text);
     return status;

@@ -1,0 +1,54 @@
+#include "tools/common/memory_stream.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct destination {
+    char **bytes; /* NULL once they could not grow */
+    size_t *size;
+    size_t capacity;
+} destination;
+
+static ssize_t append(void *cookie, const char *more, size_t count)
+{
+    destination *to = cookie;
+    if (*to->bytes != NULL && count >= to->capacity - *to->size) {
+        char *larger = reallocarray(*to->bytes, *to->size + count, 2);
+        if (larger == NULL) {
+            free(*to->bytes);
+        }
+        *to->bytes = larger;
+        to->capacity = 2 * (*to->size + count);
+    }
+    if (*to->bytes == NULL) {
+        return 0;
+    }
+    memcpy(*to->bytes + *to->size, more, count);
+    *to->size += count;
+    (*to->bytes)[*to->size] = '\0';
+    return (ssize_t)count;
+}
+
+static int finish(void *cookie)
+{
+    free(cookie);
+    return 0;
+}
+
+FILE *memory_stream_open(char **bytes, size_t *size)
+{
+    *bytes = calloc(1, 1);
+    *size = 0;
+    destination *to = malloc(sizeof *to);
+    FILE *stream = NULL;
+    if (*bytes != NULL && to != NULL) {
+        *to = (destination){bytes, size, 1};
+        stream = fopencookie(to, "w", (cookie_io_functions_t){.write = append, .close = finish});
+    }
+    if (stream == NULL) {
+        free(to);
+        free(*bytes);
+        *bytes = NULL;
+    }
+    return stream;
+}
