@@ -27,9 +27,11 @@ static weft_status add_companion(companion_list *list, const char *owner, const 
         asprintf(&path, "%.*s/%s", (int)length, folder, name) < 0) {
         return out_of_memory();
     }
-    if (!file_exists(path)) {
+    bool exists = false;
+    weft_status status = file_look_for(path, &exists);
+    if (!exists) {
         free(path);
-        return WEFT_OK;
+        return status;
     }
     list->pairs[list->count++] = owner;
     list->pairs[list->count++] = path;
@@ -72,7 +74,9 @@ static weft_status add_export(companion_list *list, const char *owner, const exp
 
 static weft_status add_path(companion_list *list, const char *path)
 {
-    if (folder_is_at(path)) {
+    bool is_folder = false;
+    TRY(folder_look_for(path, &is_folder));
+    if (is_folder) {
         export_folder folder;
         weft_status status = folder_read(path, &folder);
         status = status == WEFT_OK ? add_export(list, path, &folder) : status;

@@ -1,6 +1,7 @@
 #include "decoder/ensemble.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "decoder/contract/roles.h"
 #include "decoder/files.h"
@@ -23,13 +24,15 @@ size_t count_items(const weft_options *options, const char *key)
     return count;
 }
 
-static size_t count_files(const weft_options *options, const char *key)
+/* Adds to `*files` those of a key's paths that are no folders. */
+static weft_status count_files(const weft_options *options, const char *key, size_t *files)
 {
-    size_t files = 0;
     for (size_t i = count_items(options, key); i-- > 0;) {
-        files += !folder_is_at(weft_options_text(options, key, i));
+        bool is_folder = false;
+        TRY(folder_look_for(weft_options_text(options, key, i), &is_folder));
+        *files += !is_folder;
     }
-    return files;
+    return WEFT_OK;
 }
 
 /* ---- One member ---- */
@@ -75,16 +78,28 @@ static void apply_keys(const weft_options *options, member_plan *plan)
     }
 }
 
+static weft_status find_model(const char *path)
+{
+    weft_status status = file_find(path);
+    if (status == WEFT_ERROR_IO && strchr(path, ',') != NULL) {
+        return weft_fail(status,
+                         "%s; what stands in one pair of quotes is one path, commas and all",
+                         weft_last_error());
+    }
+    return status;
+}
+
 static weft_status add_member(listing *list, const char *path, double weight, ensemble *listed)
 {
-    bool is_folder = folder_is_at(path);
+    bool is_folder = false;
+    TRY(folder_look_for(path, &is_folder));
     if (weight != 0) {
         ensemble_entry *entry = &listed->entries[listed->count++];
         if (is_folder) {
             TRY(folder_read(path, &entry->folder));
             plan_folder(&entry->folder, &entry->plan);
         } else {
-            TRY(file_find(path));
+            TRY(find_model(path));
             plan_files(list, path, &entry->plan);
         }
         entry->plan.weight = weight;
@@ -168,8 +183,10 @@ weft_status ensemble_read(const weft_options *options, ensemble *listed)
     if (models == 0) {
         return WEFT_OK;
     }
-    listing list = {.options = options, .model_files = count_files(options, "model")};
-    list.all_files = list.model_files + count_files(options, "language_model");
+    listing list = {.options = options};
+    TRY(count_files(options, "model", &list.model_files));
+    list.all_files = list.model_files;
+    TRY(count_files(options, "language_model", &list.all_files));
     TRY(check_companions(&list, "encoder"));
     TRY(check_companions(&list, "first_model"));
     TRY(add_models(&list, models, listed));

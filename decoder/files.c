@@ -1,5 +1,6 @@
 #include "decoder/files.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -16,9 +17,11 @@ static bool is_link(const char *path)
     return lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode);
 }
 
-bool file_exists(const char *path)
+weft_status file_look_for(const char *path, bool *exists)
 {
-    return is_link(path) || weft_file_read(path, NULL, NULL) == WEFT_OK;
+    weft_status status = is_link(path) ? WEFT_OK : weft_file_read(path, NULL, NULL);
+    *exists = status == WEFT_OK;
+    return status == WEFT_ERROR_MEMORY ? status : WEFT_OK;
 }
 
 static weft_status check_link(const char *path)
@@ -99,8 +102,13 @@ weft_status file_read_json(const char *path, json_t **object)
     TRY(file_read(path, &text, &size));
     tame_numbers(text);
     json_error_t error;
+    errno = 0; /* jansson calls a lack of memory a syntax error, or gives no reason */
     json_t *parsed = json_loadb(text, size, 0, &error);
+    const bool lacked_memory = parsed == NULL && errno == ENOMEM;
     free(text);
+    if (lacked_memory) {
+        return failing_in(path, out_of_memory());
+    }
     if (parsed == NULL) {
         return weft_fail(WEFT_ERROR_CONFIG, "%s:%d:%d: not JSON: %s", path, error.line,
                          error.column, error.text);
@@ -111,4 +119,12 @@ weft_status file_read_json(const char *path, json_t **object)
     }
     *object = parsed;
     return WEFT_OK;
+}
+
+weft_status file_read_optional_json(const char *path, json_t **object)
+{
+    *object = NULL;
+    bool exists = false;
+    TRY(file_look_for(path, &exists));
+    return exists ? file_read_json(path, object) : WEFT_OK;
 }

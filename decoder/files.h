@@ -8,8 +8,11 @@
 
 #include <weft/weft.h>
 
-/* A broken link counts, so that an optional file is an error and not quietly left out. */
-bool file_exists(const char *path);
+/*
+ * A broken link counts, so that an optional file is an error and not quietly left out. Looking into
+ * a bundle takes memory, and only the lack of that is a failure.
+ */
+weft_status file_look_for(const char *path, bool *exists);
 
 /* Fails, naming the path, unless it leads to something. */
 weft_status file_find(const char *path);
@@ -25,5 +28,8 @@ weft_status file_read(const char *path, char **text, size_t *size);
 
 /* The same for a JSON object, which the caller gives to json_decref(). */
 weft_status file_read_json(const char *path, json_t **object);
+
+/* Likewise, but `*object` is NULL if there is no such file. */
+weft_status file_read_optional_json(const char *path, json_t **object);
 
 #endif

@@ -61,11 +61,14 @@ static weft_status read_stored(const char *path, bool is_folder, weft_options **
     if (asprintf(&inner, "%s%sweft.ini", path, path[strlen(path) - 1] == '/' ? "" : "/") < 0) {
         return out_of_memory();
     }
-    const bool has_config = file_exists(inner);
+    bool has_config = false;
+    weft_status status = file_look_for(inner, &has_config);
     const bool is_bundle = has_config && !is_folder;
     const bool is_export = is_folder && !has_config;
-    weft_status status = is_bundle || is_export ? name_model(path, options)
-                                                : read_file(is_folder ? inner : path, options);
+    if (status == WEFT_OK) {
+        status = is_bundle || is_export ? name_model(path, options)
+                                        : read_file(is_folder ? inner : path, options);
+    }
     free(inner);
     return status;
 }
@@ -78,11 +81,15 @@ weft_status weft_decoder_read_options(const char *path, weft_options **options)
     if (path == NULL || options == NULL) {
         return weft_fail(WEFT_ERROR_ARGUMENT, "weft_decoder_read_options: an argument is NULL");
     }
-    if (*path != '\0' && folder_is_at(path)) {
+    bool is_folder = false;
+    TRY(folder_look_for(path, &is_folder));
+    if (*path != '\0' && is_folder) {
         return read_stored(path, true, options);
     }
-    if (file_find(path) != WEFT_OK) {
-        return weft_fail(WEFT_ERROR_IO, "%s; " WHAT_WOULD_DO, weft_last_error());
+    weft_status found = file_find(path);
+    if (found != WEFT_OK) {
+        return weft_fail(found == WEFT_ERROR_MEMORY ? found : WEFT_ERROR_IO, "%s; " WHAT_WOULD_DO,
+                         weft_last_error());
     }
     if (file_has_suffix(path, ".onnx") || file_has_suffix(path, ".json")) {
         return weft_fail(WEFT_ERROR_CONFIG,

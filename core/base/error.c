@@ -1,5 +1,6 @@
 #include "core/base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -68,6 +69,11 @@ weft_status error_context(weft_status status, const char *format, ...)
         return status;
     }
     return weft_fail(status, "%s: %s", context, message);
+}
+
+weft_status status_of_errno(weft_status usual)
+{
+    return errno == ENOMEM ? WEFT_ERROR_MEMORY : usual;
 }
 
 void weft_set_log(weft_log_level level, weft_log_fn *callback, void *user)

@@ -22,6 +22,9 @@ size_t error_count(void);
 /* The status of an allocation that has failed, and has set the message. */
 #define OUT_OF_MEMORY WEFT_ERROR_MEMORY
 
+/* The status of a call that has failed and set errno: `usual`, unless it lacked memory. */
+weft_status status_of_errno(weft_status usual);
+
 void log_message(weft_log_level level, const char *format, ...) WEFT_PRINTF(2, 3);
 
 #endif

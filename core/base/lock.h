@@ -5,6 +5,7 @@
 /* While holding one, take only those that come later. */
 typedef enum lock_id {
     LOCK_PLUGINS,
+    LOCK_LIBARCHIVE,
     LOCK_PACK_CACHE,
     LOCK_THREAD_POOL,
     LOCK_OBJECTS, /* the first of those that lock_for_object() deals out */

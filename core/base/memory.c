@@ -12,6 +12,14 @@
 #define REGION_CHUNK_SIZE ((size_t)32 << 10)
 #define HUGE_PAGE_SIZE ((size_t)2 << 20)
 
+/* AddressSanitizer gets each piece of a region alone, so that it can check it, and tests fail it.
+ */
+#ifdef __SANITIZE_ADDRESS__
+#define LARGEST_SHARING_PIECE 0
+#else
+#define LARGEST_SHARING_PIECE (REGION_CHUNK_SIZE / 4)
+#endif
+
 struct region_chunk {
     struct region_chunk *next;
     alignas(max_align_t) char bytes[];
@@ -107,7 +115,7 @@ void *region_new(region *memory, size_t count, size_t size)
     }
     const size_t unit = alignof(max_align_t);
     size_t bytes = count * size > 0 ? (count * size + unit - 1) / unit * unit : unit;
-    if (bytes > REGION_CHUNK_SIZE / 4) {
+    if (bytes > LARGEST_SHARING_PIECE) {
         return add_chunk(memory, bytes);
     }
     if (bytes > memory->left) {

@@ -277,8 +277,8 @@ weft_status config_file_read(region *memory, const char *path, bool optional, co
         return WEFT_OK;
     }
     if (stream == NULL) {
-        return weft_fail(WEFT_ERROR_IO, "%s: cannot open the configuration: %s", path,
-                         strerror(errno));
+        return weft_fail(status_of_errno(WEFT_ERROR_IO), "%s: cannot open the configuration: %s",
+                         path, strerror(errno));
     }
     return config_file_parse(memory, stream, file);
 }

@@ -1,6 +1,5 @@
 #include "core/config/setting.h"
 
-#include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
@@ -169,7 +168,7 @@ static weft_status convert_path(region *memory, const char *file, setting_item *
     if (path != NULL && *path != '/') {
         char *current = getcwd(NULL, 0);
         if (current == NULL) {
-            return weft_fail(WEFT_ERROR_IO, "cannot find the current folder: %s", strerror(errno));
+            return weft_fail(status_of_errno(WEFT_ERROR_IO), "cannot find the current folder: %m");
         }
         path = region_format(memory, "%s/%s", current, path);
         free(current);

@@ -74,7 +74,7 @@ static bool quantizes_dynamically(const graph *scope)
     return found;
 }
 
-weft_status compile_model(compiler *job)
+static weft_status run_passes(compiler *job)
 {
     graph *top = job->source->top;
     bool optimize = weft_options_number(job->options, "optimize", 0) != 0;
@@ -112,4 +112,15 @@ weft_status compile_model(compiler *job)
         keep_invariants(top);
     }
     return WEFT_OK;
+}
+
+weft_status compile_model(compiler *job)
+{
+    weft_status status = run_passes(job);
+    const provider_list *list = &job->providers;
+    bool lacked_memory = list->assistant != NULL && list->assistant->lacked_memory;
+    for (size_t i = 0; i < list->count; i++) {
+        lacked_memory |= list->items[i]->lacked_memory;
+    }
+    return lacked_memory ? weft_fail(WEFT_ERROR_MEMORY, "out of memory") : status;
 }

@@ -134,13 +134,20 @@ static const char *offer_to_wrapper(provider *candidate, weft_node *node, placem
 
 static const char no_casts[] = "it cannot be cast to float32 and back";
 
+static const char *decline_for_memory(provider *candidate)
+{
+    candidate->lacked_memory = true;
+    return "out of memory";
+}
+
 static bool takes_cast(model *scratch, provider *candidate, weft_type from, weft_type to)
 {
     value input = {.name = "", .type = from};
     value output = {.name = "", .type = to};
     weft_node *cast = build_cast(scratch, &input, &output);
     placement where = {0};
-    return cast != NULL && offer_as_it_is(candidate, cast, &where) == NULL;
+    return (cast != NULL ? offer_as_it_is(candidate, cast, &where)
+                         : decline_for_memory(candidate)) == NULL;
 }
 
 static const char *offer_wide_form(model *scratch, provider *candidate, provider *caster,
@@ -152,7 +159,8 @@ static const char *offer_wide_form(model *scratch, provider *candidate, provider
         return no_casts;
     }
     weft_node *wide = wide_form(scratch, node);
-    const char *reason = wide != NULL ? offer_as_it_is(candidate, wide, where) : "out of memory";
+    const char *reason =
+        wide != NULL ? offer_as_it_is(candidate, wide, where) : decline_for_memory(candidate);
     where->caster = reason == NULL ? caster : NULL;
     return reason;
 }
@@ -162,7 +170,7 @@ const char *offer_widened(provider *candidate, provider *caster, const weft_node
 {
     model *scratch = memory_new(1, sizeof *scratch);
     const char *reason = scratch != NULL ? offer_wide_form(scratch, candidate, caster, node, where)
-                                         : "out of memory";
+                                         : decline_for_memory(candidate);
     model_free(scratch);
     return reason;
 }

@@ -1,5 +1,6 @@
 #include "core/model/bundle.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -108,6 +109,9 @@ typedef struct bundle_reader {
 
 static weft_status fail_in_archive(const bundle_reader *reader, const char *what)
 {
+    if (libarchive.archive_errno(reader->archive) == ENOMEM) {
+        return weft_fail(WEFT_ERROR_MEMORY, "out of memory");
+    }
     const char *reason = libarchive.archive_error_string(reader->archive);
     int length = reason != NULL ? (int)strcspn(reason, "\n") : 0;
     return weft_fail(WEFT_ERROR_MODEL, "%s: %.*s", what, length, reason != NULL ? reason : "");

@@ -1,39 +1,49 @@
 #include "core/model/libarchive.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
-#include <stdio.h>
+#include <stdbool.h>
+
+#include "core/base/lock.h"
 
 #define LIBRARY "libarchive.so.13"
 
 struct libarchive_calls libarchive;
 
-static pthread_once_t loading = PTHREAD_ONCE_INIT;
-static char problem[512];
+/* Under LOCK_LIBARCHIVE. A failure may pass, as a lack of memory does, so each call tries again. */
+static bool is_loaded;
 
-static void *note_if_missing(void *found)
+static weft_status fail_to_load(void)
 {
+    return weft_fail(WEFT_ERROR_UNSUPPORTED, "bundles need libarchive: %s", dlerror());
+}
+
+static void *find(void *handle, const char *name, weft_status *status)
+{
+    void *found = dlsym(handle, name);
     if (found == NULL) {
-        (void)snprintf(problem, sizeof problem, "%s", dlerror());
+        *status = fail_to_load();
     }
     return found;
 }
 
-#define FIND(name) libarchive.name = (__typeof__(name) *)note_if_missing(dlsym(handle, #name));
+#define FIND(name) libarchive.name = (__typeof__(name) *)find(handle, #name, &status);
 
-static void load(void)
+static weft_status load(void)
 {
-    void *handle = note_if_missing(dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL));
-    if (handle != NULL) {
-        LIBARCHIVE_CALLS(FIND)
+    void *handle = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    if (handle == NULL) {
+        return fail_to_load();
     }
+    weft_status status = WEFT_OK;
+    LIBARCHIVE_CALLS(FIND)
+    return status;
 }
 
 weft_status libarchive_load(void)
 {
-    pthread_once(&loading, load);
-    if (problem[0] != '\0') {
-        return weft_fail(WEFT_ERROR_UNSUPPORTED, "bundles need libarchive: %s", problem);
-    }
-    return WEFT_OK;
+    lock_acquire(LOCK_LIBARCHIVE);
+    weft_status status = is_loaded ? WEFT_OK : load();
+    is_loaded = status == WEFT_OK;
+    lock_release(LOCK_LIBARCHIVE);
+    return status;
 }

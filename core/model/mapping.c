@@ -14,8 +14,7 @@
 
 static weft_status fail_with_errno(const char *action)
 {
-    weft_status status = errno == ENOMEM ? WEFT_ERROR_MEMORY : WEFT_ERROR_IO;
-    return weft_fail(status, "cannot %s the file: %m", action);
+    return weft_fail(status_of_errno(WEFT_ERROR_IO), "cannot %s the file: %m", action);
 }
 
 static weft_status map_descriptor(int descriptor, mapping *mapped)

@@ -39,7 +39,8 @@ static weft_status read_anywhere(const char *path, char **bytes, size_t *size)
 {
     FILE *stream = fopen(path, "rbe");
     if (stream == NULL) {
-        return errno == ENOTDIR ? read_member(path, bytes, size) : weft_fail(WEFT_ERROR_IO, "%m");
+        return errno == ENOTDIR ? read_member(path, bytes, size)
+                                : weft_fail(status_of_errno(WEFT_ERROR_IO), "%m");
     }
     weft_status status = read_stream(stream, bytes, size);
     (void)fclose(stream);

@@ -92,6 +92,9 @@ static weft_status visit_folder(listing *state, const char *folder)
 {
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_plugin_file, alphasort);
+    if (count < 0 && errno == ENOMEM) {
+        return weft_fail(WEFT_ERROR_MEMORY, "%s: out of memory", folder);
+    }
     if (count < 0 && errno != ENOENT) {
         log_message(WEFT_LOG_WARNING, "cannot look for providers in %s: %m", folder);
     }

@@ -44,6 +44,7 @@ typedef struct provider {
     /* While its session loads. */
     struct provider *next; /* in the list */
     weft_type weights;     /* what the `weights` key asks for */
+    bool lacked_memory;    /* for an offer, so that it declined a node that it might take */
 } provider;
 
 static inline bool provider_is_device(const provider *owner)

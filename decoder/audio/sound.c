@@ -50,7 +50,8 @@ static weft_status check_poll(const weft_request *request)
 
 static weft_status cannot_copy(void)
 {
-    return weft_fail(WEFT_ERROR_IO, "cannot copy it to a temporary file: %s", strerror(errno));
+    return weft_fail(errno == ENOMEM ? WEFT_ERROR_MEMORY : WEFT_ERROR_IO,
+                     "cannot copy it to a temporary file: %s", strerror(errno));
 }
 
 /* libsndfile seeks in FLAC and other formats, and a recording is read more than once. */
@@ -167,8 +168,11 @@ static weft_status open_file(sound_reader *reader)
     SF_INFO info = {0};
     weft_status status = WEFT_OK;
     (void)pthread_mutex_lock(&opening);
+    errno = 0;
     reader->file = open_sound(reader, &info);
-    if (reader->file == NULL) {
+    if (errno == ENOMEM && reader->file == NULL) {
+        status = out_of_memory();
+    } else if (reader->file == NULL) {
         status =
             weft_fail(WEFT_ERROR_ARGUMENT,
                       "it is no audio that libsndfile reads, such as WAV, FLAC, Ogg or MP3: %s",
@@ -189,7 +193,11 @@ static weft_status read_frames(sound_reader *reader, size_t most, size_t *count)
         memcpy(reader->block, request->samples + reader->position, *count * sizeof(float));
         return WEFT_OK;
     }
+    errno = 0;
     sf_count_t got = sf_readf_float(reader->file, reader->block, (sf_count_t)most);
+    if (got < (sf_count_t)most && errno == ENOMEM) {
+        return out_of_memory(); /* with FLAC that looks like the end of the file */
+    }
     if (got < 0 || sf_error(reader->file) != SF_ERR_NO_ERROR) {
         return weft_fail(WEFT_ERROR_IO, "the file is damaged after %.2f s: %s",
                          (double)reader->position / (double)reader->rate,
@@ -246,10 +254,14 @@ static weft_status open_resampler(sound_reader *reader, size_t rate)
 {
     const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
     soxr_error_t problem = NULL;
+    errno = 0;
     reader->resampler =
         soxr_create((double)reader->rate, (double)rate, 1, &problem, NULL, &quality, NULL);
     if (problem == NULL) {
         problem = soxr_set_input_fn(reader->resampler, feed_resampler, reader, BLOCK);
+    }
+    if (problem != NULL && errno == ENOMEM) {
+        return out_of_memory();
     }
     if (problem != NULL) {
         return weft_fail(WEFT_ERROR_UNSUPPORTED, "cannot resample from %zu to %zu Hz: %s",
@@ -329,5 +341,7 @@ weft_status sound_read(sound_reader *reader, float *samples, size_t most, size_t
     *count = soxr_output(reader->resampler, samples, most);
     TRY(reader->status);
     soxr_error_t problem = soxr_error(reader->resampler);
-    return problem == NULL ? WEFT_OK : weft_fail(WEFT_ERROR_MEMORY, "resampling: %s", problem);
+    return problem == NULL
+               ? WEFT_OK
+               : weft_fail(WEFT_ERROR_MEMORY, "out of memory in resampling: %s", problem);
 }

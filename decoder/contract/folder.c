@@ -29,50 +29,62 @@ static const struct layout {
 
 /* ---- Files ---- */
 
-static bool has_file(const char *folder, const char *name)
+/* Sets `*lacked_memory` if the answer is in doubt. */
+static bool has_file(const char *folder, const char *name, bool *lacked_memory)
 {
     char path[PATH_MAX];
-    return (size_t)snprintf(path, sizeof path, "%s/%s", folder, name) < sizeof path &&
-           file_exists(path);
+    bool exists = false;
+    if ((size_t)snprintf(path, sizeof path, "%s/%s", folder, name) < sizeof path) {
+        *lacked_memory |= file_look_for(path, &exists) != WEFT_OK;
+    }
+    return exists;
 }
 
 /* `*path` is NULL if there is no such file. The caller frees it, also after a failure. */
 static weft_status find_file(const char *folder, const char *name, char **path)
 {
     *path = NULL;
-    if (name != NULL && has_file(folder, name) && asprintf(path, "%s/%s", folder, name) < 0) {
+    bool lacked_memory = false;
+    if (name == NULL || !has_file(folder, name, &lacked_memory)) {
+        return lacked_memory ? out_of_memory() : WEFT_OK;
+    }
+    if (asprintf(path, "%s/%s", folder, name) < 0) {
         *path = NULL;
         return out_of_memory();
     }
-    return *path != NULL ? file_find(*path) : WEFT_OK;
+    return file_find(*path);
 }
 
-bool folder_is_at(const char *path)
+weft_status folder_look_for(const char *path, bool *is_folder)
 {
     struct stat facts;
-    return has_file(path, "config.json") || (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode));
+    bool lacked_memory = false;
+    *is_folder = has_file(path, "config.json", &lacked_memory) ||
+                 (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode));
+    return lacked_memory ? out_of_memory() : WEFT_OK;
 }
 
-static const struct layout *layout_in(const char *folder)
+static const struct layout *layout_in(const char *folder, bool *lacked_memory)
 {
     for (size_t i = 0; i < sizeof layouts / sizeof layouts[0]; i++) {
         const struct layout *layout = &layouts[i];
-        if (has_file(folder, layout->step) &&
-            (layout->first == NULL || has_file(folder, layout->first))) {
+        if (has_file(folder, layout->step, lacked_memory) &&
+            (layout->first == NULL || has_file(folder, layout->first, lacked_memory))) {
             return layout;
         }
     }
     return NULL;
 }
 
-static weft_status no_models(const char *path)
+static weft_status no_models(const char *path, bool *lacked_memory)
 {
     const char *advice = "`optimum-cli export onnx` writes them";
-    if (has_file(path, "model.safetensors") || has_file(path, "pytorch_model.bin")) {
+    if (has_file(path, "model.safetensors", lacked_memory) ||
+        has_file(path, "pytorch_model.bin", lacked_memory)) {
         advice = "it holds PyTorch's weights, which `optimum-cli export onnx` converts";
-    } else if (has_file(path, "decoder_with_past_model.onnx")) {
+    } else if (has_file(path, "decoder_with_past_model.onnx", lacked_memory)) {
         advice = "decoder_with_past_model.onnx cannot take the first step";
-    } else if (has_file(path, "encoder_model.onnx")) {
+    } else if (has_file(path, "encoder_model.onnx", lacked_memory)) {
         advice = "an encoder alone generates no text, and runs with `weft run`";
     }
     return weft_fail(WEFT_ERROR_CONFIG,
@@ -80,40 +92,44 @@ static weft_status no_models(const char *path)
                      path, advice);
 }
 
-static weft_status find_models(const char *path, const char *subfolder, export_folder *folder)
+static weft_status find_models(const char *path, const char *subfolder, export_folder *folder,
+                               bool *lacked_memory)
 {
-    const char *place = layout_in(path) != NULL ? path : subfolder;
-    const struct layout *layout = layout_in(place);
+    const char *place = layout_in(path, lacked_memory) != NULL ? path : subfolder;
+    const struct layout *layout = layout_in(place, lacked_memory);
     if (layout == NULL) {
-        return no_models(path);
+        return no_models(path, lacked_memory);
     }
-    const char *encoder = has_file(place, layout->encoder) ? layout->encoder : layouts[0].encoder;
+    const char *encoder =
+        has_file(place, layout->encoder, lacked_memory) ? layout->encoder : layouts[0].encoder;
     TRY(find_file(place, encoder, &folder->models[MODEL_ENCODER]));
     TRY(find_file(place, layout->first, &folder->models[MODEL_FIRST]));
     return find_file(place, layout->step, &folder->models[MODEL_STEP]);
 }
 
 /* Cuts a last "/onnx" off `path`, and tells whether an export is there. */
-static bool rises_to_root(char *path)
+static bool rises_to_root(char *path, bool *lacked_memory)
 {
     char *last = strrchr(path, '/');
     if (last == NULL || strcmp(last, SUBFOLDER) != 0) {
         return false;
     }
     *last = '\0';
-    return has_file(path, "config.json");
+    return has_file(path, "config.json", lacked_memory);
 }
 
 /* The models may lie a level below the rest, and either folder may be the one that is named. */
-static weft_status find_root(const char *path, const char *subfolder, char **root)
+static weft_status find_root(const char *path, const char *subfolder, char **root,
+                             bool *lacked_memory)
 {
     char above[PATH_MAX];
     (void)snprintf(above, sizeof above, "%s", path);
-    if (has_file(path, "config.json")) {
+    if (has_file(path, "config.json", lacked_memory)) {
         *root = strdup(path);
-    } else if (has_file(subfolder, "config.json")) {
+    } else if (has_file(subfolder, "config.json", lacked_memory)) {
         *root = strdup(subfolder);
-    } else if (rises_to_root(above) || (realpath(path, above) != NULL && rises_to_root(above))) {
+    } else if (rises_to_root(above, lacked_memory) ||
+               (realpath(path, above) != NULL && rises_to_root(above, lacked_memory))) {
         *root = strdup(above);
     } else {
         return weft_fail(WEFT_ERROR_CONFIG,
@@ -123,7 +139,7 @@ static weft_status find_root(const char *path, const char *subfolder, char **roo
     return *root != NULL ? WEFT_OK : out_of_memory();
 }
 
-static weft_status find_files(const char *given, export_folder *folder)
+static weft_status find_files(const char *given, export_folder *folder, bool *lacked_memory)
 {
     size_t length = strlen(given);
     while (length > 1 && given[length - 1] == '/') {
@@ -133,10 +149,10 @@ static weft_status find_files(const char *given, export_folder *folder)
     char subfolder[PATH_MAX + sizeof SUBFOLDER];
     (void)snprintf(path, sizeof path, "%.*s", (int)length, given);
     (void)snprintf(subfolder, sizeof subfolder, "%s" SUBFOLDER, path);
-    TRY(find_root(path, subfolder, &folder->root));
-    TRY(find_models(path, subfolder, folder));
-    folder->only_encodes =
-        folder->models[MODEL_ENCODER] == NULL && has_file(folder->root, "preprocessor_config.json");
+    TRY(find_root(path, subfolder, &folder->root, lacked_memory));
+    TRY(find_models(path, subfolder, folder, lacked_memory));
+    folder->only_encodes = folder->models[MODEL_ENCODER] == NULL &&
+                           has_file(folder->root, "preprocessor_config.json", lacked_memory);
     return find_file(folder->root, "tokenizer.json", &folder->tokenizer);
 }
 
@@ -237,10 +253,12 @@ static weft_status read_configuration(export_folder *folder, json_t *config)
 weft_status folder_read(const char *path, export_folder *folder)
 {
     *folder = (export_folder){0};
-    TRY(find_files(path, folder));
+    bool lacked_memory = false;
+    weft_status status = find_files(path, folder, &lacked_memory);
+    TRY(lacked_memory ? out_of_memory() : status);
     json_t *config = NULL;
     TRY(read_json(folder->root, "config.json", &config));
-    weft_status status = read_configuration(folder, config);
+    status = read_configuration(folder, config);
     json_decref(config);
     return status;
 }

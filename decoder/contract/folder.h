@@ -25,7 +25,7 @@ typedef struct export_folder {
 } export_folder;
 
 /* Whether `path` is a folder, and so should be an export. */
-bool folder_is_at(const char *path);
+weft_status folder_look_for(const char *path, bool *is_folder);
 
 /* Call folder_clear() whether or not it succeeds. */
 weft_status folder_read(const char *path, export_folder *folder);

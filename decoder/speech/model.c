@@ -56,7 +56,9 @@ static weft_status describe_ctc(const speech_files *files, const char *model_pat
     TRY(failing_in(files->config, status));
     TRY(failing_in(files->config, weft_options_set_default(options, "blank_id", blank)));
     TRY(default_encoder(options, model_path));
-    if (!file_exists(files->vocabulary)) {
+    bool has_vocabulary = false;
+    TRY(file_look_for(files->vocabulary, &has_vocabulary));
+    if (!has_vocabulary) {
         return WEFT_OK;
     }
     return weft_options_set_default(options, "target_vocabulary", files->vocabulary);
@@ -65,12 +67,9 @@ static weft_status describe_ctc(const speech_files *files, const char *model_pat
 static weft_status describe(const speech_files *files, const char *model_path,
                             weft_options *options)
 {
-    if (!file_exists(files->preprocessor)) {
-        return WEFT_OK;
-    }
     json_t *config = NULL;
-    TRY(file_read_json(files->preprocessor, &config));
-    const bool is_for_audio = preprocessor_is_for_audio(config);
+    TRY(file_read_optional_json(files->preprocessor, &config));
+    const bool is_for_audio = config != NULL && preprocessor_is_for_audio(config);
     json_decref(config);
     if (!is_for_audio) {
         return WEFT_OK;
@@ -79,9 +78,10 @@ static weft_status describe(const speech_files *files, const char *model_path,
     if (model_path != NULL) {
         return describe_ctc(files, model_path, options);
     }
+    bool has_generation = false;
+    TRY(file_look_for(files->generation, &has_generation));
     return weft_options_set_default(options, "speech_config",
-                                    file_exists(files->generation) ? files->generation
-                                                                   : files->config);
+                                    has_generation ? files->generation : files->config);
 }
 
 weft_status speech_describe_folder(const char *folder, const char *model_path,

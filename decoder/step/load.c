@@ -7,6 +7,7 @@
 #include "decoder/contract/roles.h"
 #include "decoder/status.h"
 #include "decoder/step/reals.h"
+#include "decoder/text/buffer.h"
 
 /* ---- The contract ---- */
 
@@ -139,7 +140,15 @@ static size_t growing_axis(const binding *cache)
     return port->rank >= 2 ? (size_t)port->rank - 2 : 2;
 }
 
-static void write_states(const step_member *member, FILE *text)
+static void write_axis(text_buffer *text, const char *before, size_t axis)
+{
+    char digits[24];
+    (void)snprintf(digits, sizeof digits, "%zu", axis);
+    buffer_add(text, string_of(before));
+    buffer_add(text, string_of(digits));
+}
+
+static void write_states(const step_member *member, text_buffer *text)
 {
     const step_contract *contract = &member->contract;
     const binding_list *inputs = &contract->sides[STEP_INPUTS];
@@ -150,46 +159,42 @@ static void write_states(const step_member *member, FILE *text)
         bool is_fixed = input->role == ROLE_MEMORY || input->role == ROLE_CROSS;
         ptrdiff_t output = contract_match(contract, STEP_OUTPUTS, input);
         if (!is_fixed || (input->role == ROLE_CROSS && !contract->has[MODEL_FIRST])) {
-            (void)fprintf(text, "%s -> ", contract->sides[STEP_OUTPUTS].items[output].port->name);
+            buffer_add(text, string_of(contract->sides[STEP_OUTPUTS].items[output].port->name));
+            buffer_add(text, string_of(" -> "));
         }
-        (void)fprintf(text, "%s%s", input->port->name, is_fixed ? " fixed" : "");
+        buffer_add(text, string_of(input->port->name));
+        buffer_add(text, string_of(is_fixed ? " fixed" : ""));
         if (input->role == ROLE_CACHE) {
-            (void)fprintf(text, " append=%zu", growing_axis(input));
+            write_axis(text, " append=", growing_axis(input));
         }
-        (void)fputc(',', text);
+        buffer_add(text, string_of(","));
     }
 }
 
 /* The tokens tell a stream how many rows its first, empty states have. */
-static void write_row_axes(const step_member *member, FILE *text)
+static void write_row_axes(const step_member *member, text_buffer *text)
 {
     const binding_list *inputs = &member->contract.sides[STEP_INPUTS];
     for (const binding *input = inputs->items; input < inputs->items + inputs->count; input++) {
         bool has_rows = member_keeps(member, input) || input->role == ROLE_TOKENS;
         if (has_rows && !member->contract.selects && input->port->rank != 0) {
-            (void)fprintf(text, "%s=%zu,", input->port->name, input->row_axis);
+            buffer_add(text, string_of(input->port->name));
+            write_axis(text, "=", input->row_axis);
+            buffer_add(text, string_of(","));
         }
     }
 }
 
 /* Sets a key to what `write` writes, or to nothing if that is NULL. */
 static weft_status set_written(weft_options *options, const char *key, const step_member *member,
-                               void (*write)(const step_member *, FILE *))
+                               void (*write)(const step_member *, text_buffer *))
 {
-    char *value = NULL;
-    size_t size = 0;
-    FILE *text = open_memstream(&value, &size);
-    if (text == NULL) {
-        return out_of_memory();
-    }
+    text_buffer text = {0};
     if (write != NULL) {
-        write(member, text);
+        write(member, &text);
     }
-    bool failed = ferror(text) != 0;
-    failed = fclose(text) != 0 || failed || value == NULL;
-    weft_status status = failed ? out_of_memory() : weft_options_set(options, key, value);
-    free(value);
-    return status;
+    return buffer_close(
+        &text, text.failed ? WEFT_OK : weft_options_set(options, key, buffer_text(&text).bytes));
 }
 
 static weft_status set_session_keys(const step_member *member, model_kind model,

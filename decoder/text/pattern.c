@@ -64,6 +64,9 @@ static weft_status translate(weft_string expression, text_buffer *translated)
 
 static weft_status fail_in_pcre2(weft_status status, int error)
 {
+    if (error == PCRE2_ERROR_HEAP_FAILED || error == PCRE2_ERROR_NOMEMORY) {
+        return out_of_memory();
+    }
     PCRE2_UCHAR message[128] = "";
     (void)pcre2_get_error_message(error, message, sizeof message);
     return weft_fail(status, "a regular expression failed: %s", (const char *)message);

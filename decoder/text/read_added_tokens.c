@@ -33,8 +33,11 @@ static weft_status keep_named(json_t *tokens, json_t *token)
     if (content.length == 0 || json_object_getn(tokens, content.bytes, content.length) != NULL) {
         return WEFT_OK;
     }
-    json_t *made = json_is_object(token) ? json_copy(token) : json_pack("{sO}", "content", token);
-    bool is_made = json_object_set(made, "special", json_true()) == 0;
+    /* json_copy() would leave out the members for which it lacks memory. */
+    json_t *made = json_object();
+    bool is_made = (json_is_object(token) ? json_object_update(made, token)
+                                          : json_object_set(made, "content", token)) == 0 &&
+                   json_object_set(made, "special", json_true()) == 0;
     weft_status status = is_made ? keep(tokens, made) : out_of_memory();
     json_decref(made);
     return status;
@@ -51,10 +54,13 @@ static weft_status gather(const text_tokenizer *tokenizer, json_t *tokens)
     json_t *by_id = json_object_get(tokenizer->config, "added_tokens_decoder");
     for (void *at = json_object_iter(by_id); at != NULL; at = json_object_iter_next(by_id, at)) {
         json_t *token = json_object_iter_value(at);
-        json_t *id = json_integer(strtoll(json_object_iter_key(at), NULL, 10));
-        if (json_object_set_new(token, "id", id) != 0) {
+        if (!json_is_object(token)) {
             return weft_fail(WEFT_ERROR_CONFIG, "added_tokens_decoder has no object for \"%s\"",
                              json_object_iter_key(at));
+        }
+        json_t *id = json_integer(strtoll(json_object_iter_key(at), NULL, 10));
+        if (json_object_set_new(token, "id", id) != 0) {
+            return out_of_memory();
         }
         TRY(keep(tokens, token));
     }

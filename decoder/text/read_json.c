@@ -74,7 +74,7 @@ static weft_status add_config(text_tokenizer *tokenizer, const char *name)
         return out_of_memory();
     }
     json_t *keys = NULL;
-    weft_status status = file_exists(path) ? file_read_json(path, &keys) : WEFT_OK;
+    weft_status status = file_read_optional_json(path, &keys);
     free(path);
     if (tokenizer->config == NULL) {
         tokenizer->config = json_incref(keys);
@@ -140,8 +140,10 @@ static weft_status check_is_of_characters(const text_tokenizer *tokenizer)
     if (merges == NULL) {
         return out_of_memory();
     }
-    bool has_merges = file_exists(merges);
+    bool has_merges = false;
+    weft_status status = file_look_for(merges, &has_merges);
     free(merges);
+    TRY(status);
     weft_string class_name = field_text(tokenizer->config, "tokenizer_class", "");
     if (has_merges ||
         (class_name.length > 0 && !string_starts(class_name, string_of("Wav2Vec2")))) {
@@ -208,6 +210,9 @@ static weft_status read_text(text_tokenizer *tokenizer, weft_string text)
     weft_status status =
         failing_in(path, json_is_object(model.fields) ? read_pipeline(tokenizer, &model)
                                                       : read_characters(tokenizer));
+    if (model.vocabulary.lacked_memory || model.merges.lacked_memory) {
+        return out_of_memory();
+    }
     if (model.vocabulary.failed || model.merges.failed) {
         return explain_syntax(path, status);
     }

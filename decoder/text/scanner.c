@@ -1,5 +1,6 @@
 #include "decoder/text/scanner.h"
 
+#include <errno.h>
 #include <math.h>
 
 void scanner_fail(json_scanner *scanner, bool lacked_memory)
@@ -73,11 +74,11 @@ static json_t *parse_from(json_scanner *scanner, const char *start)
     if (scanner->failed) {
         return NULL;
     }
-    json_error_t error;
+    errno = 0; /* jansson's own error seldom tells a lack of memory */
     json_t *value =
-        json_loadb(start, (size_t)(scanner->at - start), JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+        json_loadb(start, (size_t)(scanner->at - start), JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
     if (value == NULL) {
-        scanner_fail(scanner, json_error_code(&error) == json_error_out_of_memory);
+        scanner_fail(scanner, errno == ENOMEM);
     }
     return value;
 }

@@ -80,6 +80,7 @@ def test_vocabularies_saved_on_windows(tmp_path):
         ("[decoder a]\n[decoder b]\n", 'several decoders, such as "a" and "b"'),
         ("[decoder a]\n", "the decoder has no model"),
         ("[decoder a]\nmodel = /dev/null\n", "the decoder has no end_id"),
+        ('[decoder a]\nmodel = "a.onnx, b.onnx"\n', "one pair of quotes is one path"),
     ],
 )
 def test_a_file_that_describes_no_one_decoder(tmp_path, text, message):

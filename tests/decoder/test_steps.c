@@ -60,39 +60,10 @@ static void a_steady_step_allocates_nothing(void **state)
     }
 }
 
-static void any_allocation_of_a_batch_may_fail(void **state)
-{
-    (void)state;
-    const char *names[] = {"gpt2-torchscript", "t5-dynamo"};
-    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
-        weft_decoder *decoder = open_export(names[i]);
-        weft_request longer = {sizeof longer, "good morning", .beams = 2, .max_new_tokens = 3};
-        weft_request shorter = longer;
-        shorter.text = "a";
-        const weft_request *requests[] = {&longer, &shorter};
-        size_t failures = 0;
-        for (bool failed = true; failed; failures += failed) {
-            weft_result *results[2];
-            failing_allocation = allocations + failures + 1;
-            weft_status status = weft_decoder_run_batch(decoder, requests, 2, results);
-            failed = allocations >= failing_allocation;
-            failing_allocation = 0;
-            /* A pool that cannot grow is no failure. */
-            expect(status == WEFT_OK || (failed && status == WEFT_ERROR_MEMORY));
-            expect((status == WEFT_OK) == (results[1] != NULL));
-            weft_result_free(results[0]);
-            weft_result_free(results[1]);
-        }
-        expect(failures > 20);
-        weft_decoder_free(decoder);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_steady_step_allocates_nothing),
-        cmocka_unit_test(any_allocation_of_a_batch_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,7 +17,7 @@ from tokenizers import (
     trainers,
 )
 
-from support.cli import WeftError
+from support.cli import WeftError, run_check
 from support.tokenizing import ask, assert_same_tokenizer, character_map, varied_lines
 
 SPECIAL = ["<unk>", "<s>", "</s>"]
@@ -223,6 +223,20 @@ def test_each_component_equals_the_library(name, part, plain, path):
     tokenizer = Tokenizer.from_str(plain)
     setattr(tokenizer, name, part)
     compare(tokenizer, path, LINES[:120])
+
+
+def test_any_allocation_may_fail(plain, tmp_path):
+    tokenizers = [make() for make in KINDS.values()]
+    for name, part in PARTS:
+        tokenizers.append(Tokenizer.from_str(plain))
+        setattr(tokenizers[-1], name, part)
+    paths = [tmp_path / f"{number}.json" for number in range(len(tokenizers))]
+    for tokenizer, path in zip(tokenizers, paths, strict=True):
+        tokenizer.save(str(path))
+    added = {"added_tokens_decoder": {"3": {"content": "<mask>", "special": True}}}
+    config = {"bos_token": "<s>", "additional_special_tokens": ["Weft"], "do_lower_case": True}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config | added))
+    run_check("tests/decoder/starve_tokenizers", " ".join(LINES[:6]), *paths)
 
 
 def test_a_stream_waits_only_for_the_rest_of_a_character(path):

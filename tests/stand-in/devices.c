@@ -154,13 +154,13 @@ static bool driver_is(const char *kind)
 
 cudaError_t cudaDriverGetVersion(int *version)
 {
-    *version = driver_is("old") ? 11080 : CUDART_VERSION;
+    *version = driver_is("none") ? 0 : driver_is("old") ? 11080 : CUDART_VERSION;
     return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceCount(int *count)
 {
-    if (driver_is("old")) {
+    if (driver_is("none") || driver_is("old")) {
         return cudaErrorInsufficientDriver;
     }
     if (driver_is("no-device")) {

@@ -2,8 +2,8 @@
  * A stand-in for the CUDA runtime, so that the provider's own source runs without a GPU. It is
  * stricter than the real one, and does every piece of work as late as the rules allow.
  *
- * It has two devices. $STAND_IN_DRIVER set to "old", "no-device" or "old-device" gives such a
- * machine.
+ * It has two devices. $STAND_IN_DRIVER set to "none", "old", "no-device" or "old-device" gives
+ * such a machine.
  */
 #ifndef STAND_IN_H
 #define STAND_IN_H

@@ -42,6 +42,14 @@ def weft(
     )
 
 
+def run_check(program: str, *args: object) -> None:
+    """Runs a C test of the build that takes its cases as arguments."""
+    result = subprocess.run(
+        [BUILD_DIR / program, *map(str, args)], capture_output=True, errors="replace", check=False
+    )
+    assert result.returncode == 0, result.stdout[-300:] + result.stderr
+
+
 def run_model(
     model: onnx.ModelProto | Path, feeds: Mapping[str, Any], *flags: object
 ) -> list[np.ndarray]:

@@ -129,6 +129,12 @@ static weft_status add_path(bundle_plan *plan, const char *path, const char *con
 
 /* ---- The configuration ---- */
 
+/* A stream in memory that cannot grow says so only by what a write returns. */
+static weft_status check_write(int result)
+{
+    return result >= 0 ? WEFT_OK : weft_fail(WEFT_ERROR_MEMORY, "out of memory");
+}
+
 static weft_status write_item(FILE *stream, const config_key *key, const char *text)
 {
     size_t length = strlen(text);
@@ -138,24 +144,22 @@ static weft_status write_item(FILE *stream, const config_key *key, const char *t
     if (strpbrk(text, "\r\n") != NULL || (!is_bare && strchr(text, *quote) != NULL)) {
         return weft_fail(WEFT_ERROR_CONFIG, "%s: an INI file cannot hold \"%s\"", key->name, text);
     }
-    (void)fprintf(stream, " %s%s%s", quote, text, quote);
-    return WEFT_OK;
+    return check_write(fprintf(stream, " %s%s%s", quote, text, quote));
 }
 
 static weft_status write_key(bundle_plan *plan, FILE *stream, const config_key *key,
                              const setting *given, const char *const *companions)
 {
-    (void)fprintf(stream, "%s =", key->name);
+    TRY(check_write(fprintf(stream, "%s =", key->name)));
     for (size_t i = 0; i < given->count; i++) {
         const char *text = given->items[i].text;
         if (key->type == KEY_PATH) {
             TRY(add_path(plan, text, companions, &text));
         }
-        (void)fputs(i > 0 ? "," : "", stream);
+        TRY(check_write(fputs(i > 0 ? "," : "", stream)));
         TRY(write_item(stream, key, text));
     }
-    (void)fputc('\n', stream);
-    return WEFT_OK;
+    return check_write(fputc('\n', stream));
 }
 
 weft_status bundle_plan_make(const weft_options *options, const char *const *companions,
@@ -166,8 +170,8 @@ weft_status bundle_plan_make(const weft_options *options, const char *const *com
         return weft_fail(WEFT_ERROR_MEMORY, "out of memory");
     }
     const char *name = options_selected_name(options);
-    (void)fprintf(stream, "[decoder %s]\n", name != NULL ? name : "model");
-    weft_status status = WEFT_OK;
+    weft_status status =
+        check_write(fprintf(stream, "[decoder %s]\n", name != NULL ? name : "model"));
     for (size_t i = 0; i < config_key_count && status == WEFT_OK; i++) {
         const config_key *key = &config_keys[i];
         const setting *given = options_given(options, key->name);
@@ -175,8 +179,7 @@ weft_status bundle_plan_make(const weft_options *options, const char *const *com
             status = write_key(plan, stream, key, given, companions);
         }
     }
-    bool is_whole = !ferror(stream);
-    is_whole = fclose(stream) == 0 && is_whole && plan->config != NULL;
+    bool is_whole = fclose(stream) == 0 && plan->config != NULL;
     return is_whole ? status : weft_fail(WEFT_ERROR_MEMORY, "out of memory");
 }
 

@@ -12,7 +12,7 @@
 
 weft_status fail_on_file(const char *path, const char *action)
 {
-    return weft_fail(WEFT_ERROR_IO, "%s: cannot %s: %m", path, action);
+    return weft_fail(status_of_errno(WEFT_ERROR_IO), "%s: cannot %s: %m", path, action);
 }
 
 const char *base_name(const char *path)

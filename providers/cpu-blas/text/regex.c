@@ -8,7 +8,8 @@ static weft_status fail_in_pcre2(weft_status status, const char *subject, int er
 {
     PCRE2_UCHAR message[128] = "";
     (void)pcre2_get_error_message(error, message, sizeof message);
-    return host->fail(error == PCRE2_ERROR_NOMEMORY ? WEFT_ERROR_MEMORY : status, "%s: %s", subject,
+    const bool lacks_memory = error == PCRE2_ERROR_NOMEMORY || error == PCRE2_ERROR_HEAP_FAILED;
+    return host->fail(lacks_memory ? WEFT_ERROR_MEMORY : status, "%s: %s", subject,
                       (const char *)message);
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "tests/core/allocations.h"
 #include "tests/core/config/ini_file.h"
 
 static const weft_option declared[] = {
@@ -173,30 +174,6 @@ static void mistakes_in_a_providers_keys_are_named(void **state)
 
 /* ---- Allocations that fail ---- */
 
-static long allocations_left = -1;
-
-static bool allocation_fails(void)
-{
-    return allocations_left >= 0 && allocations_left-- == 0;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *memory, size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-void *__wrap_realloc(void *memory, size_t size);
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return allocation_fails() ? NULL : __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *memory, size_t size)
-{
-    return allocation_fails() ? NULL : __real_realloc(memory, size);
-}
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-
 static void any_allocation_may_fail(void **state)
 {
     (void)state;
@@ -204,16 +181,22 @@ static void any_allocation_may_fail(void **state)
     static char text[40000];
     (void)snprintf(text, sizeof text, "[session %09000d]\nmodel = %09000d\n[provider p]\nk = 1\n",
                    1, 2);
-    weft_options *options = NULL;
-    long failures = 0;
-    for (; options == NULL; failures++) {
-        allocations_left = failures;
-        weft_status status = open_texts("[runtime]\nthreads = 1\n", text, &options);
-        assert_int_equal(status, allocations_left < 0 ? WEFT_ERROR_MEMORY : WEFT_OK);
+    write_file("conf/weft.ini", text, strlen(text));
+    write_file("installed.ini", "[runtime]\nthreads = 3\n", strlen("[runtime]\nthreads = 3\n"));
+    while (fail_next_allocation(EACH_ALLOCATION)) {
+        weft_options *options = NULL;
+        weft_options *copy = NULL;
+        expect_recovery(options_open_over("installed.ini", "conf/weft.ini", &options));
+        expect_recovery(
+            weft_options_select(options, "session", weft_options_section(options, "session", 0)));
+        expect_recovery(weft_options_set(options, "provider_path", "a, b"));
+        expect_recovery(weft_options_copy(options, &copy));
+        expect(weft_options_number(copy, "threads", 0) == 3);
+        expect(strlen(weft_options_text(copy, "model", 0)) > 9000);
+        assert_string_equal(weft_options_text(copy, "provider_path", 1), in_scratch("b"));
+        weft_options_free(copy);
+        weft_options_free(options);
     }
-    allocations_left = -1;
-    assert_true(failures > 10);
-    weft_options_free(options);
 }
 
 int main(void)

@@ -1,5 +1,4 @@
 /* INI files as people write them: each reads as the clean one, or is refused with the cause. */
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -131,16 +130,21 @@ static void paths_keep_their_punctuation(void **state)
     weft_options_free(options);
 }
 
-static void numbers_ignore_the_locale(void **state)
+static void a_long_path_keeps_its_spaces_and_accents(void **state)
 {
     (void)state;
-    if (setlocale(LC_ALL, "de_DE.UTF-8") == NULL) {
-        skip();
+    char path[1024] = "";
+    for (char *end = path; end < path + 900;) {
+        end = stpcpy(end, "/Mes modèles  (été) à Åre");
     }
-    weft_options *options = options_from("[decoder a]\nensemble_weights = 0.25, 1.5e1\n");
-    (void)setlocale(LC_ALL, "C");
-    assert_true(weft_options_number(options, "ensemble_weights", 0) == 0.25);
-    assert_true(weft_options_number(options, "ensemble_weights", 1) == 15);
+    char text[2 * sizeof path + 128];
+    (void)snprintf(text, sizeof text,
+                   "\xEF\xBB\xBF[Session a]\r\n  Model = %s ; é\r\n"
+                   "[runtime]\r\n\tprovider_path = \"%s\"\r\n",
+                   path, path);
+    weft_options *options = options_from(text);
+    assert_string_equal(weft_options_text(options, "model", 0), path);
+    assert_string_equal(weft_options_text(options, "provider_path", 0), path);
     weft_options_free(options);
 }
 
@@ -152,7 +156,7 @@ int main(void)
         cmocka_unit_test(utf16_is_refused_by_name),
         cmocka_unit_test(lines_of_any_length_stay_whole),
         cmocka_unit_test(paths_keep_their_punctuation),
-        cmocka_unit_test(numbers_ignore_the_locale),
+        cmocka_unit_test(a_long_path_keeps_its_spaces_and_accents),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

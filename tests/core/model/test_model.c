@@ -1,5 +1,5 @@
 /* What tests/fixtures/loading/tangled.onnx becomes: whole, damaged, and short of memory. */
-#include "tests/core/expect.h"
+#include "tests/core/allocations.h"
 
 #include "core/model/mapping.h"
 #include "core/model/model.h"
@@ -8,33 +8,6 @@
 
 static mapping *fixture;
 static model *tangled;
-
-/* The program is linked with --wrap for these. The allocation that takes this to 0 fails. */
-static long allocations_left = -1;
-
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses the names */
-void *__real_calloc(size_t count, size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-void *__real_realloc(void *memory, size_t size);
-void *__wrap_realloc(void *memory, size_t size);
-int __real_posix_memalign(void **memory, size_t alignment, size_t size);
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t size);
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return --allocations_left == 0 ? NULL : __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *memory, size_t size)
-{
-    return --allocations_left == 0 ? NULL : __real_realloc(memory, size);
-}
-
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t size)
-{
-    return --allocations_left == 0 ? -1 : __real_posix_memalign(memory, alignment, size);
-}
-/* NOLINTEND(bugprone-reserved-identifier) */
 
 static int set_up(void **state)
 {
@@ -209,18 +182,10 @@ static void every_flipped_bit_loads_or_is_refused(void **state)
 static void every_failed_allocation_is_reported(void **state)
 {
     (void)state;
-    for (long failing = 1;; failing++) {
+    while (fail_next_allocation(EACH_ALLOCATION)) {
         model *loaded = NULL;
-        allocations_left = failing;
-        weft_status status = model_load_file(FIXTURE, &loaded);
-        bool reached = allocations_left <= 0;
-        allocations_left = -1;
+        expect(went_through(model_load_file(FIXTURE, &loaded)) != allocation_has_failed());
         model_free(loaded);
-        if (!reached) {
-            expect(status == WEFT_OK && failing > 10);
-            return;
-        }
-        expect_error(status, WEFT_ERROR_MEMORY, "out of memory");
     }
 }
 

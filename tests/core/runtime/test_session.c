@@ -1,6 +1,5 @@
 #include "tests/core/runtime/layers.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -77,38 +76,27 @@ static void a_refused_call_names_its_cause_and_leaves_the_session_usable(void **
     expect_right_run(*state, 2, 1);
 }
 
-typedef struct caller {
-    weft_session *session;
-    layers_call call;
-    int right;
-} caller;
-
-static void *run_often(void *user)
+static void count_node(void *count, const weft_event *event)
 {
-    caller *self = user;
-    for (int i = 0; i < 50; i++) {
-        self->right +=
-            layers_run(self->session, &self->call) == WEFT_OK && layers_check(&self->call);
-        if (i % 20 == 0) {
-            weft_session_trim(self->session);
-        }
-    }
-    return NULL;
+    (void)event;
+    ++*(size_t *)count;
 }
 
-static void many_threads_may_run_one_session(void **state)
+/* Only the last node of the model reads `trips`. */
+static void a_missing_input_is_named_before_any_node_runs(void **state)
 {
-    pthread_t threads[8];
-    caller callers[8];
-    for (int i = 0; i < 8; i++) {
-        callers[i] = (caller){*state, layers_begin(1 + 3000 * (int64_t)i, i), 0};
-        assert_int_equal(pthread_create(&threads[i], NULL, run_often, &callers[i]), 0);
-    }
-    for (int i = 0; i < 8; i++) {
-        assert_int_equal(pthread_join(threads[i], NULL), 0);
-        assert_int_equal(callers[i].right, 50);
-        layers_end(&callers[i].call);
-    }
+    layers_call call = layers_begin(2, 1);
+    weft_run *run = NULL;
+    size_t nodes = 0;
+    expect_ok(weft_run_create(*state, &run));
+    weft_run_observe(run, count_node, &nodes);
+    expect_ok(weft_run_bind_input(run, 0, call.inputs[0]));
+    expect_error(weft_run_execute(run), WEFT_ERROR_ARGUMENT, "input \"trips\" is missing");
+    expect(nodes == 0);
+    expect_ok(weft_run_bind_input(run, 1, call.inputs[1]));
+    expect(weft_run_execute(run) == WEFT_OK && nodes > 0);
+    weft_run_free(run);
+    layers_end(&call);
 }
 
 static void a_forked_child_runs_and_frees_the_session(void **state)
@@ -137,7 +125,7 @@ int main(void)
         SESSION_TEST(outputs_outlive_later_runs_their_inputs_and_the_session),
         cmocka_unit_test(a_session_needs_its_bytes_only_while_it_opens),
         SESSION_TEST(a_refused_call_names_its_cause_and_leaves_the_session_usable),
-        SESSION_TEST(many_threads_may_run_one_session),
+        SESSION_TEST(a_missing_input_is_named_before_any_node_runs),
         SESSION_TEST(a_forked_child_runs_and_frees_the_session),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "core/base/memory.h"
+#include "core/runtime/cpu_quota.h"
 #include "core/runtime/threads.h"
 
 #define MOST_THREADS 6
@@ -268,6 +269,30 @@ static void one_allowed_processor_means_one_thread(void **state)
     expect(sched_setaffinity(0, sizeof allowed, &allowed) == 0);
 }
 
+/* The program is linked with --wrap, so that a test can set a quota. 0 leaves the machine's. */
+static size_t made_up_quota;
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+__typeof__(cpu_quota) __real_cpu_quota, __wrap_cpu_quota;
+
+size_t __wrap_cpu_quota(const char *root)
+{
+    return made_up_quota > 0 ? made_up_quota : __real_cpu_quota(root);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+static void a_quota_counts_where_it_is_tighter_than_the_processors(void **state)
+{
+    (void)state;
+    cpu_set_t allowed;
+    expect(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+    made_up_quota = 1;
+    assert_int_equal(threads_available(), 1);
+    made_up_quota = SIZE_MAX;
+    assert_int_equal(threads_available(), CPU_COUNT(&allowed));
+    made_up_quota = 0;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -281,6 +306,7 @@ int main(void)
         cmocka_unit_test(an_idle_worker_goes_to_sleep_and_wakes_for_work),
         cmocka_unit_test(a_forked_child_has_a_pool_and_exits),
         cmocka_unit_test(one_allowed_processor_means_one_thread),
+        cmocka_unit_test(a_quota_counts_where_it_is_tighter_than_the_processors),
     };
     alarm(300); /* a deadlock must fail, not hang */
     return cmocka_run_group_tests(tests, NULL, NULL);

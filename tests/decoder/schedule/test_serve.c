@@ -234,12 +234,8 @@ static void a_failed_allocation_ends_one_request_at_most(void **state)
     count_steps(decoder, visits, 3);
     const size_t usual_polls = visits[1].polls;
     bool began_again = false; /* after it had streamed tokens */
-    bool failed = true;
-    for (size_t spared = 0; failed; spared++) {
-        failing_allocation = allocations + spared + 1;
+    while (fail_next_allocation(EACH_ALLOCATION)) {
         serve_visits(decoder, visits, 3);
-        failed = allocations >= failing_allocation;
-        failing_allocation = 0;
         size_t ended = 0;
         for (size_t i = 0; i < 3; i++) {
             if (visits[i].status == WEFT_OK) {
@@ -249,7 +245,7 @@ static void a_failed_allocation_ends_one_request_at_most(void **state)
                 ended++;
             }
         }
-        expect(ended <= failed);
+        expect(ended <= allocation_has_failed());
         began_again |= ended == 0 && visits[1].polls > usual_polls + 2;
     }
     expect(began_again);

@@ -116,15 +116,9 @@ static void any_allocation_may_fail(void **state)
     (void)state;
     weft_decoder *decoder = open_export("gpt2-torchscript");
     for (size_t i = 1; i < COUNT; i++) {
-        bool failed = true;
-        for (size_t spared = 0; failed; spared++) {
+        while (fail_next_allocation(EACH_ALLOCATION)) {
             weft_result *result = NULL;
-            failing_allocation = allocations + spared + 1;
-            weft_status status = weft_decoder_run(decoder, mixed[i], &result);
-            failed = allocations >= failing_allocation;
-            failing_allocation = 0;
-            expect(status == WEFT_OK || (failed && status == WEFT_ERROR_MEMORY));
-            expect((status == WEFT_OK) == (result != NULL));
+            expect(went_through(weft_decoder_run(decoder, mixed[i], &result)) == (result != NULL));
             weft_result_free(result);
         }
     }

@@ -322,26 +322,19 @@ static void many_threads_share_a_decoder(void **state)
 static void each_failed_allocation_is_reported(void **state)
 {
     weft_decoder *decoder = open_decoder(state);
-    size_t number = 1;
-    for (bool failed = true; failed; number++) {
-        listener heard = {0};
-        weft_request request = request_for(RATE + RATE / 5, 2);
-        request.max_new_tokens = 4;
-        request.on_token = hear_token;
-        request.token_user = &heard;
-        request.settings = (const char *const[]){"timestamps", "true", NULL};
-        weft_result *result = NULL;
-        allocations = 0;
-        failing_allocation = number;
-        weft_status status = weft_decoder_run(decoder, &request, &result);
-        failing_allocation = 0;
-        failed = allocations >= number;
-        /* The core gets by without some of its allocations. */
-        expect(status == WEFT_OK ? result != NULL
-                                 : failed && status == WEFT_ERROR_MEMORY && result == NULL);
-        weft_result_free(result);
+    visit guest = {.request = request_for(RATE + RATE / 5, 2)};
+    guest.request.max_new_tokens = 4;
+    guest.request.settings = (const char *const[]){"timestamps", "true", NULL};
+    weft_result *usual = run_alone(decoder, guest.request);
+    while (fail_next_allocation(EACH_ALLOCATION)) {
+        serve_visits(decoder, &guest, 1);
+        if (guest.status == WEFT_OK) {
+            expect_outcome(&guest, usual, 0);
+        } else {
+            expect_failed(&guest, WEFT_ERROR_MEMORY, "memory");
+        }
     }
-    expect(number > 20);
+    weft_result_free(usual);
     weft_decoder_free(decoder);
 }
 

@@ -33,6 +33,7 @@ UNUSABLE = [
         "no NVIDIA driver is installed",
     ),
     real(pytest.mark.gpu, "finds no CUDA device", CUDA_VISIBLE_DEVICES=""),
+    pytest.param({"STAND_IN_DRIVER": "none"}, "no NVIDIA driver", marks=pytest.mark.stand_in),
     pytest.param({"STAND_IN_DRIVER": "no-device"}, "no CUDA device", marks=pytest.mark.stand_in),
     pytest.param({"STAND_IN_DRIVER": "old"}, "driver is for CUDA 11.8", marks=pytest.mark.stand_in),
 ]

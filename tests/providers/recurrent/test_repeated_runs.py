@@ -14,6 +14,7 @@ each_provider = pytest.mark.parametrize("provider", ["cpu-blas", "cuda"])
 def open_layer(case, threads=1, isa="auto", provider="cpu-blas"):
     """A function that runs the case, with some inputs replaced by arrays of any shape."""
     model, feeds = build([case])
+    model.graph.node[-1].name = "encoder/layer"
     for declared in model.graph.input:
         declared.type.tensor_type.ClearField("shape")
     options = weft.SessionOptions()
@@ -70,6 +71,6 @@ def test_a_length_out_of_range_is_named_and_the_session_stays_usable(
     case = layer(cell, np.random.default_rng(3), [3, 2])
     run = open_layer(case, provider=provider)
     before = run({})
-    with pytest.raises(weft.Error, match=f"{case.op}.*{message}"):
+    with pytest.raises(weft.Error, match=f'"encoder/layer" .{case.op}.*{message}'):
         run({LENGTHS: np.int32(lengths)})
     np.testing.assert_equal(run({}), before)

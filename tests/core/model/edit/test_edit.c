@@ -8,7 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/memory.h"
-#include "tests/core/expect.h"
+#include "tests/core/allocations.h"
 
 #define FIRST "tests/fixtures/editing/first.onnx"
 #define LATER "tests/fixtures/editing/later.onnx"
@@ -16,52 +16,12 @@
 static char folder[4096];
 static char saved_path[sizeof folder + 16];
 
-/* Each counts down to the call that fails. */
-static long allocations_left = -1;
-static long renames_left = -1;
+static long renames_left = -1; /* counts down to the one that fails */
 static bool has_links = true;
 
-static bool may_allocate(void)
-{
-    if (--allocations_left == 0) {
-        weft_fail(WEFT_ERROR_MEMORY, "out of memory");
-    }
-    return allocations_left != 0;
-}
-
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
-__typeof__(calloc) __real_calloc, __wrap_calloc;
-__typeof__(realloc) __real_realloc, __wrap_realloc;
 __typeof__(rename) __real_rename, __wrap_rename;
 __typeof__(link) __real_link, __wrap_link;
-__typeof__(region_new) __real_region_new, __wrap_region_new;
-__typeof__(region_copy) __real_region_copy, __wrap_region_copy;
-__typeof__(region_text) __real_region_text, __wrap_region_text;
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return may_allocate() ? __real_calloc(count, size) : NULL;
-}
-
-void *__wrap_realloc(void *memory, size_t size)
-{
-    return may_allocate() ? __real_realloc(memory, size) : NULL;
-}
-
-void *__wrap_region_new(region *memory, size_t count, size_t size)
-{
-    return may_allocate() ? __real_region_new(memory, count, size) : NULL;
-}
-
-void *__wrap_region_copy(region *memory, const void *items, size_t count, size_t size)
-{
-    return may_allocate() ? __real_region_copy(memory, items, count, size) : NULL;
-}
-
-char *__wrap_region_text(region *memory, const char *text)
-{
-    return may_allocate() ? __real_region_text(memory, text) : NULL;
-}
 
 int __wrap_rename(const char *from, const char *to)
 {
@@ -271,9 +231,8 @@ static void a_model_and_its_data_stay_a_pair_whichever_rename_fails(void **state
     weft_model_free(fresh);
 }
 
-static weft_status use_everything(weft_model *models[3], weft_graph_map **map, void **bytes)
+static weft_status use_everything(weft_model *models[3], weft_graph_map **map, serialised *result)
 {
-    size_t size = 0;
     TRY(weft_model_open(FIRST, &models[0]));
     TRY(weft_model_open(saved_path, &models[1]));
     TRY(weft_model_merge_decoders(models[0], models[1], "flag", 0, &models[2]));
@@ -283,8 +242,27 @@ static weft_status use_everything(weft_model *models[3], weft_graph_map **map, v
                            (const char *[]){"Add", NULL}, NULL));
     TRY(weft_model_externalize(models[2], NULL, 1, NULL));
     TRY(weft_model_map_graph(models[2], map));
-    TRY(weft_model_save_bytes(models[2], bytes, &size));
+    TRY(weft_model_save_bytes(models[2], &result->bytes, &result->size));
     return weft_model_save(models[2], saved_path);
+}
+
+/* The merged model, or no bytes if memory ran out. */
+static serialised edit_everything(weft_model *later)
+{
+    allocations_may_fail(false);
+    expect_ok(weft_model_save(later, saved_path));
+    allocations_may_fail(true);
+    weft_model *models[3] = {0};
+    weft_graph_map *map = NULL;
+    serialised result = {0};
+    (void)went_through(use_everything(models, &map, &result));
+    for (size_t i = 0; i < 3; i++) {
+        weft_model_free(models[i]);
+    }
+    weft_graph_map_free(map);
+    allocations_may_fail(false);
+    expect(empty_folder() == 2);
+    return result;
 }
 
 static void every_failed_allocation_is_reported(void **state)
@@ -292,25 +270,15 @@ static void every_failed_allocation_is_reported(void **state)
     (void)state;
     weft_model *later = opened(LATER);
     expect_ok(weft_model_externalize(later, NULL, 1, NULL));
-    expect_ok(weft_model_save(later, saved_path));
-    weft_model_free(later);
-    weft_status status = WEFT_ERROR_MEMORY;
-    long failing = 0;
-    while (status != WEFT_OK) {
-        weft_model *models[3] = {0};
-        weft_graph_map *map = NULL;
-        void *bytes = NULL;
-        allocations_left = ++failing;
-        status = use_everything(models, &map, &bytes);
-        allocations_left = -1;
-        expect(status == WEFT_OK || status == WEFT_ERROR_MEMORY);
-        for (size_t i = 0; i < 3; i++) {
-            weft_model_free(models[i]);
-        }
-        weft_graph_map_free(map);
-        free(bytes);
+    serialised usual = edit_everything(later);
+    while (fail_next_allocation(EACH_OF_A_LOAD)) {
+        serialised found = edit_everything(later);
+        expect(found.bytes == NULL ||
+               (found.size == usual.size && memcmp(found.bytes, usual.bytes, found.size) == 0));
+        free(found.bytes);
     }
-    expect(failing > 500 && empty_folder() == 2);
+    free(usual.bytes);
+    weft_model_free(later);
 }
 
 static void edit_if_it_opens(serialised content, weft_model *partner)
