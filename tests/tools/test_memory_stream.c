@@ -20,8 +20,26 @@ static void the_text_is_whole_or_absent(void **state)
     }
 }
 
+static void the_position_is_the_length_so_far(void **state)
+{
+    (void)state;
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = memory_stream_open(&text, &size);
+    assert_non_null(stream);
+    for (size_t i = 0; i < NUMBERS; i++) {
+        assert_int_equal(ftell(stream), 5 * i);
+        (void)fprintf(stream, "%04zu,", i);
+    }
+    assert_int_equal(fclose(stream), 0);
+    free(text);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_text_is_whole_or_absent)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_text_is_whole_or_absent),
+        cmocka_unit_test(the_position_is_the_length_so_far),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

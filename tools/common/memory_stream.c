@@ -29,6 +29,17 @@ static ssize_t append(void *cookie, const char *more, size_t count)
     return (ssize_t)count;
 }
 
+/* Answers ftell(), and nothing else. */
+static int tell(void *cookie, off64_t *offset, int whence)
+{
+    const destination *to = cookie;
+    if (*offset != 0 || whence != SEEK_CUR) {
+        return -1;
+    }
+    *offset = (off64_t)*to->size;
+    return 0;
+}
+
 static int finish(void *cookie)
 {
     free(cookie);
@@ -43,7 +54,8 @@ FILE *memory_stream_open(char **bytes, size_t *size)
     FILE *stream = NULL;
     if (*bytes != NULL && to != NULL) {
         *to = (destination){bytes, size, 1};
-        stream = fopencookie(to, "w", (cookie_io_functions_t){.write = append, .close = finish});
+        cookie_io_functions_t calls = {.write = append, .seek = tell, .close = finish};
+        stream = fopencookie(to, "w", calls);
     }
     if (stream == NULL) {
         free(to);

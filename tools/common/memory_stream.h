@@ -7,6 +7,7 @@
 /*
  * As open_memstream(), whose streams drop what they cannot hold and report no error. After
  * fclose(), `*bytes` is all that was written and a NUL, or else NULL. The caller frees it.
+ * ftell() works, and fseek() does not.
  */
 FILE *memory_stream_open(char **bytes, size_t *size);
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/common/memory_stream.h"
+
 #define FORMS_OF_LATER_TYPES 2
 #define NAME_SIZE 64
 
@@ -39,7 +41,7 @@ static weft_status visit_form(const char *form, const char *op, const char *type
 {
     char *text = NULL;
     size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
+    FILE *stream = memory_stream_open(&text, &size);
     if (stream == NULL) {
         return out_of_memory();
     }
