@@ -15,7 +15,7 @@ const config_key config_keys[] = {
      .is_for_machine = true, .help = "Each node goes to the first of these that takes it."},
     {"threads", FOR_MODELS, KEY_INTEGER, .fallback = "0", .most = 1024, .is_for_machine = true,
      .help = "Threads for a run; 0 means as many as the process is allowed."},
-    {"max_memory_bytes", FOR_MODELS, KEY_INTEGER, .fallback = "0", .most = 1e15,
+    {"max_run_bytes", FOR_MODELS, KEY_INTEGER, .fallback = "0", .most = 1e15,
      .is_for_machine = true,
      .help = "The most that a run's tensors may take at once; 0 means all the memory there is."},
     {"strict", FOR_MODELS, KEY_BOOLEAN, .fallback = "false", .is_for_machine = true,

@@ -148,7 +148,7 @@ static weft_status convert_number(const config_key *key, setting_item *item)
                          whole ? "a whole number, in digits alone" : "a number, such as 0.5");
     }
     if (!(item->number >= key->least && item->number <= key->most)) {
-        return weft_fail(WEFT_ERROR_CONFIG, "%s is %s, but must be from %.10g to %.10g", key->name,
+        return weft_fail(WEFT_ERROR_CONFIG, "%s is %s, but must be from %.16g to %.16g", key->name,
                          item->text, key->least, key->most);
     }
     return WEFT_OK;

@@ -1,4 +1,4 @@
-/* What a model may hold. docs/limits.md gives the reasons. */
+/* What a model may hold. docs/limits.md tells users the same. */
 #ifndef CORE_MODEL_LIMITS_H
 #define CORE_MODEL_LIMITS_H
 

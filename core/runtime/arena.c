@@ -186,7 +186,7 @@ weft_status arena_admit(arena *memory, size_t bytes)
         memory->has_refused = true;
         return weft_fail(WEFT_ERROR_MEMORY,
                          "out of memory: %zu bytes were needed besides %zu in use, but a run may "
-                         "have %zu (max_memory_bytes)",
+                         "have %zu (max_run_bytes)",
                          bytes, memory->charged, memory->allowed);
     }
     return WEFT_OK;

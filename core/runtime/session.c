@@ -13,7 +13,7 @@
 
 static size_t memory_allowed(const weft_options *options)
 {
-    size_t chosen = (size_t)weft_options_number(options, "max_memory_bytes", 0);
+    size_t chosen = (size_t)weft_options_number(options, "max_run_bytes", 0);
     if (chosen > 0) {
         return chosen;
     }

@@ -1,5 +1,6 @@
 #include "core/runtime/trial.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/error.h"
@@ -20,6 +21,7 @@ typedef struct guarded {
     size_t first;  /* where the bytes between the guards begin */
     size_t bytes;
     unsigned char guard; /* the byte that they hold */
+    bool is_result;      /* its image outlives the trial */
     unsigned char *image;
     weft_tensor tensor; /* what the kernel is given */
     weft_tensor given;  /* a copy of that, which it cannot change */
@@ -29,7 +31,8 @@ typedef struct trial {
     weft_context *context;
     const step *self;
     const trial_terms *terms;
-    region *memory;
+    region *kept;   /* the caller's, for the images of outputs */
+    region passing; /* all else */
     guarded *inputs;
     guarded *outputs;
     guarded scratch;
@@ -53,7 +56,7 @@ static weft_status download(const guarded *area, unsigned char *to)
     return transfer_wait(area->memory->home);
 }
 
-/* `skew` bytes past a multiple of 64. The caller has set its guard. */
+/* `skew` bytes past a multiple of 64. The caller has set `guard` and `is_result`. */
 static weft_status open_area(trial *state, size_t space, size_t bytes, size_t skew, guarded *area)
 {
     if (bytes > PTRDIFF_MAX) {
@@ -62,7 +65,7 @@ static weft_status open_area(trial *state, size_t space, size_t bytes, size_t sk
     area->first = GUARD_BYTES + skew;
     area->bytes = bytes;
     TRY(arena_take(&state->context->spaces[space], whole_size(area), &area->memory));
-    area->image = region_new(state->memory, whole_size(area), 1);
+    area->image = region_new(area->is_result ? state->kept : &state->passing, whole_size(area), 1);
     TRY(area->image != NULL ? WEFT_OK : OUT_OF_MEMORY);
     memset(area->image, area->guard, whole_size(area));
     memset(area->image + area->first, state->terms->fill, bytes);
@@ -98,6 +101,11 @@ static void close_area(guarded *area)
 
 /* ---- Inputs ---- */
 
+static bool is_reused(const trial *state, size_t input)
+{
+    return state->terms->in_place && input == state->terms->reused;
+}
+
 /* Sets the strides of a tensor that is not empty. Returns how many elements it then spans. */
 static size_t spread(weft_tensor *tensor, trial_layout layout)
 {
@@ -131,6 +139,7 @@ static weft_status open_input(trial *state, size_t index, const weft_tensor *sou
     size_t span = strided ? spread(&area->tensor, state->terms->layout) : source->count;
     size_t item = tensor_item_size(source);
     area->guard = state->terms->fill;
+    area->is_result = is_reused(state, index);
     TRY(open_area(state, state->self->inputs[index].space, span * item, item, area));
     if (strided && state->terms->layout == LAYOUT_SCATTERED) {
         reverse_last_axis(&area->tensor);
@@ -158,12 +167,15 @@ static weft_status check_inputs_intact(const trial *state)
 {
     for (size_t i = 0; i < state->self->input_count; i++) {
         const guarded *area = &state->inputs[i];
-        if (area->memory == NULL || (state->terms->in_place && i == state->terms->reused)) {
+        if (area->memory == NULL || is_reused(state, i)) {
             continue;
         }
-        unsigned char *found = region_new(state->memory, whole_size(area), 1);
-        TRY(found != NULL ? download(area, found) : OUT_OF_MEMORY);
-        if (memcmp(found, area->image, whole_size(area)) != 0) {
+        unsigned char *found = memory_new(whole_size(area), 1);
+        weft_status status = found != NULL ? download(area, found) : OUT_OF_MEMORY;
+        bool is_intact = status == WEFT_OK && memcmp(found, area->image, whole_size(area)) == 0;
+        free(found);
+        TRY(status);
+        if (!is_intact) {
             return weft_fail(WEFT_ERROR_PROVIDER, "it changes input %zu, or memory beside it", i);
         }
     }
@@ -199,6 +211,7 @@ static weft_status open_output(trial *state, size_t index)
         area->memory->references++;
     } else {
         area->guard = OUTPUT_GUARD;
+        area->is_result = true;
         TRY(open_area(state, output->space, bytes, tensor_item_size(&area->tensor), area));
     }
     area->given = area->tensor;
@@ -314,9 +327,9 @@ static weft_status examine(const trial *state, weft_tensor *outputs)
 weft_status trial_run(weft_context *context, const step *self, const weft_tensor *inputs,
                       const trial_terms *terms, region *memory, weft_tensor *outputs)
 {
-    trial state = {context, self, terms, .memory = memory};
+    trial state = {context, self, terms, .kept = memory};
     size_t count = self->input_count + self->output_count;
-    state.inputs = region_new(memory, count, sizeof(guarded));
+    state.inputs = region_new(&state.passing, count, sizeof(guarded));
     if (state.inputs == NULL) {
         return OUT_OF_MEMORY;
     }
@@ -329,5 +342,6 @@ weft_status trial_run(weft_context *context, const step *self, const weft_tensor
         close_area(&state.inputs[i]);
     }
     close_area(&state.scratch);
+    region_free(&state.passing);
     return status;
 }

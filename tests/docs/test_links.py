@@ -31,4 +31,5 @@ def test_each_link_has_its_file_and_heading(page):
 
 
 def test_the_readme_lists_every_page():
-    assert set(SOURCE_DIR.glob("docs/*.md")) <= {file for file, _ in links(README)}
+    listed = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", prose(README), re.MULTILINE)
+    assert sorted(SOURCE_DIR / name for name in listed) == sorted(SOURCE_DIR.glob("docs/*.md"))

@@ -60,7 +60,7 @@ void fuzz_confine(weft_options *options)
     REQUIRE(weft_options_set(options, "provider_path", "providers") == WEFT_OK);
     REQUIRE(weft_options_set(options, "providers", "cpu-blas") == WEFT_OK);
     REQUIRE(weft_options_set(options, "threads", "1") == WEFT_OK);
-    REQUIRE(weft_options_set(options, "max_memory_bytes", "67108864") == WEFT_OK);
+    REQUIRE(weft_options_set(options, "max_run_bytes", "67108864") == WEFT_OK);
 }
 
 fuzz_part fuzz_take(fuzz_part *rest, const char *divider)

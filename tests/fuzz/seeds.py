@@ -271,7 +271,7 @@ def http_seeds(folder):
     kinds = {"FP32": "float", "FP16": "float16", "INT8": "int8", "UINT64": "uint64", "BOOL": "bool"}
     config = "[server]\nmax_tokens = 4\nmax_hypotheses = 4\nmax_body_bytes = 20000\n"
     config += "max_streams = 4\nstream_idle_seconds = 0\nlog_requests = false\n"
-    config += "[runtime]\nprovider_path = providers\nthreads = 1\nmax_memory_bytes = 67108864\n"
+    config += "[runtime]\nprovider_path = providers\nthreads = 1\nmax_run_bytes = 67108864\n"
     for kind in [*kinds.values(), "string"]:
         model = parse(f"({kind}[] x) => ({kind}[] y) {{ y = Identity(x) }}")
         onnx.save(model, folder / f"{kind}.onnx")

@@ -296,24 +296,40 @@ def test_no_call_on_a_stream_leaks_a_reference():
 
 DROPPING = """
 import os, sys, numpy as np, weft
-session = weft.InferenceSession(sys.argv[1], state="total -> sum")
+def resident():
+    return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+session = weft.InferenceSession(sys.argv[1], state=sys.argv[2])
+start = resident()
 for round in range(2):
     for i in range(200):
         streams = [session.stream() for _ in range(3)]
         feed = {"x": np.ones((1, 50_000 - 997 * (i % 40)), np.float32)}
         session.feed_streams(streams, None, [feed] * 3)
         streams[0].copy().feed(None, feed)
-    print(int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE"))
+    print(resident() - start)
+del streams
+session.trim()
+print(resident() - start)
 """
+APPENDING = """(float[b, n] x, float[b, m] sum) => (float[b, n] y, float[b, k] total) {
+    y = Neg(x)
+    total = Concat<axis = 1>(sum, x)
+}"""
 
 
-def test_streams_dropped_half_way_leave_memory_level(tmp_path: Path, monkeypatch):
+@pytest.mark.parametrize(
+    ("model", "state"),
+    [(SUMMING, "total -> sum"), (APPENDING, "total -> sum append=1")],
+    ids=["replaced", "appended"],
+)
+def test_streams_dropped_half_way_leave_memory_level(model, state, tmp_path: Path, monkeypatch):
     """The states of a round's streams take 100 MB."""
-    onnx.save(parse(SUMMING), tmp_path / "model.onnx")
+    onnx.save(parse(model), tmp_path / "model.onnx")
     monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=1:detect_leaks=0")
-    printed = subprocess.check_output([sys.executable, "-c", DROPPING, tmp_path / "model.onnx"])
-    first, second = map(int, printed.split())
+    command = [sys.executable, "-c", DROPPING, tmp_path / "model.onnx", state]
+    first, second, trimmed = map(int, subprocess.check_output(command).split())
     assert second - first < 5e6
+    assert trimmed < 10e6
 
 
 def test_nothing_spins_between_frames():

@@ -13,8 +13,8 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-# A gigabyte of address space, a small stack, and an end to what would never end.
-CONFINE = 'ulimit -v 1000000 -s 256 -t 60 && exec "$@"'
+# A gigabyte of address space, a small stack, and ten seconds of a processor.
+CONFINE = 'ulimit -v 1000000 -s 256 -t 10 && exec "$@"'
 
 
 def confined(*command: object, stdin: str = "") -> subprocess.CompletedProcess[str]:

@@ -41,7 +41,7 @@ static char *reference_row(const config_key *key)
         (void)fputs(*at == '|' ? ", " : (char[]){*at, '\0'}, stream);
     }
     if (key->type == KEY_INTEGER || key->type == KEY_REAL) {
-        (void)fprintf(stream, ", %.10g to %.10g", key->least, key->most);
+        (void)fprintf(stream, ", %.16g to %.16g", key->least, key->most);
     }
     (void)fprintf(stream, " | %s%s%s| %s |\n", key->fallback != NULL ? "`" : "",
                   key->fallback != NULL ? key->fallback : "", key->fallback != NULL ? "` " : "",

@@ -100,8 +100,9 @@ def test_a_tensor_has_up_to_12_axes(run):
         return model_of("y = Reshape(x, shape)", shape=np.int64([1] * (rank - 1) + [3]))
 
     assert run(reshaped(12)).ndim == 12
-    assert "12" in run(reshaped(13)).split("(Reshape)")[1]
-    assert "12" in run(model_of("y = Add(x, w)", w=np.ones([1] * 13, "f"))).split('"w"')[1]
+    refusal = "has rank 13, but the limit is 12"
+    assert refusal in run(reshaped(13)).split("(Reshape)")[1]
+    assert refusal in run(model_of("y = Add(x, w)", w=np.ones([1] * 13, "f"))).split('"w"')[1]
 
 
 @pytest.mark.parametrize(

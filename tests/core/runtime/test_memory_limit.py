@@ -6,7 +6,7 @@ import pytest
 from support.cli import WeftError, run_model
 from support.graphs import parse
 
-LIMIT = ("--set", "max_memory_bytes=1000000")
+LIMIT = ("--set", "max_run_bytes=1000000")
 REFUSAL = r"out of memory: \d+ bytes were needed besides \d+ in use, but a run may have"
 
 # Each makes `size` elements on each of `trips` trips, and keeps or drops them.
@@ -36,7 +36,7 @@ DROPPING = parse(TRIPS.format("SequenceConstruct(made)"))
 )
 def test_one_tensor_may_not_pass_the_limit(text):
     run_model(parse(text), {"size": np.int64([249000])}, *LIMIT)
-    with pytest.raises(WeftError, match=rf"{REFUSAL} 1000000 \(max_memory_bytes\)"):
+    with pytest.raises(WeftError, match=rf"{REFUSAL} 1000000 \(max_run_bytes\)"):
         run_model(parse(text), {"size": np.int64([251000])}, *LIMIT)
     with pytest.raises(WeftError, match=REFUSAL):
         run_model(parse(text), {"size": np.int64([2**45])})
