@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "core/base/memory.h"
-#include "core/runtime/cpu_quota.h"
+#include "core/runtime/quotas.h"
 #include "core/runtime/threads.h"
 
 #define MOST_THREADS 6
