@@ -124,25 +124,30 @@ static void an_export_of_whisper(void **state)
     starve(EACH_NEW_CALLER, EXPORTS "whisper-dynamo", recording());
 }
 
+static void starve_batch(weft_decoder *decoder)
+{
+    const weft_request longer = {sizeof longer, .text = "good morning"};
+    const weft_request shorter = {sizeof shorter, .text = "a"};
+    const weft_request *requests[] = {&longer, &shorter};
+    weft_result *usual[2];
+    expect_ok(weft_decoder_run_batch(decoder, requests, 2, usual));
+    while (fail_next_allocation(EACH_ALLOCATION)) {
+        weft_result *found[2];
+        expect_recovery(weft_decoder_run_batch(decoder, requests, 2, found));
+        expect_same(found[0], usual[0]);
+        expect_same(found[1], usual[1]);
+    }
+    weft_result_free(usual[0]);
+    weft_result_free(usual[1]);
+}
+
 static void a_batch_of_two_lengths(void **state)
 {
     (void)state;
     const char *names[] = {"gpt2-torchscript", "t5-dynamo"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         weft_decoder *decoder = OPEN_EXPORT(names[i], "beams", "2", "max_new_tokens", "3");
-        const weft_request longer = {sizeof longer, .text = "good morning"};
-        const weft_request shorter = {sizeof shorter, .text = "a"};
-        const weft_request *requests[] = {&longer, &shorter};
-        weft_result *usual[2];
-        expect_ok(weft_decoder_run_batch(decoder, requests, 2, usual));
-        while (fail_next_allocation(EACH_ALLOCATION)) {
-            weft_result *found[2];
-            expect_recovery(weft_decoder_run_batch(decoder, requests, 2, found));
-            expect_same(found[0], usual[0]);
-            expect_same(found[1], usual[1]);
-        }
-        weft_result_free(usual[0]);
-        weft_result_free(usual[1]);
+        starve_batch(decoder);
         weft_decoder_free(decoder);
     }
 }
