@@ -49,11 +49,6 @@ bool allocation_has_failed(void);
 bool went_through(weft_status status);
 
 /* The call succeeds, at the latest when it is repeated after reporting the failed allocation. */
-#define expect_recovery(call)                                                                      \
-    do {                                                                                           \
-        if (!went_through(call)) {                                                                 \
-            expect_ok(call);                                                                       \
-        }                                                                                          \
-    } while (0)
+#define expect_recovery(call) expect(went_through(call) || (call) == WEFT_OK)
 
 #endif

@@ -271,6 +271,7 @@ static void every_failed_allocation_is_reported(void **state)
     weft_model *later = opened(LATER);
     expect_ok(weft_model_externalize(later, NULL, 1, NULL));
     serialised usual = edit_everything(later);
+    expect(usual.bytes != NULL);
     while (fail_next_allocation(EACH_OF_A_LOAD)) {
         serialised found = edit_everything(later);
         expect(found.bytes == NULL ||
