@@ -50,7 +50,7 @@ include tests/tools/tests.am
 include tests/stand-in/stand-in.am
 else
 check-local:
-	@echo 'make check needs cmocka (package libcmocka-dev)' >&2; exit 1
+	@echo 'make check needs cmocka: install libcmocka-dev, and configure again' >&2; exit 1
 endif
 
 # Providers are opened with dlopen, and libtool's archives would only mislead.

@@ -125,6 +125,10 @@ build() {
 check() {
     local folder=$1
     shift
+    # The quick start may have configured the folder before cmocka was installed.
+    if ! grep -q '^CMOCKA_LIBS = .' "$folder/Makefile"; then
+        quietly env -C "$folder" sh -c './config.status --recheck && ./config.status'
+    fi
     build "$folder" check TESTS=
     step "Running the C tests in $folder"
     VERBOSE=1 make -s --no-print-directory -C "$folder" -j "$JOBS" check "$@"
