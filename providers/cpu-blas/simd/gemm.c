@@ -90,8 +90,11 @@ INLINE void multiply_tile(const simd_gemm *block, const strip *at, size_t panel,
     /* Unrolling pays when another thread shares the core, and so its decoder. */
 #pragma GCC unroll 4
     for (size_t left = block->depth; left > 0; left--) {
-        if (panels == 1) {
-            prefetch_lines(ahead, step_floats(storage) * sizeof(float));
+        if (panels == 1 || rows > TILE_ROWS / 2) {
+            UNROLL
+            for (ptrdiff_t i = 0; i < panels; i++) {
+                prefetch_far(ahead + (size_t)(i * block->b_panel_stride) * sizeof(float));
+            }
             ahead += at->ahead_step;
         } else {
             prefetch_halves(b, block->b_panel_stride, panels, storage);
@@ -116,7 +119,7 @@ INLINE void multiply_tile(const simd_gemm *block, const strip *at, size_t panel,
 INLINE void multiply_tiles(const simd_gemm *block, const strip *at, size_t panels, ptrdiff_t rows,
                            simd_storage storage)
 {
-    const size_t most = TILE_ROWS / (size_t)rows;
+    const size_t most = TILE_ROWS * TILE_PANELS / (size_t)rows;
     const size_t wide = most >= MOST_PANELS ? MOST_PANELS : most >= 2 ? 2 : 1;
     size_t panel = 0;
     for (; panel + wide <= panels; panel += wide) {

@@ -10,6 +10,7 @@ enum {
     LANES = 8,
     PANEL_VECTORS = 2,
     TILE_ROWS = 6, /* 12 sums, two vectors of b and one of a */
+    TILE_PANELS = 1,
     BLOCK_ROWS = 192,
     NARROW_ROWS = BLOCK_ROWS,
     BLOCK_COLUMNS = 64,

@@ -10,6 +10,7 @@ enum {
     LANES = 16,
     PANEL_VECTORS = 2,
     TILE_ROWS = 6,
+    TILE_PANELS = 2, /* 24 sums, four vectors of b and one of a */
     BLOCK_ROWS = 192,
     NARROW_ROWS = 90,
     BLOCK_COLUMNS = 128,

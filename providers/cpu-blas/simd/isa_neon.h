@@ -11,6 +11,7 @@ enum {
     LANES = 4,
     PANEL_VECTORS = 4,
     TILE_ROWS = 6, /* 24 sums, four vectors of b and one of a */
+    TILE_PANELS = 1,
     BLOCK_ROWS = 192,
     NARROW_ROWS = 24,
     BLOCK_COLUMNS = 64,

@@ -10,6 +10,7 @@ enum {
     LANES = 4,
     PANEL_VECTORS = 2,
     TILE_ROWS = 4,
+    TILE_PANELS = 1,
     BLOCK_ROWS = 128,
     NARROW_ROWS = BLOCK_ROWS,
     BLOCK_COLUMNS = 64,
