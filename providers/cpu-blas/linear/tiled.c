@@ -8,8 +8,11 @@
 
 /* In floats of b. */
 enum {
-    READ_AHEAD = 512,       /* how far ahead a product that only streams through b prefetches it */
-    LEAST_THIN = 136 * 1024 /* less may well be in the L2 cache, where thin_gemm() is slower */
+    READ_AHEAD = 512, /* how far ahead a product that only streams through b prefetches it */
+
+    /* Less may well be in the L2 cache, where thin_gemm() is slower: with few rows, by half. */
+    LEAST_THIN = 136 * 1024,
+    LEAST_THIN_FEW_ROWS = 4 * LEAST_THIN
 };
 
 static simd_storage storage_of(const multiplier *self)
@@ -125,10 +128,11 @@ static size_t thin_columns(const multiplier *self, const product *job)
 {
     const simd_table *simd = self->simd;
     const size_t floats = job->columns / simd->panel_width * step_floats(self) * job->depth;
-    const bool suits = job->b_is_packed && job->rows > simd->tile_rows / 2 &&
-                       job->rows <= 2 * simd->tile_rows && floats >= LEAST_THIN &&
+    const size_t least = job->rows > simd->tile_rows / 2 ? LEAST_THIN : LEAST_THIN_FEW_ROWS;
+    const bool suits = job->b_is_packed && job->rows >= simd->thin_rows &&
+                       job->rows <= 2 * simd->tile_rows && floats >= least &&
                        job->rows * job->depth * sizeof(float) <= self->scratch_size;
-    return suits ? job->columns - job->columns % (SIMD_THIN_SECTIONS * simd->panel_width) : 0;
+    return suits ? job->columns - job->columns % simd->thin_width : 0;
 }
 
 static void multiply_thin(const multiplier *self, const product *job, size_t columns, void *scratch)

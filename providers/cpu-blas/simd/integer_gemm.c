@@ -6,8 +6,7 @@
 
 enum {
     PAIR_BYTES = 2 * PANEL_WIDTH,
-    GROUP_PAIRS = SIMD_GROUP_DEPTH / 2,
-    STREAMS = 4 /* runs of addresses that are prefetched at once; see thin_gemm.c */
+    GROUP_PAIRS = SIMD_GROUP_DEPTH / 2
 };
 
 /* A few rows and one panel. */
@@ -93,7 +92,7 @@ INLINE const uint8_t *sum_span(tile_sums sums, tile *at, size_t rows, const int1
     do {
         UNROLL
         for (size_t stream = 0; stream < STREAMS; stream++) {
-            prefetch_lines(at->ahead + stream * at->ahead_stride, group_bytes / STREAMS);
+            prefetch_stream(at->ahead + stream * at->ahead_stride, group_bytes / STREAMS);
         }
         add_group(sums, rows, a, codes, has_nibbles);
         a += rows * SIMD_GROUP_DEPTH;

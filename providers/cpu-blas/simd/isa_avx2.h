@@ -11,6 +11,9 @@ enum {
     PANEL_VECTORS = 2,
     TILE_ROWS = 6, /* 12 sums, two vectors of b and one of a */
     TILE_PANELS = 1,
+    STREAMS = 4,
+    STREAM_CACHE = 2,
+    THIN_ROWS = TILE_ROWS / 2 + 1,
     BLOCK_ROWS = 192,
     NARROW_ROWS = BLOCK_ROWS,
     BLOCK_COLUMNS = 64,

@@ -11,6 +11,9 @@ enum {
     PANEL_VECTORS = 2,
     TILE_ROWS = 6,
     TILE_PANELS = 2, /* 24 sums, four vectors of b and one of a */
+    STREAMS = 8,     /* a Xeon reads 20 GB/s so, and 14 as four that stop in the L2 cache */
+    STREAM_CACHE = 1,
+    THIN_ROWS = 1,
     BLOCK_ROWS = 192,
     NARROW_ROWS = 90,
     BLOCK_COLUMNS = 128,

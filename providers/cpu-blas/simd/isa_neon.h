@@ -12,6 +12,9 @@ enum {
     PANEL_VECTORS = 4,
     TILE_ROWS = 6, /* 24 sums, four vectors of b and one of a */
     TILE_PANELS = 1,
+    STREAMS = 4,
+    STREAM_CACHE = 2,
+    THIN_ROWS = TILE_ROWS / 2 + 1,
     BLOCK_ROWS = 192,
     NARROW_ROWS = 24,
     BLOCK_COLUMNS = 64,

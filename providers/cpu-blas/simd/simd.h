@@ -70,13 +70,6 @@ typedef struct simd_gemm {
     simd_unary_fn *activation; /* or NULL */
 } simd_gemm;
 
-/*
- * thin_gemm() gives the same bits as gemm(), and is for a b that no cache holds. It takes more than
- * half of `tile_rows` and up to twice those, with `a` dense and stored as depth by rows. b is
- * packed, and its panels are whole and a multiple of this many.
- */
-#define SIMD_THIN_SECTIONS 4
-
 /* out = bias + a b in float64. b is packed, and `columns` are whole panels. */
 typedef struct simd_double_gemm {
     size_t rows;
@@ -194,7 +187,6 @@ typedef struct simd_table {
     void (*gemm)(const simd_gemm *block);
     void (*by_columns)(const simd_unpacked *job);
     void (*add_by_rows)(const simd_unpacked *job); /* adds to `out` */
-    void (*thin_gemm)(const simd_gemm *block);
     void (*double_gemm)(const simd_double_gemm *job);
     simd_integer_kernels integer;
     size_t panel_width;
@@ -203,6 +195,15 @@ typedef struct simd_table {
     size_t block_columns;
     size_t block_depth;
     size_t narrow_rows; /* the most rows for which a 16-bit b is best widened in registers */
+
+    /*
+     * Gives the same bits as gemm(), and is for a packed b that no cache holds. It takes from
+     * `thin_rows` to twice `tile_rows` rows, with `a` dense and stored as depth by rows, and a
+     * multiple of `thin_width` columns.
+     */
+    void (*thin_gemm)(const simd_gemm *block);
+    size_t thin_rows;
+    size_t thin_width;
 } simd_table;
 
 /*

@@ -1,13 +1,13 @@
 /*
  * The product of one or two strips of rows with weights that come from memory. A core has only so
- * many lines under way for each run of addresses that it reads, so four runs far apart arrive half
- * again as fast as one. The panels are therefore cut into four sections, which take turns. Fewer
- * rows need none of this, since their tiles in gemm.c read several panels at once.
+ * many lines under way for each run of addresses that it reads, so several runs far apart arrive
+ * half again as fast as one. The panels are therefore cut into STREAMS sections, which take turns.
+ * The tiles of gemm.c for fewer than THIN_ROWS rows already read enough panels at once.
  */
 #include "providers/cpu-blas/simd/tier.h"
 
 enum {
-    TURN_DEPTH = 32, /* a multiple of SIMD_THIN_SECTIONS */
+    TURN_DEPTH = 32, /* a multiple of STREAMS */
 
     /*
      * The prefetches lead by about a turn, and each section's by more than the one before: sections
@@ -53,10 +53,10 @@ INLINE void take_turn(row_sums *kept, turn now, ptrdiff_t rows, simd_storage sto
     for (ptrdiff_t i = 0; i < rows * PANEL_VECTORS; i++) {
         sums[i / PANEL_VECTORS][i % PANEL_VECTORS] = kept[i / PANEL_VECTORS][i % PANEL_VECTORS];
     }
-    for (; now.depth >= SIMD_THIN_SECTIONS; now.depth -= SIMD_THIN_SECTIONS) {
+    for (; now.depth >= STREAMS; now.depth -= STREAMS) {
         UNROLL
-        for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
-            prefetch_lines(now.ahead + section * now.ahead_stride, width * sizeof(float));
+        for (size_t section = 0; section < STREAMS; section++) {
+            prefetch_stream(now.ahead + section * now.ahead_stride, width * sizeof(float));
             add_step(sums, rows, now.a, now.b, storage);
             now.a += now.a_step;
             now.b += width;
@@ -76,7 +76,8 @@ INLINE void take_turn(row_sums *kept, turn now, ptrdiff_t rows, simd_storage sto
 INLINE void multiply_strip(row_sums *sums, const turn *now, size_t rows, simd_storage storage)
 {
     UNROLL
-    for (size_t candidate = TILE_ROWS / 2; candidate <= TILE_ROWS; candidate++) {
+    for (size_t candidate = smaller(THIN_ROWS, TILE_ROWS / 2); candidate <= TILE_ROWS;
+         candidate++) {
         if (rows == candidate) {
             take_turn(sums, *now, (ptrdiff_t)candidate, storage);
         }
@@ -97,13 +98,13 @@ INLINE void multiply_sections(panel_sums *sums, const simd_gemm *block, const fl
             .ahead_stride = section_floats * sizeof(float) + STAGGER_BYTES,
             .ahead_step = width * sizeof(float) / (block->rows > TILE_ROWS ? 2 : 1),
         };
-        for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
+        for (size_t section = 0; section < STREAMS; section++) {
             now.b = b + section * section_floats + step * width;
             for (size_t row = 0; row < block->rows; row += strip_rows) {
                 now.a = block->a + step * block->rows + row;
                 multiply_strip(&sums[section][row], &now, smaller(block->rows - row, strip_rows),
                                storage);
-                now.ahead += now.depth / SIMD_THIN_SECTIONS * now.ahead_step;
+                now.ahead += now.depth / STREAMS * now.ahead_step;
             }
         }
     }
@@ -132,15 +133,15 @@ static void store_sums(panel_sums sums, const simd_gemm *block, size_t column)
 INLINE void multiply_columns(const simd_gemm *block, simd_storage storage)
 {
     const size_t panel_floats = block->depth * step_floats(storage);
-    const size_t section_columns = block->columns / SIMD_THIN_SECTIONS;
+    const size_t section_columns = block->columns / STREAMS;
     for (size_t column = 0; column < section_columns; column += PANEL_WIDTH) {
-        panel_sums sums[SIMD_THIN_SECTIONS];
-        for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
+        panel_sums sums[STREAMS];
+        for (size_t section = 0; section < STREAMS; section++) {
             start_sums(sums[section], block, section * section_columns + column);
         }
         multiply_sections(sums, block, block->b + column / PANEL_WIDTH * panel_floats,
                           section_columns / PANEL_WIDTH * panel_floats, storage);
-        for (size_t section = 0; section < SIMD_THIN_SECTIONS; section++) {
+        for (size_t section = 0; section < STREAMS; section++) {
             store_sums(sums[section], block, section * section_columns + column);
         }
     }
@@ -164,4 +165,6 @@ static void thin_gemm(const simd_gemm *block)
 void TIER(simd_fill_thin_gemm)(simd_table *table)
 {
     table->thin_gemm = thin_gemm;
+    table->thin_rows = THIN_ROWS;
+    table->thin_width = (size_t)STREAMS * PANEL_WIDTH;
 }

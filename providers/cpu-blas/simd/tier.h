@@ -6,7 +6,9 @@
  * - `vec`, LANES floats, on which C's operators work lane by lane, and the vec_ functions that
  *   have no operator;
  * - `vec_bits` and `vec_shorts`, the same bytes as one unsigned or two signed integers a lane;
- * - the sizes of the matrix product's tiles and blocks.
+ * - the sizes of the matrix product's tiles and blocks;
+ * - how weights come soonest from memory: as so many STREAMS of addresses, prefetched into the
+ *   level of cache STREAM_CACHE, and from THIN_ROWS rows on through thin_gemm.c.
  */
 #ifndef CPU_BLAS_SIMD_TIER_H
 #define CPU_BLAS_SIMD_TIER_H
@@ -118,6 +120,16 @@ INLINE void prefetch_lines(uintptr_t address, size_t bytes)
     UNROLL
     for (size_t done = 0; done < bytes; done += LINE_BYTES) {
         prefetch_far(address + done);
+    }
+}
+
+/* The same for one of the STREAMS, into the level of cache that the tier asks for. */
+INLINE void prefetch_stream(uintptr_t address, size_t bytes)
+{
+    UNROLL
+    for (size_t done = 0; done < bytes; done += LINE_BYTES) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        __builtin_prefetch((const void *)(address + done), 0, STREAM_CACHE == 1 ? 3 : 2);
     }
 }
 

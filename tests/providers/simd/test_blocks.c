@@ -108,8 +108,8 @@ static void the_thin_product_has_the_same_bits_as_the_general_one(void **state)
     (void)state;
     for (size_t round = 0; round < 200; round++) {
         simd_gemm block = {
-            .rows = random_size(simd.tile_rows / 2 + 1, 2 * simd.tile_rows),
-            .columns = random_size(1, 3) * SIMD_THIN_SECTIONS * simd.panel_width,
+            .rows = random_size(simd.thin_rows, 2 * simd.tile_rows),
+            .columns = random_size(1, 3) * simd.thin_width,
             .depth = random_size(1, 200),
             .a_row_stride = 1,
             .b_depth_stride = (ptrdiff_t)simd.panel_width,

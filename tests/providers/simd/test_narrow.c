@@ -58,9 +58,10 @@ static void halves_give_the_bits_of_floats_of_the_same_value(void **state)
     (void)state;
     for (size_t round = 0; round < 300; round++) {
         const bool is_thin = round % 3 == 0;
-        const size_t panels = is_thin ? SIMD_THIN_SECTIONS * random_size(1, 2) : random_size(1, 7);
+        const size_t panels =
+            is_thin ? simd.thin_width / simd.panel_width * random_size(1, 2) : random_size(1, 7);
         simd_gemm wide = {
-            .rows = is_thin ? random_size(simd.tile_rows / 2 + 1, 2 * simd.tile_rows)
+            .rows = is_thin ? random_size(simd.thin_rows, 2 * simd.tile_rows)
                             : random_size(1, 3 * simd.tile_rows),
             .columns = panels * simd.panel_width - (is_thin ? 0 : random_size(0, 7)),
             .depth = random_size(1, 140),
