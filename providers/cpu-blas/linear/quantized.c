@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "providers/common/shape.h"
-#include "providers/cpu-blas/linear/integer_layout.h"
+#include "providers/cpu-blas/linear/bytes.h"
 
 enum {
     LINE_BYTES = 64,
@@ -191,6 +191,10 @@ static size_t place_rows(row_block *block, char *scratch)
 static void compute_quantized(const multiplier *self, const product *job, void *scratch)
 {
     row_block block = {self, job, .layout = lay_out_integers(self, job->depth)};
+    if (suits_bytes(self, job, &block.layout)) {
+        multiply_bytes(self, job, &block.layout, scratch);
+        return;
+    }
     block.span_depth = job->a.type == WEFT_FLOAT32 ? SIMD_SAFE_DEPTH : block.layout.padded_block;
     if (self->format.is_balanced) {
         block.terms = find_step_terms(&block.layout, job->b.data);
@@ -222,7 +226,8 @@ multiplier quantized_multiplier(const simd_table *simd, weight_format format, si
     const size_t one = row_bytes(&layout);
     const size_t rows = at_most(ROW_BLOCK_BYTES / one, simd->block_rows);
     const size_t least = 4 * simd->tile_rows;
-    made.scratch_size =
-        staging_bytes(&layout) + round_up((rows < least ? least : rows) * one, LINE_BYTES);
+    const size_t for_shorts = staging_bytes(&layout) + (rows < least ? least : rows) * one;
+    const size_t for_bytes = byte_scratch_size(&made, &layout);
+    made.scratch_size = round_up(for_shorts > for_bytes ? for_shorts : for_bytes, LINE_BYTES);
     return made;
 }

@@ -47,20 +47,6 @@ typedef struct tile {
     size_t columns;
 } tile;
 
-INLINE vec load_some(const float *from, size_t count)
-{
-    return count >= LANES ? vec_load(from) : vec_load_first(from, count);
-}
-
-INLINE void store_some(float *to, vec value, size_t count)
-{
-    if (count >= LANES) {
-        vec_store(to, value);
-    } else {
-        vec_store_first(to, value, count);
-    }
-}
-
 /* ---- Contiguous columns ---- */
 
 /* Turns a square of b in registers, so that each lane sums one column in the order of depth. */
@@ -70,7 +56,7 @@ INLINE void add_square(vec *sums, size_t rows, const float *a, size_t a_stride,
     vec square[LANES];
     UNROLL
     for (size_t lane = 0; lane < LANES; lane++) {
-        square[lane] = load_some(columns[lane] + step, steps);
+        square[lane] = vec_load_some(columns[lane] + step, steps);
     }
     vec_transpose(square);
     UNROLL
@@ -104,7 +90,7 @@ INLINE void multiply_columns(const simd_unpacked *job, const tile *at, prefetche
     }
     UNROLL
     for (size_t row = 0; row < rows; row++) {
-        store_some(at->out + row * job->out_stride, sums[row], at->columns);
+        vec_store_some(at->out + row * job->out_stride, sums[row], at->columns);
     }
 }
 
@@ -129,7 +115,7 @@ INLINE void add_rows(const simd_unpacked *job, const tile *at, prefetcher *ahead
     UNROLL
     for (size_t i = 0; i < rows * vectors; i++) {
         sums[i / vectors][i % vectors] =
-            load_some(at->out + i / vectors * job->out_stride + i % vectors * LANES, count);
+            vec_load_some(at->out + i / vectors * job->out_stride + i % vectors * LANES, count);
     }
     for (size_t step = 0; step < job->depth; step++) {
         const float *b = at->b + (ptrdiff_t)step * job->b_stride;
@@ -138,13 +124,13 @@ INLINE void add_rows(const simd_unpacked *job, const tile *at, prefetcher *ahead
         for (size_t i = 0; i < rows * vectors; i++) {
             vec *sum = &sums[i / vectors][i % vectors];
             *sum = vec_fma(vec_all(at->a[i / vectors * job->a_stride + step]),
-                           load_some(b + i % vectors * LANES, count), *sum);
+                           vec_load_some(b + i % vectors * LANES, count), *sum);
         }
     }
     UNROLL
     for (size_t i = 0; i < rows * vectors; i++) {
-        store_some(at->out + i / vectors * job->out_stride + i % vectors * LANES,
-                   sums[i / vectors][i % vectors], count);
+        vec_store_some(at->out + i / vectors * job->out_stride + i % vectors * LANES,
+                       sums[i / vectors][i % vectors], count);
     }
 }
 
@@ -207,9 +193,10 @@ static void rotate(float *out, const float *in, const float *cosines, const floa
 {
     for (size_t i = 0; i < count; i += LANES) {
         const size_t left = count - i;
-        vec across = load_some(partners + i, left) * sign * load_some(sines + i, left);
-        store_some(out + i, vec_fma(load_some(in + i, left), load_some(cosines + i, left), across),
-                   left);
+        vec across = vec_load_some(partners + i, left) * sign * vec_load_some(sines + i, left);
+        vec_store_some(
+            out + i, vec_fma(vec_load_some(in + i, left), vec_load_some(cosines + i, left), across),
+            left);
     }
 }
 

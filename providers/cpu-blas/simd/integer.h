@@ -84,4 +84,41 @@ typedef struct simd_integer_kernels {
     void (*encode)(uint8_t *out, const simd_weight_block *block); /* scales and codes */
 } simd_integer_kernels;
 
+/* A row of unsigned codes stands for scale * (code - zero_point). */
+typedef struct simd_byte_row {
+    uint32_t zero_point;
+    uint32_t sum; /* of code - zero_point, without the padding; wraps around */
+    float scale;
+} simd_byte_row;
+
+/*
+ * out = start + a b, with the bits that simd_integer_gemm gives, for a b of 8 bits that has one
+ * block. `a` is dense. Both are padded with codes of 0 to `depth`, which is whole groups.
+ */
+typedef struct simd_byte_gemm {
+    size_t rows;
+    size_t columns;
+    size_t depth;
+    const uint8_t *a;
+    const simd_byte_row *lines;
+    const uint8_t *b;
+    size_t panel_bytes;
+    bool has_zero_points;
+    bool is_scaled;    /* or else `start` and `out` are int32, for the bare sums */
+    const void *start; /* NULL for zeros; may be `out` */
+    ptrdiff_t start_stride;
+    void *out;
+    ptrdiff_t out_stride;
+    uint8_t *quads; /* room for `depth` times `tile_width` bytes */
+} simd_byte_gemm;
+
+/* All NULL in a tier that would gain nothing by them. */
+typedef struct simd_byte_kernels {
+    void (*gemm)(const simd_byte_gemm *job);
+
+    /* Adds 128 to signed codes, in place. Gives the sum of the unsigned ones. */
+    uint32_t (*make_unsigned)(uint8_t *row, size_t count, bool is_signed);
+    size_t tile_width;
+} simd_byte_kernels;
+
 #endif

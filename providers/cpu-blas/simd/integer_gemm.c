@@ -1,6 +1,7 @@
 /*
  * The product of 16-bit rows with weights of 8 or 4 bits, which are widened in registers. Products
- * of bytes would be no quicker on AVX2, where they must be widened afterwards, and could saturate.
+ * of bytes, as in byte_gemm.c, would be no quicker on AVX2, where they must be widened afterwards
+ * and could saturate.
  */
 #include "providers/cpu-blas/simd/tier.h"
 

@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define TIER(name) name##_avx512
+#define HAS_QUADS
 
 enum {
     LANES = 16,
@@ -121,6 +122,12 @@ INLINE vec_bits vec_load_lane_bytes(const void *from)
 INLINE vec_bits vec_add_pairs(vec_bits sums, vec_shorts a, vec_shorts b)
 {
     return (vec_bits)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)a, (__m512i)b);
+}
+
+/* Adds to each lane the products of its four bytes: unsigned in `a`, and signed in `b`. */
+INLINE vec_bits vec_add_quads(vec_bits sums, vec_bits a, vec_bits b)
+{
+    return (vec_bits)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)a, (__m512i)b);
 }
 
 #endif

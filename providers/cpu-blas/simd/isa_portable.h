@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define TIER(name) name##_portable
+#define HAS_QUADS
 
 enum {
     LANES = 4,
@@ -135,6 +136,14 @@ INLINE vec_bits vec_add_pairs(vec_bits sums, vec_shorts a, vec_shorts b)
     const ints first = ((ints)((vec_bits)a << 16) >> 16) * ((ints)((vec_bits)b << 16) >> 16);
     const ints second = ((ints)a >> 16) * ((ints)b >> 16);
     return sums + (vec_bits)first + (vec_bits)second;
+}
+
+/* Adds to each lane the products of its four bytes: unsigned in `a`, and signed in `b`. */
+INLINE vec_bits vec_add_quads(vec_bits sums, vec_bits a, vec_bits b)
+{
+    const vec_bits low = (vec_bits){0} + 0x00ff00ffU;
+    sums = vec_add_pairs(sums, (vec_shorts)(a & low), (vec_shorts)(b << 8 & ~low) >> 8);
+    return vec_add_pairs(sums, (vec_shorts)(a >> 8 & low), (vec_shorts)b >> 8);
 }
 
 #endif

@@ -189,6 +189,7 @@ typedef struct simd_table {
     void (*add_by_rows)(const simd_unpacked *job); /* adds to `out` */
     void (*double_gemm)(const simd_double_gemm *job);
     simd_integer_kernels integer;
+    simd_byte_kernels bytes;
     size_t panel_width;
     size_t tile_rows;  /* the most rows that share one pass over b */
     size_t block_rows; /* the largest block that suits the caches */

@@ -4,6 +4,7 @@
 void TIER(simd_fill)(simd_table *table)
 {
     TIER(simd_fill_attention)(table);
+    TIER(simd_fill_byte_gemm)(table);
     TIER(simd_fill_cell)(table);
     TIER(simd_fill_codes)(table);
     TIER(simd_fill_double_gemm)(table);

@@ -51,6 +51,21 @@ INLINE void vec_store(float *to, vec value)
     memcpy(to, &value, sizeof(value));
 }
 
+/* Both touch `count` floats, or LANES if there are more. */
+INLINE vec vec_load_some(const float *from, size_t count)
+{
+    return count >= LANES ? vec_load(from) : vec_load_first(from, count);
+}
+
+INLINE void vec_store_some(float *to, vec value, size_t count)
+{
+    if (count >= LANES) {
+        vec_store(to, value);
+    } else {
+        vec_store_first(to, value, count);
+    }
+}
+
 INLINE vec vec_select(vec_mask condition, vec then, vec otherwise)
 {
     return (vec)((condition & (vec_mask)then) | (~condition & (vec_mask)otherwise));
@@ -141,6 +156,7 @@ INLINE size_t smaller(size_t a, size_t b)
 /* Each file puts its kernels in the table. */
 void TIER(simd_fill)(simd_table *table);
 void TIER(simd_fill_attention)(simd_table *table);
+void TIER(simd_fill_byte_gemm)(simd_table *table);
 void TIER(simd_fill_cell)(simd_table *table);
 void TIER(simd_fill_codes)(simd_table *table);
 void TIER(simd_fill_double_gemm)(simd_table *table);

@@ -1,0 +1,15 @@
+/* A quicker way for some of quantized.h's products, with the same results. */
+#ifndef CPU_BLAS_LINEAR_BYTES_H
+#define CPU_BLAS_LINEAR_BYTES_H
+
+#include "providers/cpu-blas/linear/integer_layout.h"
+
+/* The least scratch that multiply_bytes() needs, or 0 if it suits none of the multiplier's jobs. */
+size_t byte_scratch_size(const multiplier *self, const integer_layout *layout);
+
+bool suits_bytes(const multiplier *self, const product *job, const integer_layout *layout);
+
+void multiply_bytes(const multiplier *self, const product *job, const integer_layout *layout,
+                    void *scratch);
+
+#endif
