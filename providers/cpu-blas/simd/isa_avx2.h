@@ -90,6 +90,13 @@ INLINE void vec_transpose(vec rows[LANES])
     }
 }
 
+/* The even lanes of `front`, and then the odd ones of `back`. */
+INLINE vec vec_alternate(vec front, vec back)
+{
+    const __m256 pairs = _mm256_shuffle_ps(front, back, _MM_SHUFFLE(3, 1, 2, 0));
+    return (vec)_mm256_permute4x64_pd((__m256d)pairs, _MM_SHUFFLE(3, 1, 2, 0));
+}
+
 /* Both widen LANES halves. A shuffle leaves the multipliers free, where a shift might not. */
 INLINE vec vec_load_bfloat16(const void *from)
 {

@@ -93,6 +93,14 @@ INLINE void vec_transpose(vec rows[LANES])
     }
 }
 
+/* The even lanes of `front`, and then the odd ones of `back`. */
+INLINE vec vec_alternate(vec front, vec back)
+{
+    const __m512i lanes =
+        _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 17, 19, 21, 23, 25, 27, 29, 31);
+    return _mm512_permutex2var_ps(front, lanes, back);
+}
+
 /* Both widen LANES halves. Each instruction here takes a turn from the multipliers. */
 INLINE vec vec_load_bfloat16(const void *from)
 {

@@ -89,6 +89,12 @@ INLINE void vec_transpose(vec rows[LANES])
     }
 }
 
+/* The even lanes of `front`, and then the odd ones of `back`. */
+INLINE vec vec_alternate(vec front, vec back)
+{
+    return vuzp1q_f32(front, vrev64q_f32(back));
+}
+
 /* Both widen LANES halves. */
 INLINE vec vec_load_bfloat16(const void *from)
 {

@@ -88,6 +88,12 @@ INLINE void vec_transpose(vec rows[LANES])
     }
 }
 
+/* The even lanes of `front`, and then the odd ones of `back`. */
+INLINE vec vec_alternate(vec front, vec back)
+{
+    return (vec){front[0], front[2], back[1], back[3]};
+}
+
 INLINE vec_bits vec_load_halves(const void *from)
 {
     uint16_t halves __attribute__((vector_size(LANES * sizeof(uint16_t))));

@@ -92,18 +92,10 @@ static void copy_rows(float *out, ptrdiff_t out_stride, const float *in, ptrdiff
     }
 }
 
-/* The second vector begins one element early, so as to end with the last that is wanted. */
-INLINE vec alternate_lanes(vec front, vec back)
-{
-    vec chosen = front;
-    UNROLL
-    for (size_t lane = 0; lane < LANES; lane++) {
-        chosen[lane] = lane < LANES / 2 ? front[2 * lane] : back[2 * lane + 1 - LANES];
-    }
-    return chosen;
-}
-
-/* What a window of stride 2 gathers. The rows may be too far apart for the processor to foresee. */
+/*
+ * What a window of stride 2 gathers. Each second vector begins one element early, so as to end with
+ * the last that is wanted. The rows may be too far apart for the processor to foresee.
+ */
 static void copy_alternate(float *out, ptrdiff_t out_stride, const float *in, ptrdiff_t in_stride,
                            size_t rows, size_t columns)
 {
@@ -115,7 +107,7 @@ static void copy_alternate(float *out, ptrdiff_t out_stride, const float *in, pt
             const vec back =
                 read >= LANES ? vec_load_first(from + LANES - 1, read + 1 - LANES) : vec_all(0.0F);
             const vec front = vec_load_first(from, smaller(read, LANES));
-            vec_store_first(to, alternate_lanes(front, back), columns);
+            vec_store_first(to, vec_alternate(front, back), columns);
             continue;
         }
         for (size_t i = 0; i < columns; i += LANES) {
@@ -123,7 +115,7 @@ static void copy_alternate(float *out, ptrdiff_t out_stride, const float *in, pt
             const float *pairs = from + 2 * column;
             prefetch_lines((uintptr_t)pairs + ROWS_AHEAD * sizeof(float) * (size_t)in_stride,
                            2 * sizeof(vec));
-            vec_store(to + column, alternate_lanes(vec_load(pairs), vec_load(pairs + LANES - 1)));
+            vec_store(to + column, vec_alternate(vec_load(pairs), vec_load(pairs + LANES - 1)));
         }
     }
 }
