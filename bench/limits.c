@@ -4,7 +4,6 @@
  * code with Weft's kernels.
  */
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +12,12 @@
 
 enum {
     MOST_THREADS = 256,
-    TRIALS = 4,
+    TRIALS = 3,
     SUMS = 12, /* independent ones, enough to keep every multiplier busy */
     STEPS = 10000000,
     LINE_BYTES = 64,
-    WAYS = 16, /* to read: in 1 to 8 runs, with and without prefetching */
+    CACHES = 3,         /* to prefetch into: none, the first level or the second */
+    WAYS = 12 * CACHES, /* to read: in 1 to 12 runs, with each of those */
     LEAD_BYTES = 2048,
     STAGGER_BYTES = 67 * LINE_BYTES
 };
@@ -26,7 +26,7 @@ enum {
 
 typedef struct reading {
     size_t streams;
-    bool prefetches;
+    size_t cache;
 } reading;
 
 typedef struct share {
@@ -55,11 +55,11 @@ typedef struct share {
     }
 
 #if defined(__x86_64__)
-__attribute__((target("avx512f"))) MULTIPLIER(multiply_avx512, 64, "+v")
-    __attribute__((target("avx2,fma"))) MULTIPLIER(multiply_avx2, 32, "+x")
-        MULTIPLIER(multiply_plain, 16, "+x")
+__attribute__((target("avx512f"))) MULTIPLIER(multiply_avx512, 64, "+v");
+__attribute__((target("avx2,fma"))) MULTIPLIER(multiply_avx2, 32, "+x");
+MULTIPLIER(multiply_plain, 16, "+x");
 
-            static double multiply(void)
+static double multiply(void)
 {
     if (__builtin_cpu_supports("avx512f")) {
         return multiply_avx512();
@@ -67,9 +67,9 @@ __attribute__((target("avx512f"))) MULTIPLIER(multiply_avx512, 64, "+v")
     return __builtin_cpu_supports("fma") ? multiply_avx2() : multiply_plain();
 }
 #elif defined(__aarch64__)
-MULTIPLIER(multiply, 16, "+w")
+MULTIPLIER(multiply, 16, "+w");
 #else
-MULTIPLIER(multiply, 16, "+m")
+MULTIPLIER(multiply, 16, "+m");
 #endif
 
 /* Memory delivers several distant runs of addresses faster than one, if they differ in banks. */
@@ -80,7 +80,9 @@ static double read_lines(const share *part)
     for (size_t at = 0; at < length; at += LINE_BYTES) {
         for (size_t stream = 0; stream < streams; stream++) {
             const char *line = part->memory + stream * length + at;
-            if (part->way.prefetches) {
+            if (part->way.cache == 1) {
+                __builtin_prefetch(line + LEAD_BYTES, 0, 3);
+            } else if (part->way.cache == 2) {
                 __builtin_prefetch(line + LEAD_BYTES, 0, 2);
             }
             (void)*(const volatile char *)line;
@@ -130,12 +132,12 @@ static reading best_reading(size_t threads, const char *memory)
     size_t best = 0;
     for (size_t trial = 0; trial < (size_t)TRIALS * WAYS; trial++) {
         const size_t way = trial % WAYS;
-        totals[way] += rate(threads, memory, (reading){1 + way / 2, way % 2 == 0});
+        totals[way] += rate(threads, memory, (reading){1 + way / CACHES, way % CACHES});
     }
     for (size_t way = 0; way < WAYS; way++) {
         best = totals[way] > totals[best] ? way : best;
     }
-    return (reading){1 + best / 2, best % 2 == 0};
+    return (reading){1 + best / CACHES, best % CACHES};
 }
 
 int main(int count, char **arguments)
