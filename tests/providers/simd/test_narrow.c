@@ -101,12 +101,13 @@ static size_t at_most(size_t count, size_t limit)
     return count < limit ? count : limit;
 }
 
-static int16_t element_of_a(const simd_integer_gemm *job, size_t row, size_t step)
+static int16_t *element_of_a(const simd_integer_gemm *job, size_t row, size_t step)
 {
     const size_t first = row - row % simd.tile_rows;
     const size_t rows = at_most(job->rows - first, simd.tile_rows);
     const size_t group = step / SIMD_GROUP_DEPTH * rows + row - first;
-    return job->a[first * job->depth + group * SIMD_GROUP_DEPTH + step % SIMD_GROUP_DEPTH];
+    return (int16_t *)job->a + first * job->depth + group * SIMD_GROUP_DEPTH +
+           step % SIMD_GROUP_DEPTH;
 }
 
 static size_t header_bytes(bool has_zero_points)
@@ -154,7 +155,7 @@ static void sum_spans(const simd_integer_gemm *job, uint32_t *sums)
         size_t span = 0;
         uint32_t sum = 0;
         for (size_t step = 0; step < job->depth; step++) {
-            sum += (uint32_t)element_of_a(job, row, step);
+            sum += (uint32_t)*element_of_a(job, row, step);
             if (ends_span(job, step)) {
                 sums[span++ * job->rows + row] = sum;
                 sum = 0;
@@ -163,9 +164,15 @@ static void sum_spans(const simd_integer_gemm *job, uint32_t *sums)
     }
 }
 
-/* With `is_extreme`, every product is as large as it can be, and all have one sign. */
-static simd_integer_gemm random_integer_job(bool is_extreme)
+typedef enum job_kind {
+    ANY_JOB,
+    EXTREME_JOB, /* every product is as large as it can be, and all have one sign */
+    ONE_SPAN_OF_BYTES
+} job_kind;
+
+static simd_integer_gemm random_integer_job(job_kind kind)
 {
+    const bool is_extreme = kind == EXTREME_JOB;
     const bool has_zero_points = random_size(0, 1) == 1;
     simd_integer_gemm job = {.has_nibbles = random_size(0, 2) == 0};
     job.rows = random_size(1, 2 * simd.tile_rows + 1);
@@ -173,6 +180,10 @@ static simd_integer_gemm random_integer_job(bool is_extreme)
     job.depth = is_extreme ? 2 * SIMD_SAFE_DEPTH : SIMD_GROUP_DEPTH * random_size(1, 9);
     job.block_depth = is_extreme ? job.depth : SIMD_GROUP_DEPTH * random_size(1, 9);
     job.span_depth = is_extreme ? SIMD_SAFE_DEPTH : SIMD_GROUP_DEPTH * random_size(1, 9);
+    if (kind == ONE_SPAN_OF_BYTES) {
+        job.has_nibbles = false;
+        job.block_depth = job.span_depth = job.depth;
+    }
     const size_t panels = (job.columns + simd.panel_width - 1) / simd.panel_width;
     const size_t blocks = (job.depth + job.block_depth - 1) / job.block_depth;
     job.panel_bytes = blocks * header_bytes(has_zero_points) + code_bytes(&job, job.depth);
@@ -210,7 +221,7 @@ static void add_expected(const simd_integer_gemm *job, size_t row, size_t column
 {
     int64_t sum = 0;
     for (size_t step = 0; step < job->depth; step++) {
-        sum += (int64_t)element_of_a(job, row, step) * element_of_b(job, step, column);
+        sum += (int64_t)*element_of_a(job, row, step) * element_of_b(job, step, column);
         if (job->a_scales != NULL && ends_span(job, step)) {
             float scale = 0.0F;
             memcpy(&scale, block_of(job, step, column) + column % simd.panel_width * sizeof(scale),
@@ -229,7 +240,7 @@ static void integer_products_are_exact_and_touch_nothing_else(void **state)
 {
     (void)state;
     for (size_t round = 0; round < 300; round++) {
-        const simd_integer_gemm job = random_integer_job(round % 25 == 0);
+        const simd_integer_gemm job = random_integer_job(round % 25 == 0 ? EXTREME_JOB : ANY_JOB);
         const size_t stride = (size_t)job.out_stride;
         const size_t count = (job.rows - 1) * stride + job.columns;
         float *expected = guarded_floats(count, 1.0F);
@@ -241,6 +252,86 @@ static void integer_products_are_exact_and_touch_nothing_else(void **state)
         }
         simd.integer.gemm(&job);
         assert_memory_equal(job.out, expected, count * sizeof(float));
+        release_buffers();
+    }
+}
+
+/* The same product in bytes. Rewrites the `a` of `wide` to match, and clears the padding of b. */
+static simd_byte_gemm byte_job_beside(const simd_integer_gemm *wide, size_t used_depth)
+{
+    uint8_t *codes = guarded_bytes(wide->rows * wide->depth);
+    simd_byte_row *lines = guarded_bytes(wide->rows * sizeof(*lines));
+    for (size_t row = 0; row < wide->rows; row++) {
+        lines[row] = (simd_byte_row){.zero_point = (uint32_t)random_size(0, 255)};
+        lines[row].scale = wide->a_scales == NULL ? NAN : wide->a_scales[row];
+        for (size_t step = 0; step < wide->depth; step++) {
+            uint8_t *code = &codes[row * wide->depth + step];
+            *code = step < used_depth ? *code : 0;
+            const uint32_t value = step < used_depth ? *code - lines[row].zero_point : 0;
+            *element_of_a(wide, row, step) = (int16_t)value;
+            lines[row].sum += value;
+        }
+    }
+    for (size_t i = used_depth * wide->columns; i < wide->depth * wide->columns; i++) {
+        const size_t column = i % wide->columns;
+        uint8_t *block = block_of(wide, 0, column) + header_bytes(wide->a_sums != NULL);
+        block[simd_code_index(simd.panel_width, i / wide->columns, column % simd.panel_width)] = 0;
+    }
+    return (simd_byte_gemm){
+        .rows = wide->rows,
+        .columns = wide->columns,
+        .depth = wide->depth,
+        .a = codes,
+        .lines = lines,
+        .b = wide->b,
+        .panel_bytes = wide->panel_bytes,
+        .has_zero_points = wide->a_sums != NULL,
+        .is_scaled = wide->a_scales != NULL,
+        .out = wide->out,
+        .out_stride = wide->out_stride,
+        .quads = guarded_bytes(wide->depth * simd.bytes.tile_width),
+    };
+}
+
+static void byte_products_are_exact_and_touch_nothing_else(void **state)
+{
+    (void)state;
+    for (size_t round = 0; simd.bytes.gemm != NULL && round < 200; round++) {
+        const simd_integer_gemm wide = random_integer_job(ONE_SPAN_OF_BYTES);
+        simd_byte_gemm job = byte_job_beside(&wide, wide.depth - random_size(0, 15));
+        const size_t stride = (size_t)job.out_stride;
+        const size_t count = (job.rows - 1) * stride + job.columns;
+        const float *starts[] = {NULL, guarded_floats(job.columns, 1.0F), job.out};
+        const float *start = job.start = starts[round % 3];
+        job.start_stride = start == job.out ? job.out_stride : 0;
+        float *expected = memcpy(guarded_floats(count, 1.0F), job.out, count * sizeof(float));
+        for (size_t i = 0; i < count; i++) {
+            if (i % stride < job.columns) {
+                expected[i] = start == NULL ? 0.0F : start[start == job.out ? i : i % stride];
+                add_expected(&wide, i / stride, i % stride, expected + i);
+            }
+        }
+        simd.bytes.gemm(&job);
+        assert_memory_equal(job.out, expected, count * sizeof(float));
+        release_buffers();
+    }
+}
+
+static void signed_bytes_become_unsigned_and_add_up(void **state)
+{
+    (void)state;
+    for (size_t round = 0; simd.bytes.gemm != NULL && round < 200; round++) {
+        const size_t count = random_size(1, 200);
+        const bool is_signed = round % 2 == 0;
+        const uint8_t *given = guarded_bytes(count);
+        uint8_t *row = memcpy(guarded_bytes(count), given, count);
+        const uint32_t found = simd.bytes.make_unsigned(row, count, is_signed);
+        uint32_t sum = 0;
+        for (size_t i = 0; i < count; i++) {
+            assert_int_equal(row[i], is_signed ? (int8_t)given[i] + 128 : given[i]);
+            sum += row[i];
+        }
+        assert_int_equal(found, sum);
         release_buffers();
     }
 }
@@ -329,6 +420,8 @@ int main(void)
         cmocka_unit_test(every_half_widens_to_its_value),
         cmocka_unit_test(halves_give_the_bits_of_floats_of_the_same_value),
         cmocka_unit_test(integer_products_are_exact_and_touch_nothing_else),
+        cmocka_unit_test(byte_products_are_exact_and_touch_nothing_else),
+        cmocka_unit_test(signed_bytes_become_unsigned_and_add_up),
         cmocka_unit_test(a_row_is_rounded_by_its_largest_magnitude),
         cmocka_unit_test(bytes_lose_their_zero_point_and_add_up),
         cmocka_unit_test(weights_are_surveyed_and_encoded),
