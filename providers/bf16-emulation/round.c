@@ -10,7 +10,7 @@
 
 enum {
     CHUNK = 1024,     /* elements that go to bfloat16 and back while they are in the cache */
-    TASK = 64 * CHUNK /* and those that are worth a thread */
+    TASK = 16 * CHUNK /* and those that are worth a thread */
 };
 
 typedef struct rounding_job {
