@@ -272,7 +272,7 @@ static size_t group_units(const workspace *work)
 {
     const size_t gates = work->layer->form.cell->gates;
     const simd_table *simd = work->layer->multiplier.simd;
-    const size_t grain = gates == 4 ? simd->block_columns / gates : simd->block_columns;
+    const size_t grain = simd->panel_width * (gates == 4 ? 1 : 4);
     const size_t column_bytes =
         packed_column_bytes(&work->by_weights[PARAMETER_R], work->hidden_size);
     return round_up(parts_of(GROUP_BYTES, gates * column_bytes), grain);

@@ -17,8 +17,8 @@ enum {
     THIN_ROWS = 1,
     BLOCK_ROWS = 192,
     NARROW_ROWS = 90,
-    BLOCK_COLUMNS = 128,
-    BLOCK_DEPTH = 512 /* two blocks of b, in use and prefetched, fill half of a 1 MB L2 */
+    BLOCK_COLUMNS = 64,
+    BLOCK_DEPTH = 1024 /* two blocks of b, in use and prefetched, fill half of a 1 MB L2 */
 };
 
 typedef float vec __attribute__((vector_size(64)));
