@@ -1,4 +1,6 @@
-/* Products with packed integers: brings a block of rows to 16 bits, and passes it by the weights.
+/*
+ * Products with packed integers: brings a block of rows to 16 bits, and passes it by the weights.
+ * Some rows of 8 bits go to bytes.c instead.
  */
 #include <string.h>
 
@@ -170,13 +172,20 @@ static void multiply_columns(const row_block *block, size_t column, size_t colum
     activate_product(&part);
 }
 
+/* The most rows in a block. */
+static size_t rows_that_fit(const simd_table *simd, const integer_layout *layout)
+{
+    const size_t rows = at_most(ROW_BLOCK_BYTES / row_bytes(layout), simd->block_rows);
+    const size_t least = 4 * simd->tile_rows;
+    return rows < least ? least : rows;
+}
+
 /* Returns how many rows there is room for. */
 static size_t place_rows(row_block *block, char *scratch)
 {
     const simd_table *simd = block->multiplier->simd;
     const size_t depth = block->layout.padded_depth;
-    const size_t room = block->multiplier->scratch_size - staging_bytes(&block->layout);
-    const size_t fit = at_most(room / row_bytes(&block->layout), simd->block_rows);
+    const size_t fit = rows_that_fit(simd, &block->layout);
     const size_t rows = even_part(block->job->rows, fit - fit % simd->tile_rows, simd->tile_rows);
     block->spare = (float *)scratch;
     block->staged = block->spare + depth;
@@ -223,10 +232,8 @@ multiplier quantized_multiplier(const simd_table *simd, weight_format format, si
         return made;
     }
     const integer_layout layout = lay_out_integers(&made, depth);
-    const size_t one = row_bytes(&layout);
-    const size_t rows = at_most(ROW_BLOCK_BYTES / one, simd->block_rows);
-    const size_t least = 4 * simd->tile_rows;
-    const size_t for_shorts = staging_bytes(&layout) + (rows < least ? least : rows) * one;
+    const size_t for_shorts =
+        staging_bytes(&layout) + rows_that_fit(simd, &layout) * row_bytes(&layout);
     const size_t for_bytes = byte_scratch_size(&made, &layout);
     made.scratch_size = round_up(for_shorts > for_bytes ? for_shorts : for_bytes, LINE_BYTES);
     return made;

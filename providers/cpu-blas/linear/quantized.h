@@ -1,6 +1,6 @@
 /*
  * Products with weights of 8 or 4 bits. A weight is scale * (code - zero point), with a scale and a
- * zero point for each block of a column's depth. The rows of `a` become 16-bit integers, so nothing
+ * zero point for each block of a column's depth. All sums are of integers, and nothing
  * saturates. What a product means depends on its types:
  *
  * - `a` and `out` float32: each row is scaled by its own largest magnitude and rounded to 16 bits.

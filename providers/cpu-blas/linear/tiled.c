@@ -10,7 +10,7 @@
 enum {
     READ_AHEAD = 512, /* how far ahead a product that only streams through b prefetches it */
 
-    /* Less may well be in the L2 cache, where thin_gemm() is slower: with few rows, by half. */
+    /* Less may well be in the L2 cache, where thin_gemm() is slower, most of all for few rows. */
     LEAST_THIN = 136 * 1024,
     LEAST_THIN_FEW_ROWS = 4 * LEAST_THIN
 };

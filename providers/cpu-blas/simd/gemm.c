@@ -1,7 +1,7 @@
 /*
  * The inner loops of the matrix product. A block is cut into strips of a few rows, and a strip
- * into tiles whose sums stay in registers. A strip of few rows takes several panels to a tile, so
- * that there are always enough independent sums to keep the multipliers busy.
+ * into tiles whose sums stay in registers. A tile takes as many panels as the registers allow, so
+ * that even a strip of few rows has enough independent sums to keep the multipliers busy.
  */
 #include "providers/cpu-blas/simd/tier.h"
 
@@ -91,6 +91,7 @@ INLINE void multiply_tile(const simd_gemm *block, const strip *at, size_t panel,
 #pragma GCC unroll 4
     for (size_t left = block->depth; left > 0; left--) {
         if (panels == 1 || rows > TILE_ROWS / 2) {
+            /* One line, even if a step has two: with several strips, each moves on by less. */
             UNROLL
             for (ptrdiff_t i = 0; i < panels; i++) {
                 prefetch_far(ahead + (size_t)(i * block->b_panel_stride) * sizeof(float));

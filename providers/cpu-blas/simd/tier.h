@@ -6,6 +6,7 @@
  * - `vec`, LANES floats, on which C's operators work lane by lane, and the vec_ functions that
  *   have no operator;
  * - `vec_bits` and `vec_shorts`, the same bytes as one unsigned or two signed integers a lane;
+ * - HAS_QUADS with vec_add_quads(), if bytes are quicker to multiply than shorts;
  * - the sizes of the matrix product's tiles and blocks;
  * - how weights come soonest from memory: as so many STREAMS of addresses, prefetched into the
  *   level of cache STREAM_CACHE, and from THIN_ROWS rows on through thin_gemm.c.
@@ -129,7 +130,7 @@ INLINE void prefetch_far(uintptr_t address)
     __builtin_prefetch((const void *)address, 0, 2); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* For a kernel that reads `bytes` of weights between one call and the next. */
+/* For a kernel that reads `bytes` between one call and the next. */
 INLINE void prefetch_lines(uintptr_t address, size_t bytes)
 {
     UNROLL

@@ -11,9 +11,9 @@ from support.cli import WeftError
 from support.graphs import peer_outputs
 from support.quantizing import MICROSOFT, codes, packed, scales, spread
 
-each_way = pytest.mark.parametrize(
-    "flags", [("--threads", 3), ("--threads", 1, "--set", "cpu-blas.isa=portable")]
-)
+# Of these tiers, only the second widens many rows of bytes to 16 bits.
+TIERS = [("--threads", 1, "--set", f"cpu-blas.isa={name}") for name in ("portable", "avx2")]
+each_way = pytest.mark.parametrize("flags", [("--threads", 3), *TIERS])
 SIGNS = list(itertools.product([np.uint8, np.int8], repeat=2))
 
 # The shapes of A and B, and of the parameters of each.
