@@ -12,7 +12,7 @@ enum {
     PANEL_VECTORS = 2,
     TILE_ROWS = 6,
     TILE_PANELS = 2, /* 24 sums, four vectors of b and one of a */
-    STREAMS = 8,     /* a Xeon reads 20 GB/s so, and 14 as four that stop in the L2 cache */
+    STREAMS = 8,     /* into L1, these reach a Xeon at 20 GB/s; four into L2 reach it at 14 */
     STREAM_CACHE = 1,
     THIN_ROWS = 1,
     BLOCK_ROWS = 192,
