@@ -15,12 +15,12 @@ enum {
 
 /* The columns of one tile, for all strips. Their codes are in the job's `quads`. */
 typedef struct band {
-    size_t column;
     vec scales[TILE_VECTORS];
     vec_bits zero_points[TILE_VECTORS];
     vec_bits sums[TILE_VECTORS]; /* of each column's codes */
-    uintptr_t ahead;             /* where the next band is prefetched from */
-    size_t ahead_step;           /* how many bytes that moves with each quad */
+    size_t column;
+    uintptr_t ahead;   /* where the next band is prefetched from */
+    size_t ahead_step; /* how many bytes that moves with each quad */
 } band;
 
 INLINE vec_bits load_bits(const uint8_t *from)

@@ -302,12 +302,13 @@ static void byte_products_are_exact_and_touch_nothing_else(void **state)
         const size_t stride = (size_t)job.out_stride;
         const size_t count = (job.rows - 1) * stride + job.columns;
         const float *starts[] = {NULL, guarded_floats(job.columns, 1.0F), job.out};
+        const bool is_in_place = round % 3 == 2;
         const float *start = job.start = starts[round % 3];
-        job.start_stride = start == job.out ? job.out_stride : 0;
+        job.start_stride = is_in_place ? job.out_stride : 0;
         float *expected = memcpy(guarded_floats(count, 1.0F), job.out, count * sizeof(float));
         for (size_t i = 0; i < count; i++) {
             if (i % stride < job.columns) {
-                expected[i] = start == NULL ? 0.0F : start[start == job.out ? i : i % stride];
+                expected[i] = start == NULL ? 0.0F : start[is_in_place ? i : i % stride];
                 add_expected(&wide, i / stride, i % stride, expected + i);
             }
         }
