@@ -41,16 +41,14 @@ bool suits_bytes(const multiplier *self, const product *job, const integer_layou
 static simd_byte_row settle_row(const simd_table *simd, const product *job, size_t row,
                                 uint8_t *codes, size_t padded_depth)
 {
-    const bool is_signed = job->a.type == WEFT_INT8;
-    const uint8_t *given = matrix_from(job->a_zero_points, row, 0).data;
-    const float *scale = matrix_from(job->a_scales, row, 0).data;
-    const uint32_t zero_point = (given == NULL ? 0U : *given) ^ (is_signed ? 0x80U : 0U);
-    const uint32_t sum = simd->bytes.make_unsigned(codes, job->depth, is_signed);
+    const simd_coding coding = coding_of_row(job, row);
+    const uint32_t zero_point = (uint32_t)(coding.zero_point + (coding.is_signed ? 128 : 0));
+    const uint32_t sum = simd->bytes.make_unsigned(codes, job->depth, coding.is_signed);
     memset(codes + job->depth, 0, padded_depth - job->depth);
     return (simd_byte_row){
         .zero_point = zero_point,
         .sum = sum - zero_point * (uint32_t)job->depth,
-        .scale = scale == NULL ? 1.0F : *scale,
+        .scale = coding.scale,
     };
 }
 

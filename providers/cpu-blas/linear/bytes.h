@@ -7,8 +7,7 @@
 /* The least scratch that multiply_bytes() needs, or 0 if it suits none of the multiplier's jobs. */
 size_t byte_scratch_size(const multiplier *self, const integer_layout *layout);
 
-/* True for enough rows of 8 bits, weights of 8 bits in one block, and a tier that has the kernel.
- */
+/* True for enough 8-bit rows, 8-bit weights in one block, and a tier that has the kernel. */
 bool suits_bytes(const multiplier *self, const product *job, const integer_layout *layout);
 
 /* For a job that suits it, whose `start` has the type of `out`. */

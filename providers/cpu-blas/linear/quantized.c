@@ -62,13 +62,10 @@ static void round_row(const row_block *block, size_t row, const float *in)
 static void widen_row(const row_block *block, size_t row, const uint8_t *in)
 {
     const product *job = block->job;
-    const bool is_signed = job->a.type == WEFT_INT8;
-    const uint8_t *given = matrix_from(job->a_zero_points, block->first_row + row, 0).data;
-    const float *scale = matrix_from(job->a_scales, block->first_row + row, 0).data;
-    const int zero_point = given == NULL ? 0 : is_signed ? (int8_t)*given : *given;
-    block->multiplier->simd->integer.widen_row(block->line, in, job->depth, is_signed,
-                                               (int16_t)zero_point);
-    block->scales[row] = scale == NULL ? 1.0F : *scale;
+    const simd_coding coding = coding_of_row(job, block->first_row + row);
+    block->multiplier->simd->integer.widen_row(block->line, in, job->depth, coding.is_signed,
+                                               (int16_t)coding.zero_point);
+    block->scales[row] = coding.scale;
 }
 
 /* Pads each of the row's blocks with zeros, as b's are padded. */

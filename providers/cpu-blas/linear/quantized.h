@@ -18,6 +18,16 @@
 /* For products no deeper than `depth`. The format's type is int8 or int4. */
 multiplier quantized_multiplier(const simd_table *simd, weight_format format, size_t depth);
 
+/* What the codes in one row of an 8-bit `a` stand for. */
+static inline simd_coding coding_of_row(const product *job, size_t row)
+{
+    const bool is_signed = job->a.type == WEFT_INT8;
+    const uint8_t *given = matrix_from(job->a_zero_points, row, 0).data;
+    const float *scale = matrix_from(job->a_scales, row, 0).data;
+    const int32_t zero_point = given == NULL ? 0 : is_signed ? (int8_t)*given : *given;
+    return (simd_coding){scale == NULL ? 1.0F : *scale, zero_point, is_signed};
+}
+
 /* Weights that are integers already. Any stride will do, and one of 0 repeats a value. */
 typedef struct quantized_matrix {
     matrix codes;       /* depth by columns, int8 or uint8; for int4, from -8 to 7 or 0 to 15 */
